@@ -1,0 +1,1 @@
+"""The Sanic frontend: wire formats, routing, keys and limits. It loads no model and no tokenizer."""

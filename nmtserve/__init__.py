@@ -1,0 +1,1 @@
+"""What runs inside Triton, and the tools around it."""

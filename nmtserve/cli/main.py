@@ -1,0 +1,21 @@
+from typing import Any
+
+import click
+
+from nmtserve.errors import NmtserveError
+
+
+class OneLineErrors(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly on it
+        except (NmtserveError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=OneLineErrors, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="nmtserve")
+def main() -> None:
+    """A self-hosted machine translation server."""

@@ -1,0 +1,22 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+import platformdirs
+
+
+def default_repository() -> Path:
+    here = Path("model_repository")
+    return here if here.is_dir() else platformdirs.user_data_path("nmtserve") / "model_repository"
+
+
+model_repository = click.option(
+    "--model-repository",
+    "repository",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    envvar="NMTSERVE_MODEL_REPOSITORY",
+    show_envvar=True,
+    default=default_repository,
+    help="The folder of models. Default: ./model_repository if it exists, else ~/.local/share/nmtserve/model_repository.",
+)

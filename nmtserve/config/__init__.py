@@ -1,0 +1,1 @@
+"""The schema of config.json and of requests, and how their layers combine."""

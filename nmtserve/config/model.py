@@ -1,0 +1,132 @@
+"""A model's config.json: default settings, and everything that only its operator may decide."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from nmtserve import limits
+from nmtserve.config.settings import Settings
+from nmtserve.errors import InvalidInput
+
+FORMAT_VERSION = 1
+CONFIG_FILE = "config.json"
+WEIGHTS_FOLDER = "weights"  # beside config.json: the CTranslate2 model and the tokenizer's files
+
+Positive = Annotated[int, Meta(ge=1)]
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class Languages(Section, frozen=True):
+    """BCP 47 codes, each with the model's own name for that language. Any source goes with any other target."""
+
+    sources: dict[str, str]
+    targets: dict[str, str]
+
+
+class Template(Section, frozen=True):
+    """What surrounds a sentence. `{source}` and `{target}` stand for the model's names of the languages."""
+
+    text_prefix: str = ""  # tokenized
+    source_prefix: tuple[str, ...] = ()  # the others are whole tokens
+    source_suffix: tuple[str, ...] = ()
+    target_prefix: tuple[str, ...] = ()
+
+
+class Alignment(Section, frozen=True):
+    layer: int | None = None  # a record of what the weights were converted with
+    shift: Literal[0, 1] = 0  # 1 reads a token's attention at the step where it is the decoder's input
+
+
+class Operator(Section, frozen=True, kw_only=True, tag_field="op"):
+    name: str | None = None  # lets inference_options address the operator
+
+
+class SentencePiece(Operator, frozen=True, tag="sentencepiece"):
+    source: str  # files in the weights folder
+    target: str
+
+
+class Tokenization(Operator, frozen=True, tag="tokenization"):
+    source: dict[str, Any]  # pyonmttok options; paths are relative to the weights folder
+    target: dict[str, Any]
+
+
+class SourceTag(Operator, frozen=True, tag="source_tag"):
+    """Puts the token `tags[value]` before the sentence, for models trained with domain or politeness tags."""
+
+    tags: dict[str, str]
+    value: str | None = None
+
+
+class OptionMapping(Section, frozen=True):
+    option_path: str
+    config_path: str | list[str]
+
+
+class InferenceOptions(Section, frozen=True):
+    json_schema: dict[str, Any]
+    options: list[OptionMapping]
+
+
+class Serving(Section, frozen=True):
+    max_batch_size: Positive | None = None
+    timeout: Annotated[float, Meta(gt=0, le=limits.TIMEOUT_SECONDS)] = limits.TIMEOUT_SECONDS
+    compute_type: str | None = None
+    replicas: Positive | None = None
+    cache_mb: Annotated[int, Meta(ge=0)] = 32
+    max_waiting_requests: Positive = 1024
+    max_waiting_characters: Positive = 2 * limits.CHARACTERS
+
+
+class ModelConfig(Settings, frozen=True, kw_only=True):
+    format_version: int
+    source: str  # the default pair
+    target: str
+    languages: Languages
+    preprocess: tuple[SentencePiece | Tokenization | SourceTag, ...]
+    template: Template = Template()
+    alignment: Alignment = Alignment()
+    max_length: Annotated[int, Meta(ge=32)] = 512  # tokens that the model takes, and gives
+    marker: Annotated[str, Meta(pattern=r"^[^\s{}]+\{\}[^\s{}]*$")] = "X{}"  # stands in for protected text
+    float16_safe: bool = True
+    inference_options: InferenceOptions | None = None
+    serving: Serving = Serving()
+    family: str | None = None
+    origin: str | None = None
+    licence: str | None = None
+
+
+def read_config(version_folder: Path) -> ModelConfig:
+    try:
+        values = msgspec.json.decode((version_folder / CONFIG_FILE).read_text(encoding="utf-8-sig"), type=dict)
+        if values.get("format_version") != FORMAT_VERSION:
+            raise ValueError(f"this release reads `format_version` {FORMAT_VERSION}")
+        # A glossary may hold ${placeholders} of its own.
+        expanded = {key: value if key == "glossary" else expand_variables(value) for key, value in values.items()}
+        return msgspec.convert(expanded, ModelConfig, strict=False)
+    except FileNotFoundError:
+        raise InvalidInput(f"{CONFIG_FILE} is missing.") from None
+    except (ValueError, msgspec.MsgspecError) as error:
+        raise InvalidInput(f"{CONFIG_FILE} is invalid: {error}") from None
+
+
+def expand_variables(value: Any) -> Any:
+    """Replace ${NAME} in every string of a JSON value by that environment variable."""
+
+    def variable(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise ValueError(f"the environment variable {match[1]} is not set")
+        return os.environ[match[1]]
+
+    if isinstance(value, dict):
+        return {key: expand_variables(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [expand_variables(item) for item in value]
+    return re.sub(r"\$\{(\w+)\}", variable, value) if isinstance(value, str) else value

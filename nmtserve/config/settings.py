@@ -1,0 +1,31 @@
+"""The keys that a request may set, with their bounds."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from nmtserve import limits
+
+Name = Annotated[str, Meta(min_length=1, max_length=128)]
+Term = Annotated[str, Meta(max_length=limits.GLOSSARY_TERM_LENGTH, pattern=r"\S")]
+Format = Literal["text", "html", "xml"]
+Mode = Literal["default", "alternatives"]
+
+
+class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Overrides of the model's config.json."""
+
+    model: Name | None = None
+    source: Name | None = None
+    target: Name | None = None
+    n_best: Annotated[int, Meta(ge=1, le=limits.N_BEST)] | None = None
+    beam_size: Annotated[int, Meta(ge=1, le=limits.BEAM_SIZE)] | None = None
+    # Keep coverage_penalty out: with greedy search it can crash CTranslate2.
+    length_penalty: Annotated[float, Meta(ge=0, le=3)] = 1.0
+    repetition_penalty: Annotated[float, Meta(ge=1, le=3)] = 1.0
+    no_repeat_ngram_size: Annotated[int, Meta(ge=0, le=16)] = 0
+    align: bool = True
+    split_sentences: bool = True
+    format: Format = "text"
+    ignore_tags: Annotated[tuple[Name, ...], Meta(max_length=256)] = ()
+    glossary: Annotated[dict[Term, Term], Meta(max_length=limits.GLOSSARY_TERMS)] = {}

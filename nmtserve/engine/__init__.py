@@ -1,0 +1,1 @@
+"""Tokens in, tokens out: tokenizers, the sentence pool and CTranslate2."""

@@ -1,0 +1,65 @@
+"""Sentences as one model wants them: its tokenizers, its vocabulary, and the tokens around the text."""
+
+import json
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from nmtserve.config.model import ModelConfig, SentencePiece, SourceTag
+from nmtserve.engine.tokenizers.base import Tokenizer
+from nmtserve.engine.tokenizers.sentencepiece import SentencePieceTokenizer
+from nmtserve.errors import InvalidInput
+
+
+class Frame(NamedTuple):
+    """The tokens around every sentence of one language pair."""
+
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+    target_start: tuple[str, ...]
+
+
+class Codec:
+    def __init__(self, config: ModelConfig, weights: Path) -> None:
+        self.source, self.target = load_tokenizers(config, weights)
+        self.source_vocabulary = read_vocabulary(weights, "source")
+        self.target_vocabulary = read_vocabulary(weights, "target")
+        self.can_read = lru_cache(maxsize=65536)(self._can_read)
+
+    def frame(self, config: ModelConfig) -> Frame:
+        """`config.source` and `config.target` must be keys of `config.languages`."""
+        names = {"source": config.languages.sources[config.source], "target": config.languages.targets[config.target]}
+        template = config.template
+        before, after, target_start = (
+            [token.format_map(names) for token in tokens]
+            for tokens in (template.source_prefix, template.source_suffix, template.target_prefix)
+        )
+        before += self.source.encode(template.text_prefix.format_map(names)).pieces
+        for tag in config.preprocess:
+            if isinstance(tag, SourceTag) and tag.value is not None:
+                if tag.value not in tag.tags:
+                    raise InvalidInput(f"{tag.value!r} is not one of the tags {', '.join(tag.tags)}.")
+                before.append(tag.tags[tag.value])
+        # CTranslate2 would turn a wrong language token into <unk> without a word.
+        if unknown := ({*before, *after} - self.source_vocabulary) | ({*target_start} - self.target_vocabulary):
+            raise InvalidInput(f"The model's vocabulary lacks the token {min(unknown)!r}.")
+        return Frame(tuple(before), tuple(after), tuple(target_start))
+
+    def _can_read(self, word: str) -> bool:
+        return self.source_vocabulary.issuperset(self.source.encode(word).pieces)
+
+
+def load_tokenizers(config: ModelConfig, weights: Path) -> tuple[Tokenizer, Tokenizer]:
+    for operator in config.preprocess:
+        if isinstance(operator, SentencePiece):
+            source = SentencePieceTokenizer(weights / operator.source)
+            shared = operator.target == operator.source
+            return source, source if shared else SentencePieceTokenizer(weights / operator.target)
+    raise InvalidInput("`preprocess` names no tokenizer.")
+
+
+def read_vocabulary(weights: Path, side: str) -> frozenset[str]:
+    for path in (*weights.glob(f"{side}_vocabulary.*"), *weights.glob("shared_vocabulary.*")):
+        text = path.read_text(encoding="utf-8")
+        return frozenset(json.loads(text) if path.suffix == ".json" else text.split("\n"))
+    raise InvalidInput("The weights folder has no vocabulary.")

@@ -1,0 +1,21 @@
+from typing import NamedTuple, Protocol
+
+UNKNOWN = "\ufffd"  # how a piece outside the vocabulary reads in decoded text
+
+
+class Tokens(NamedTuple):
+    text: str
+    pieces: list[str]
+    offsets: list[tuple[int, int]]  # each piece's code points in `text`, end excluded; may take in a leading space
+
+
+class Tokenizer(Protocol):
+    """One side of a model: source or target."""
+
+    def encode(self, text: str) -> Tokens: ...
+
+    def decode(self, pieces: list[str]) -> Tokens:
+        """A piece equal to UNKNOWN stands in the text as it is, joined to its neighbours."""
+
+    def likelihood(self, word: str) -> float:
+        """Higher for the more usual of two spellings."""

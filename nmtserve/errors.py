@@ -1,0 +1,33 @@
+"""Errors whose message is fit to show to a user, each with the HTTP status it stands for."""
+
+
+class NmtserveError(Exception):
+    status = 500
+
+
+class InvalidInput(NmtserveError):
+    status = 400
+
+
+class Unauthorized(NmtserveError):
+    status = 401
+
+
+class Forbidden(NmtserveError):
+    status = 403
+
+
+class NotFound(NmtserveError):
+    status = 404
+
+
+class TooLarge(NmtserveError):
+    status = 413
+
+
+class Unavailable(NmtserveError):
+    status = 503
+
+
+class TimedOut(NmtserveError):
+    status = 504

@@ -1,0 +1,29 @@
+"""Matching the language a user names to the ones a model has."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import langcodes
+
+from nmtserve.errors import InvalidInput
+
+AUTO = "auto"
+# Regional variants are this close in CLDR's measure; other scripts and neighbouring languages are further.
+VARIANT_DISTANCE = 6
+PAIRS_LISTED = 60
+
+
+@lru_cache(maxsize=4096)
+def closest(wanted: str, offered: tuple[str, ...]) -> str | None:
+    """The offered BCP 47 code that serves `wanted`, such as `en` for `EN-GB`."""
+    try:
+        return langcodes.closest_supported_match(wanted, offered, max_distance=VARIANT_DISTANCE)
+    except ValueError:
+        return None
+
+
+def no_such_pair(source: str | None, target: str | None, pairs: Iterable[tuple[str, str]]) -> InvalidInput:
+    names = sorted({f"{a}-{b}" for a, b in pairs})
+    more = f" and {len(names) - PAIRS_LISTED:,} more" if len(names) > PAIRS_LISTED else ""
+    asked = " ".join(f"{side} {code!r}" for side, code in (("from", source), ("to", target)) if code is not None)
+    return InvalidInput(f"No model translates {asked}. The pairs are: {', '.join(names[:PAIRS_LISTED])}{more}.")

@@ -1,0 +1,21 @@
+"""The most that one request may ask for. The frontend and the Triton model enforce the same numbers."""
+
+from nmtserve.errors import TooLarge
+
+BODY_BYTES = 8 * 1024 * 1024
+TEXTS = 10_000
+CHARACTERS = 2_000_000
+BEAM_SIZE = 16
+N_BEST = 16
+GLOSSARY_TERMS = 50_000
+GLOSSARY_TERM_LENGTH = 256
+JSON_DEPTH = 32
+MARKUP_DEPTH = 256
+TIMEOUT_SECONDS = 3600
+
+
+def check_size(texts: int, characters: int) -> None:
+    if texts > TEXTS:
+        raise TooLarge(f"The request has {texts:,} texts; the limit is {TEXTS:,}.")
+    if characters > CHARACTERS:
+        raise TooLarge(f"The request has {characters:,} characters of text; the limit is {CHARACTERS:,}.")

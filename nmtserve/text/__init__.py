@@ -1,0 +1,1 @@
+"""Text as ranges: sentences, words, protected spans and markup. Knows nothing of models."""

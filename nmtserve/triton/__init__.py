@@ -1,0 +1,1 @@
+"""The model as Triton sees it, and the Triton process itself."""

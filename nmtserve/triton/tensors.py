@@ -1,0 +1,53 @@
+"""The model's V2 interface, declared once for the model, its config.pbtxt and the frontend."""
+
+from typing import NamedTuple
+
+
+class Tensor(NamedTuple):
+    name: str
+    datatype: str = "BYTES"
+    optional: bool = False
+
+
+TEXT = Tensor("text")
+# Each of these has one element for all texts, or one per text.
+CONFIG = Tensor("config", optional=True)
+TEXT_CONFIG = Tensor("text_config", optional=True)  # merged over `config`, which can then be sent just once
+OPTIONS = Tensor("options", optional=True)
+TARGET_PREFIX = Tensor("target_prefix", optional=True)
+MODE = Tensor("mode", optional=True)
+INPUTS = (TEXT, CONFIG, TEXT_CONFIG, OPTIONS, TARGET_PREFIX, MODE)
+
+TRANSLATION = Tensor("translation")
+SCORE = Tensor("score", "FP32")
+HYPOTHESES = Tensor("hypotheses")
+OUTPUTS = (TRANSLATION, SCORE, HYPOTHESES)
+
+# Request parameters, besides the scalar settings.
+MAX_BATCH_SIZE = "max_batch_size"
+DESCRIBE = "describe"  # true: `hypotheses` holds the model's Description, and nothing is translated
+CANCEL_TOKEN = "cancel_token"  # names this request
+CANCEL = "cancel"  # stops the request of that name; Triton does not notice an HTTP client leaving
+
+
+def config_pbtxt() -> str:
+    """The same for every model, as Triton takes the name from the folder."""
+
+    def declare(tensors: tuple[Tensor, ...]) -> str:
+        return ",\n".join(
+            f'  {{ name: "{tensor.name}" data_type: TYPE_{tensor.datatype.replace("BYTES", "STRING")} dims: [-1]'
+            f"{' optional: true' if tensor.optional else ''} }}"
+            for tensor in tensors
+        )
+
+    return (
+        'backend: "python"\n'
+        "max_batch_size: 0  # the model pools sentences itself\n"
+        f"input [\n{declare(INPUTS)}\n]\n"
+        f"output [\n{declare(OUTPUTS)}\n]\n"
+        "# KIND_MODEL takes the first GPU if there is one. KIND_CPU, or KIND_GPU with `gpus: [0, 1]`, decides it here.\n"
+        "instance_group [{ kind: KIND_MODEL count: 1 }]\n"
+    )
+
+
+MODEL_PY = "from nmtserve.triton.model import TritonPythonModel  # noqa: F401\n"
