@@ -41,6 +41,7 @@ class Template(Section, frozen=True):
 
 class Alignment(Section, frozen=True):
     layer: int | None = None  # a record of what the weights were converted with
+    heads: int = 0  # likewise: the mean of that layer's first heads, or with 0 of all
     shift: Literal[0, 1] = 0  # 1 reads a token's attention at the step where it is the decoder's input
 
 

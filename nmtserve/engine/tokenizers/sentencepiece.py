@@ -9,6 +9,9 @@ class SentencePieceTokenizer:
     def __init__(self, model_file: Path) -> None:
         self._model = SentencePieceProcessor(model_proto=model_file.read_bytes())
 
+    def pieces(self) -> list[str]:
+        return list(self._model.id_to_piece(list(range(len(self._model)))))
+
     def encode(self, text: str) -> Tokens:
         encoded = self._model.encode(text, out_type="offset_mapping")
         return Tokens(text, encoded["pieces"], encoded["offsets"])

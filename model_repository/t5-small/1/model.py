@@ -1,0 +1,1 @@
+from nmtserve.triton.model import TritonPythonModel  # noqa: F401

@@ -1,0 +1,1 @@
+"""Getting models into a Triton model repository: fetching, converting, probing and publishing them."""

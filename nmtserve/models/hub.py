@@ -1,0 +1,40 @@
+"""Downloads from the Hugging Face Hub, of only the files that an import reads."""
+
+from pathlib import Path
+
+import huggingface_hub
+from huggingface_hub import errors
+
+from nmtserve.errors import InvalidInput, Unavailable
+from nmtserve.models.huggingface.importer import architecture_of, is_checkpoint
+
+SMALL_FILES = ["*.json", "*.model", "*.spm", "*vocabulary.txt", "README.md"]
+# Many repositories hold the same weights several times over. The first kind that is there is taken.
+WEIGHT_FILES = ["model*.safetensors", "model.bin", "pytorch_model*.bin"]
+
+
+def download(name: str, revision: str | None = None) -> Path:
+    """The model's folder in the Hub's cache, which also serves when there is no network."""
+    huggingface_hub.logging.set_verbosity_error()
+    with huggingface_hub.utils.disable_progress_bars():  # type: ignore[attr-defined]
+        folder = fetch(name, revision, SMALL_FILES)
+    if is_checkpoint(folder):
+        architecture_of(folder)  # refuses before gigabytes are fetched
+    for pattern in WEIGHT_FILES:
+        if any(fetch(name, revision, [pattern]).glob(pattern)):
+            return folder
+    raise InvalidInput(f"Found no weights for {name}: looked for {', '.join(WEIGHT_FILES)}.")
+
+
+def fetch(name: str, revision: str | None, patterns: list[str]) -> Path:
+    try:
+        return Path(huggingface_hub.snapshot_download(name, revision=revision, allow_patterns=patterns))
+    except errors.GatedRepoError:
+        raise InvalidInput(f"{name} is gated: accept its terms on huggingface.co and set HF_TOKEN.") from None
+    except errors.RevisionNotFoundError:
+        raise InvalidInput(f"{name} has no revision {revision!r}.") from None
+    except (errors.RepositoryNotFoundError, errors.HFValidationError):
+        raise InvalidInput(f"{name} is not a file, a folder or a public model on huggingface.co.") from None
+    except Exception as error:  # the Hub's client lets its HTTP libraries' own errors through
+        cause = str(error.__cause__ or error).strip().partition("\n")[0] or type(error).__name__
+        raise Unavailable(f"Could not download {name} from huggingface.co: {cause}") from None

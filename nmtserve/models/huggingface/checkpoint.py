@@ -1,0 +1,77 @@
+"""A checkpoint's tensors by name, read one at a time."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+
+from nmtserve.errors import InvalidInput
+from nmtserve.models.json_file import read_json
+
+Tensor = NDArray[np.float32]
+Readers = dict[str, Callable[[], Any]]
+
+
+class Checkpoint:
+    def __init__(self, folder: Path) -> None:
+        self._readers: Readers = {}
+        for file in weight_files(folder):
+            readers = open_safetensors(file) if file.suffix == ".safetensors" else open_pickle(file)
+            # The prefix depends on which class saved the model.
+            self._readers |= {name.removeprefix("model."): reader for name, reader in readers.items()}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._readers
+
+    def read(self, *names: str) -> Tensor:
+        """The first of `names` that is stored, as tied tensors are saved under only one of theirs."""
+        for name in names:
+            if name in self:
+                return np.array(self._readers[name](), dtype=np.float32)  # a copy: quantizing works in place
+        raise InvalidInput(f"The checkpoint lacks the tensor {names[0]}.")
+
+
+def weight_files(folder: Path) -> list[Path]:
+    for whole in ("model.safetensors", "pytorch_model.bin"):
+        if (folder / whole).exists():
+            return [folder / whole]
+        shards = set(read_json(folder / f"{whole}.index.json").get("weight_map", {}).values())
+        if missing := shards - {path.name for path in folder.iterdir()}:
+            raise InvalidInput(f"The checkpoint's folder lacks the shard {min(missing)}.")
+        if shards:
+            return [folder / shard for shard in sorted(shards)]
+    raise InvalidInput("The checkpoint has no model.safetensors and no pytorch_model.bin.")
+
+
+def open_safetensors(file: Path) -> Readers:
+    def read(name: str) -> Any:
+        # Closed after each tensor, so that the pages it mapped are given back.
+        with safe_open(file, framework="numpy") as tensors:
+            return tensors.get_tensor(name)
+
+    try:
+        with safe_open(file, framework="numpy") as tensors:
+            return {name: partial(read, name) for name in tensors.offset_keys()}
+    except SafetensorError as error:
+        raise InvalidInput(f"{file.name} is damaged: {error}") from None
+
+
+def open_pickle(file: Path) -> Readers:
+    try:
+        import torch
+    except ImportError:
+        raise InvalidInput(f"Reading {file.name} needs PyTorch: install nmtserve with its extra, [torch].") from None
+
+    def read(tensor: torch.Tensor) -> Any:
+        return tensor.detach().float().numpy()
+
+    try:
+        tensors = torch.load(file, map_location="cpu", weights_only=True)
+        return {name: partial(read, tensor) for name, tensor in tensors.items()}
+    except Exception:  # unpickling fails in too many ways to list
+        raise InvalidInput(f"{file.name} is damaged, or holds code besides tensors, which is never run.") from None

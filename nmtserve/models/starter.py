@@ -1,0 +1,54 @@
+"""The model that an empty repository starts with."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import msgspec
+
+from nmtserve.config.model import CONFIG_FILE, WEIGHTS_FOLDER, Alignment, ModelConfig
+from nmtserve.models.repository import locked, model_names, move_in, publish, write_version
+
+NAME = "t5-small"
+HUB_NAME = "google-t5/t5-small"
+REVISION = "df1b051c49625cf57a3d0d8d3863ed4d13564fe4"
+ALIGNMENT = Alignment(layer=1, shift=1)
+
+
+def ensure_starter(repository: Path) -> None:
+    """Give an empty repository the starter, and a checked-out starter its weights."""
+    if not is_needed(repository):
+        return
+    with locked(repository), tempfile.TemporaryDirectory(prefix="nmtserve-") as scratch:
+        if not is_needed(repository):  # another process did it while this one waited
+            return
+        print(f"Fetching the starter model, {HUB_NAME} (240 MB, once).", file=sys.stderr)
+        built = Path(scratch) / "version"
+        config = build_weights(built / WEIGHTS_FOLDER)
+        if lacks_weights(repository):
+            move_in(repository, built / WEIGHTS_FOLDER, repository / NAME / "1" / WEIGHTS_FOLDER)
+        else:
+            write_version(built, config)
+            publish(repository, NAME, built)
+
+
+def is_needed(repository: Path) -> bool:
+    return lacks_weights(repository) or not model_names(repository)
+
+
+def lacks_weights(repository: Path) -> bool:
+    version = repository / NAME / "1"
+    return (version / CONFIG_FILE).exists() and not (version / WEIGHTS_FOLDER).exists()
+
+
+def build_weights(weights: Path) -> ModelConfig:
+    # Imported here, because nearly every start needs none of it.
+    from nmtserve.models.choices import Choices
+    from nmtserve.models.hub import download
+    from nmtserve.models.huggingface.importer import import_checkpoint
+    from nmtserve.models.model_file import set_attention
+
+    weights.mkdir(parents=True)
+    config = import_checkpoint(download(HUB_NAME, REVISION), weights, Choices())
+    set_attention(weights, ALIGNMENT)
+    return msgspec.structs.replace(config, alignment=ALIGNMENT, origin=HUB_NAME)
