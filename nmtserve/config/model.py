@@ -54,6 +54,11 @@ class SentencePiece(Operator, frozen=True, tag="sentencepiece"):
     target: str
 
 
+class MosesBpe(Operator, frozen=True, tag="moses_bpe"):
+    source: str  # BPE codes in the weights folder
+    target: str
+
+
 class Tokenization(Operator, frozen=True, tag="tokenization"):
     source: dict[str, Any]  # pyonmttok options; paths are relative to the weights folder
     target: dict[str, Any]
@@ -82,7 +87,7 @@ class Serving(Section, frozen=True):
     compute_type: str | None = None
     replicas: Positive | None = None
     cache_mb: Annotated[int, Meta(ge=0)] = 32
-    max_waiting_requests: Positive = 1024
+    max_waiting_requests: Positive | None = None
     max_waiting_characters: Positive = 2 * limits.CHARACTERS
 
 
@@ -91,11 +96,12 @@ class ModelConfig(Settings, frozen=True, kw_only=True):
     source: str  # the default pair
     target: str
     languages: Languages
-    preprocess: tuple[SentencePiece | Tokenization | SourceTag, ...]
+    preprocess: tuple[SentencePiece | MosesBpe | Tokenization | SourceTag, ...]
     template: Template = Template()
     alignment: Alignment = Alignment()
     max_length: Annotated[int, Meta(ge=32)] = 512  # tokens that the model takes, and gives
     marker: Annotated[str, Meta(pattern=r"^[^\s{}]+\{\}[^\s{}]*$")] = "X{}"  # stands in for protected text
+    doubt_threshold: float = 0.55  # a greedy translation that is doubted more gets a beam search
     float16_safe: bool = True
     inference_options: InferenceOptions | None = None
     serving: Serving = Serving()

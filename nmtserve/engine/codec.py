@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from nmtserve.config.model import ModelConfig, SentencePiece, SourceTag
+from nmtserve.config.model import ModelConfig, MosesBpe, SentencePiece, SourceTag, Tokenization
 from nmtserve.engine.tokenizers.base import Tokenizer
 from nmtserve.engine.tokenizers.sentencepiece import SentencePieceTokenizer
 from nmtserve.errors import InvalidInput
@@ -55,6 +55,18 @@ def load_tokenizers(config: ModelConfig, weights: Path) -> tuple[Tokenizer, Toke
             source = SentencePieceTokenizer(weights / operator.source)
             shared = operator.target == operator.source
             return source, source if shared else SentencePieceTokenizer(weights / operator.target)
+        # The others are imported only by the models that use them, as their libraries are large.
+        if isinstance(operator, Tokenization):
+            from nmtserve.engine.tokenizers.opennmt import OpenNmtTokenizer
+
+            return OpenNmtTokenizer(operator.source, weights), OpenNmtTokenizer(operator.target, weights)
+        if isinstance(operator, MosesBpe):
+            from nmtserve.engine.tokenizers.moses import MosesBpeTokenizer
+
+            return (
+                MosesBpeTokenizer(weights / operator.source, config.source),
+                MosesBpeTokenizer(weights / operator.target, config.target),
+            )
     raise InvalidInput("`preprocess` names no tokenizer.")
 
 

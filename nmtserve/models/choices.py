@@ -9,3 +9,10 @@ class Choices(NamedTuple):
     targets: tuple[str, ...] = ()
     quantization: str = "int8"
     wizard_config: Path | None = None
+    confined: bool = False  # the configuration is a stranger's, and may name no file outside the model's folder
+
+    def or_pair(self, source: str | None, target: str | None) -> "Choices":
+        """With these languages where the user gave none."""
+        return self._replace(
+            sources=self.sources or ((source,) if source else ()), targets=self.targets or ((target,) if target else ())
+        )

@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from nmtserve.config.model import FORMAT_VERSION, Languages, ModelConfig, SentencePiece, Template, Tokenization
+from nmtserve.config.model import (
+    FORMAT_VERSION,
+    Languages,
+    ModelConfig,
+    MosesBpe,
+    SentencePiece,
+    Template,
+    Tokenization,
+)
 from nmtserve.errors import InvalidInput
 from nmtserve.models.choices import Choices
 from nmtserve.models.language_codes import by_bcp47, checked_tag, default_pair, english_name, narrow
@@ -31,9 +39,17 @@ class Family(NamedTuple):
 NLLB_TOKEN = r"([a-z]{3}_[A-Z][a-z]{3})"
 M2M_TOKEN = r"__([a-z]{2,3})__"
 MBART_TOKEN = r"\[?([a-z]{2})_[A-Z]{2}\]?"  # the second half is often no country; fairseq adds the brackets
-MADLAD_TOKEN = r"<2([a-z]{2,3}(?:[_-]\w+)?)>"
+MADLAD_TOKEN = r"<2([a-z]{2,3}(?:[_-][A-Za-z]{2,4})?)>"
 MARIAN_TOKEN = r">>(\w+)<<"
 
+T5 = Family(
+    "t5",
+    Template(text_prefix="translate {source} to {target}:", source_suffix=END),
+    "<extra_id_0>",
+    usual_sources=("en",),
+    usual_targets=("de", "fr", "ro"),
+    float16_safe=False,
+)
 FAMILIES = (
     Family("nllb", TAGGED, "eng_Latn", NLLB_TOKEN, NLLB_TOKEN, licence="cc-by-nc-4.0"),
     Family("m2m-100", TAGGED, "__en__", M2M_TOKEN, M2M_TOKEN, licence="mit"),
@@ -48,31 +64,26 @@ FAMILIES = (
         licence="apache-2.0",
     ),
     Family("marian", Template(source_prefix=("{target}",), source_suffix=END), MARIAN_TOKEN, target_token=MARIAN_TOKEN),
-    Family(
-        "t5",
-        Template(text_prefix="translate {source} to {target}:", source_suffix=END),
-        "<extra_id_0>",
-        usual_sources=("en",),
-        usual_targets=("de", "fr", "ro"),
-        float16_safe=False,
-    ),
+    T5,
 )
 MARIAN = Family("marian", Template(source_suffix=END))  # with one target, no token gives it away
 PLAIN = Family("opennmt", Template())
 
 
-def recognise(vocabulary: frozenset[str], otherwise: Family) -> Family:
+def recognise(vocabulary: frozenset[str], otherwise: Family | None) -> Family:
     for family in FAMILIES:
         if any(map(re.compile(family.signature).fullmatch, vocabulary)):
             return family
     if vocabulary & {"en_XX", "[en_XX]"}:
         raise InvalidInput("mBART-25 is not supported; mBART-50 is.")
+    if otherwise is None:
+        raise InvalidInput("The tokenizer's files list no language tokens: is special_tokens_map.json missing?")
     return otherwise
 
 
 def describe(
     folder: Path,
-    tokenizer: SentencePiece | Tokenization,
+    tokenizer: SentencePiece | MosesBpe | Tokenization,
     vocabulary: frozenset[str],
     choices: Choices,
     family: Family,

@@ -1,9 +1,11 @@
 """Downloads from the Hugging Face Hub, of only the files that an import reads."""
 
+import logging
 from pathlib import Path
 
 import huggingface_hub
 from huggingface_hub import errors
+from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from nmtserve.errors import InvalidInput, Unavailable
 from nmtserve.models.huggingface.importer import architecture_of, is_checkpoint
@@ -15,8 +17,8 @@ WEIGHT_FILES = ["model*.safetensors", "model.bin", "pytorch_model*.bin"]
 
 def download(name: str, revision: str | None = None) -> Path:
     """The model's folder in the Hub's cache, which also serves when there is no network."""
-    huggingface_hub.logging.set_verbosity_error()
-    with huggingface_hub.utils.disable_progress_bars():  # type: ignore[attr-defined]
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it warns of every retry
+    with disable_progress_bars():
         folder = fetch(name, revision, SMALL_FILES)
     if is_checkpoint(folder):
         architecture_of(folder)  # refuses before gigabytes are fetched

@@ -1,5 +1,7 @@
 """From each family's own names of languages to BCP 47."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
 
 import langcodes
@@ -8,16 +10,15 @@ from nmtserve.config.model import Languages
 from nmtserve.errors import InvalidInput
 from nmtserve.languages import closest
 
-# Where a family's code means something else in BCP 47, or is not the code that people ask for.
-CORRECTIONS = {"ns": "nso", "swh": "sw", "pes": "fa", "lvs": "lv", "khk": "mn", "npi": "ne", "ory": "or", "azj": "az"}
-CORRECTIONS |= {"uzn": "uz", "als": "sq", "ydd": "yi", "plt": "mg", "gaz": "om", "pbt": "ps", "kmr": "ku", "zsm": "ms"}
+# Codes of M2M-100, NLLB, OPUS and Argos that langcodes does not map to the one that people ask for.
+OWN_CODES = {"ns": "nso", "pbt": "ps", "jap": "ja", "pob": "pt-BR", "pb": "pt-BR", "zt": "zh-Hant"}
 
 
 def to_bcp47(code: str) -> str | None:
     """`de` for `deu_Latn`, `zh-Hant` for `cmn_Hant`, and None for what is not one language."""
     first, *rest = code.replace("_", "-").lower().split("-")
     try:
-        language = langcodes.Language.get("-".join([CORRECTIONS.get(first, first), *rest])).prefer_macrolanguage()
+        language = langcodes.Language.get("-".join([OWN_CODES.get(first, first), *rest])).prefer_macrolanguage()
     except ValueError:
         return None
     if not language.is_valid() or language.language in (None, "mul", "zxx") or is_group(language):
@@ -39,7 +40,10 @@ def by_bcp47(names: Iterable[tuple[str, str]]) -> dict[str, str]:
     for code, name in sorted(names, key=lambda pair: (len(pair[0]), pair)):
         if tag := to_bcp47(code):
             known.setdefault(tag, name)
-    return dict(sorted(known.items()))
+    # A language that the model has in one script only is asked for without it: ko, not ko-Hang.
+    variants = Counter(tag.partition("-")[0] for tag in known)
+    plain = {tag: re.sub(r"-[A-Z][a-z]{3}\b", "", tag) for tag in known if not tag.startswith("zh-")}
+    return {plain.get(tag, tag) if variants[tag.partition("-")[0]] == 1 else tag: known[tag] for tag in sorted(known)}
 
 
 def english_name(tag: str) -> str:

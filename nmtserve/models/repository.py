@@ -107,7 +107,7 @@ def move_in(repository: Path, folder: Path, destination: Path) -> None:
     gathered.rename(destination)
 
 
-def remove(repository: Path, name: str, version: int | None = None) -> list[int]:
+def remove_model(repository: Path, name: str, version: int | None = None) -> list[int]:
     """Remove one version of a model, or all. Returns the versions that remain."""
     names = model_names(repository)
     if name not in names:

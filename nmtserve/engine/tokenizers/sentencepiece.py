@@ -3,11 +3,15 @@ from pathlib import Path
 from sentencepiece import SentencePieceProcessor
 
 from nmtserve.engine.tokenizers.base import Tokens
+from nmtserve.errors import InvalidInput
 
 
 class SentencePieceTokenizer:
     def __init__(self, model_file: Path) -> None:
-        self._model = SentencePieceProcessor(model_proto=model_file.read_bytes())
+        try:
+            self._model = SentencePieceProcessor(model_proto=model_file.read_bytes())
+        except RuntimeError:
+            raise InvalidInput(f"{model_file.name} is damaged, or is not a SentencePiece model.") from None
 
     def pieces(self) -> list[str]:
         return list(self._model.id_to_piece(list(range(len(self._model)))))

@@ -12,6 +12,7 @@ from safetensors import SafetensorError, safe_open
 
 from nmtserve.errors import InvalidInput
 from nmtserve.models.json_file import read_json
+from nmtserve.models.torch_extra import import_torch
 
 Tensor = NDArray[np.float32]
 Readers = dict[str, Callable[[], Any]]
@@ -62,12 +63,9 @@ def open_safetensors(file: Path) -> Readers:
 
 
 def open_pickle(file: Path) -> Readers:
-    try:
-        import torch
-    except ImportError:
-        raise InvalidInput(f"Reading {file.name} needs PyTorch: install nmtserve with its extra, [torch].") from None
+    torch = import_torch(file)
 
-    def read(tensor: torch.Tensor) -> Any:
+    def read(tensor: Any) -> Any:
         return tensor.detach().float().numpy()
 
     try:

@@ -7,22 +7,28 @@ import msgspec
 from nmtserve.config.model import ModelConfig
 from nmtserve.errors import InvalidInput
 from nmtserve.models.choices import Choices
-from nmtserve.models.families import MARIAN, describe, recognise
-from nmtserve.models.huggingface.bart import VARIANTS, BartConfig, bart_spec
+from nmtserve.models.families import MARIAN, T5, Family, describe, recognise
+from nmtserve.models.huggingface.bart import BartConfig, bart_spec
 from nmtserve.models.huggingface.checkpoint import Checkpoint
 from nmtserve.models.huggingface.layers import Layers
 from nmtserve.models.huggingface.t5 import T5Config, t5_spec
 from nmtserve.models.huggingface.vocabulary import read_vocabularies
 from nmtserve.models.json_file import read_json
-from nmtserve.models.tokenizer_files import copy_sentencepiece
+from nmtserve.models.tokenizer_files import copy_tokenizer
 
 
 class Architecture(NamedTuple):
     config: type
     spec: Callable[[Any, Layers, tuple[list[str], list[str]]], Any]
+    untagged_family: Family | None = None  # where the vocabulary has no language tokens
 
 
-ARCHITECTURES = {"t5": Architecture(T5Config, t5_spec)} | dict.fromkeys(VARIANTS, Architecture(BartConfig, bart_spec))
+ARCHITECTURES = {
+    "marian": Architecture(BartConfig, bart_spec, MARIAN),
+    "m2m_100": Architecture(BartConfig, bart_spec),
+    "mbart": Architecture(BartConfig, bart_spec),
+    "t5": Architecture(T5Config, t5_spec, T5),
+}
 
 
 def is_checkpoint(folder: Path) -> bool:
@@ -43,10 +49,10 @@ def architecture_of(folder: Path) -> Architecture:
 def import_checkpoint(folder: Path, weights: Path, choices: Choices) -> ModelConfig:
     architecture = architecture_of(folder)
     shape = read_json(folder / "config.json", architecture.config)
-    tokenizer = copy_sentencepiece(folder, weights)
+    tokenizer = copy_tokenizer(folder, weights)
     vocabularies = read_vocabularies(folder, weights / tokenizer.source)
     tokens = frozenset(vocabularies[0])
-    config = describe(folder, tokenizer, tokens, choices, recognise(tokens, otherwise=MARIAN))
+    config = describe(folder, tokenizer, tokens, choices, recognise(tokens, architecture.untagged_family))
 
     spec = architecture.spec(shape, Layers(Checkpoint(folder), choices.quantization), vocabularies)
     spec.register_source_vocabulary(vocabularies[0])

@@ -1,0 +1,141 @@
+"""`add`, `list` and `remove`."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import click
+
+from nmtserve.cli.options import model_repository
+from nmtserve.config.model import WEIGHTS_FOLDER, ModelConfig, read_config
+from nmtserve.errors import InvalidInput
+from nmtserve.models.choices import Choices
+
+LANGUAGES_SHOWN = 6
+RELOAD_HINT = "A running server picks this up on POST /reload_model."
+
+
+def split_codes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(code for value in values for code in value.replace(",", " ").split())
+
+
+@click.command()
+@click.argument("source")
+@click.option("--name", help="The name to serve it under. An existing name gets a new version. Default: from SOURCE.")
+@click.option(
+    "--source",
+    "sources",
+    metavar="CODES",
+    multiple=True,
+    callback=split_codes,
+    help="Source languages, such as en or de,fr. Needed where the model's files name none; otherwise keeps only these.",
+)
+@click.option("--target", "targets", metavar="CODES", multiple=True, callback=split_codes, help="The same for targets.")
+@click.option(
+    "--config",
+    "wizard_config",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="An OpenNMT model's nmt-wizard-docker configuration, if it is not the config.json in SOURCE.",
+)
+@click.option(
+    "--quantization",
+    type=click.Choice(["int8", "float16", "float32"], case_sensitive=False),
+    default="int8",
+    show_default=True,
+    help="How converted weights are stored. float16 suits a GPU.",
+)
+@model_repository
+def add(
+    source: str,
+    name: str | None,
+    sources: tuple[str, ...],
+    targets: tuple[str, ...],
+    wizard_config: Path | None,
+    quantization: str,
+    repository: Path,
+) -> None:
+    """Add a model from the Hugging Face Hub, a folder or an archive.
+
+    \b
+    nmtserve add Helsinki-NLP/opus-mt-en-de
+    nmtserve add translate-en_fr.argosmodel --name en-fr
+    nmtserve add ./my-model --source en --target it
+    """
+    from nmtserve.models.add import add_model
+
+    choices = Choices(sources, targets, quantization, wizard_config)
+    added = add_model(source, repository, name, choices, lambda line: click.echo(line, err=True))
+    config = added.config
+    click.echo(f"Added {added.name}, version {added.version}, to {repository}")
+    print_table(
+        [
+            ("  Family", str(config.family)),
+            ("  Languages", pairs_of(config)),
+            ("  Licence", licence_of(config)),
+            ("  Alignment", f"layer {config.alignment.layer}, shift {config.alignment.shift}"),
+            (f"  {config.source}", added.sentence),
+            (f"  {config.target}", added.translation),
+        ]
+    )
+    if added.version > 1:
+        click.echo(f"To roll back: nmtserve remove {added.name} --version {added.version}")
+    click.echo(RELOAD_HINT)
+
+
+@click.command("list")
+@model_repository
+def list_models(repository: Path) -> None:
+    """List the models and their versions. The highest version of each is served."""
+    from nmtserve.models.repository import model_names, versions
+
+    rows = []
+    for name in model_names(repository):
+        for index, version in enumerate(reversed(versions(repository / name))):
+            label = f"{version} (old)" if index else str(version)
+            rows.append((name, label, *describe_version(repository / name / str(version))))
+    if rows:
+        print_table([("NAME", "VERSION", "SIZE", "FAMILY", "LICENCE", "LANGUAGES"), *rows])
+    else:
+        click.echo(f"No models in {repository}. Add one with `nmtserve add`.")
+
+
+@click.command()
+@click.argument("name")
+@click.option("--version", type=int, help="Remove only this version. Removing the highest rolls back.")
+@model_repository
+def remove(name: str, version: int | None, repository: Path) -> None:
+    """Remove a model with all its versions, or one version."""
+    from nmtserve.models.repository import remove_model
+
+    if remaining := remove_model(repository, name, version):
+        click.echo(f"Removed version {version} of {name}. Version {remaining[-1]} is the one to be served.")
+    else:
+        click.echo(f"Removed {name}.")
+    click.echo(RELOAD_HINT)
+
+
+def describe_version(folder: Path) -> tuple[str, str, str, str]:
+    size = sum(path.stat().st_size for path in folder.glob(f"{WEIGHTS_FOLDER}/*"))
+    shown = f"{size / 1e6:,.0f} MB" if size else "not fetched"
+    try:
+        config = read_config(folder)
+    except InvalidInput as error:
+        return shown, "-", "-", str(error)
+    return shown, config.family or "-", licence_of(config), pairs_of(config)
+
+
+def pairs_of(config: ModelConfig) -> str:
+    def some(codes: Collection[str]) -> str:
+        return ", ".join(codes) if len(codes) <= LANGUAGES_SHOWN else f"{len(codes)} languages"
+
+    return f"{some(config.languages.sources)} -> {some(config.languages.targets)}"
+
+
+def licence_of(config: ModelConfig) -> str:
+    licence = config.licence or "unknown"
+    return f"{licence} (NON-COMMERCIAL use only)" if "nc" in licence.lower().split("-") else licence
+
+
+def print_table(rows: list[tuple[str, ...]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

@@ -1,0 +1,30 @@
+"""OPUS-MT's own downloads, which are Marian models."""
+
+from pathlib import Path
+
+import yaml
+
+from nmtserve.config.model import ModelConfig
+from nmtserve.engine.codec import read_vocabulary
+from nmtserve.errors import InvalidInput
+from nmtserve.models.choices import Choices
+from nmtserve.models.families import MARIAN, describe, recognise
+from nmtserve.models.tokenizer_files import copy_tokenizer
+
+DECODER_FILE = "decoder.yml"
+
+
+def import_opus_mt(folder: Path, weights: Path, choices: Choices) -> ModelConfig:
+    from ctranslate2.converters import MarianConverter  # slow to import where Transformers is installed
+
+    decoder = yaml.safe_load((folder / DECODER_FILE).read_bytes())
+    model, *vocabularies = (folder / Path(name).name for name in (decoder["models"][0], *decoder["vocabs"]))
+    for path in (model, *vocabularies):
+        if not path.is_file():
+            raise InvalidInput(f"{DECODER_FILE} names {path.name}, which is missing.")
+    converter = MarianConverter(str(model), [str(path) for path in vocabularies])
+    converter.convert(str(weights), quantization=choices.quantization, force=True)
+
+    vocabulary = read_vocabulary(weights, "source")
+    family = recognise(vocabulary, otherwise=MARIAN)._replace(licence="cc-by-4.0")
+    return describe(folder, copy_tokenizer(folder, weights), vocabulary, choices, family, adds_end_token=True)

@@ -1,0 +1,12 @@
+from pathlib import Path
+from types import ModuleType
+
+from nmtserve.errors import InvalidInput
+
+
+def import_torch(needed_for: Path) -> ModuleType:
+    try:
+        import torch
+    except ImportError:
+        raise InvalidInput(f"Reading {needed_for.name} needs PyTorch: install the extra nmtserve[torch].") from None
+    return torch

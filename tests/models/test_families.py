@@ -1,0 +1,129 @@
+"""Every family gives the tokens and the translations that Transformers gives."""
+
+from functools import partial
+
+import pytest
+import torch
+import transformers
+from ctranslate2.converters import TransformersConverter
+
+from tests.models import tiny
+
+# How to build it, the pair to try, and how Transformers is told that pair: text before, tokenizer options, first token.
+CASES = {
+    "marian": (tiny.marian, "en", "de", "", {}, None),
+    "marian-separate-vocabularies": (partial(tiny.marian, separate=True), "en", "de", "", {}, None),
+    "marian-many-targets": (partial(tiny.marian, targets=["deu", "nld", "swe"]), "en", "nl", ">>nld<< ", {}, None),
+    "nllb": (tiny.nllb, "fr", "zh-Hant", "", {"src_lang": "fra_Latn"}, "zho_Hant"),
+    "m2m-100": (tiny.m2m, "fr", "nso", "", {"src_lang": "fr"}, "__ns__"),
+    "mbart-50": (tiny.mbart, "fr", "sl", "", {"src_lang": "fr_XX"}, "sl_SI"),
+    "t5": (tiny.t5, "en", "fr", "translate English to French: ", {}, None),
+    "madlad-400": (tiny.madlad, "en", "zh-Hant", "<2zh_Hant> ", {}, None),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_family_matches_transformers(case, models, tmp_path):
+    build, source, target, text_prefix, tokenizer_options, first = CASES[case]
+    reference = build(tmp_path / "tiny")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path / "tiny", **tokenizer_options)
+
+    model = models.add(tmp_path / "tiny", "--quantization", "float32", source=source, target=target)
+
+    assert case.startswith(model.config.family)
+    for text in tiny.ENGLISH[:3]:
+        ids = tokenizer(text_prefix + text).input_ids
+        assert model.ids(model.input_tokens(text), "source") == ids
+        expected, score = tiny.generate(reference, ids, first=first and tokenizer.convert_tokens_to_ids(first))
+        decoded = model.decode(text)
+        assert model.ids(decoded.pieces, "target") == expected
+        assert decoded.log_probability == pytest.approx(score, abs=0.01)
+
+
+def test_flan_t5_from_the_hub_matches_transformers(models):
+    name, text = "google/flan-t5-small", "The weather is nice today."
+    model = models.add(name, "--quantization", "float32")
+
+    ids = transformers.AutoTokenizer.from_pretrained(name)(f"translate English to German: {text}").input_ids
+    expected, _ = tiny.generate(transformers.AutoModelForSeq2SeqLM.from_pretrained(name), ids, limit=30)
+    assert model.ids(model.input_tokens(text), "source") == ids
+    assert model.ids(model.decode(text, limit=30).pieces, "target") == expected
+    assert (model.config.licence, model.config.origin) == ("apache-2.0", name)
+    # The best of its 8 layers and 2 shifts against gold links, by 4 points.
+    assert (model.config.alignment.layer, model.config.alignment.shift) == (2, 1)
+
+
+@pytest.mark.parametrize("case", ["marian-many-targets", "nllb", "m2m-100", "mbart-50", "t5", "madlad-400"])
+def test_a_model_converted_elsewhere_is_recognised(case, models, tmp_path):
+    build, source, target, *_ = CASES[case]
+    reference = build(tmp_path / "tiny")
+    if case.startswith("marian"):  # the official converter expects the start row that training leaves: zeros
+        reference.get_decoder().embed_tokens.weight.data[-1] = 0
+    reference.config.normalize_before = True  # in the published mBART configs; the official converter reads it
+    reference.save_pretrained(tmp_path / "tiny")
+    tokenizer_files = [path.name for pattern in ("*.spm", "*.model") for path in (tmp_path / "tiny").glob(pattern)]
+    TransformersConverter(str(tmp_path / "tiny"), copy_files=tokenizer_files).convert(str(tmp_path / "converted"))
+
+    ours = models.add(tmp_path / "tiny", "--quantization", "float32", source=source, target=target)
+    theirs = models.add(tmp_path / "converted", "--source", source, source=source, target=target)
+
+    assert (theirs.config.family, theirs.frame) == (ours.config.family, ours.frame)
+    expected = ours.decode(tiny.ENGLISH[0]).log_probability
+    assert theirs.decode(tiny.ENGLISH[0]).log_probability == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("layout", ["sharded", "bfloat16", "pickle", "sharded pickle"])
+def test_every_layout_of_a_checkpoint_gives_the_same_weights(layout, models, tmp_path):
+    folder = tmp_path / "tiny"
+    reference = tiny.mbart(folder).to(torch.bfloat16).to(torch.float32)  # values that bfloat16 holds exactly
+    reference.save_pretrained(folder)
+    expected = (models.add(folder).weights / "model.bin").read_bytes()
+    (folder / "model.safetensors").unlink()
+    tensors = reference.state_dict()
+    if layout == "sharded":
+        reference.save_pretrained(folder, max_shard_size="50KB")
+        assert len(list(folder.glob("*.safetensors"))) > 2
+    elif layout == "bfloat16":
+        reference.to(torch.bfloat16).save_pretrained(folder)
+    elif layout == "pickle":
+        torch.save(tensors, folder / "pytorch_model.bin")
+    else:
+        shard_of = {name: f"pytorch_model-{index % 2}.bin" for index, name in enumerate(tensors)}
+        for shard in set(shard_of.values()):
+            torch.save({name: tensors[name] for name in tensors if shard_of[name] == shard}, folder / shard)
+        tiny.write_json(folder / "pytorch_model.bin.index.json", {"weight_map": shard_of})
+
+    assert (models.add(folder).weights / "model.bin").read_bytes() == expected
+
+
+def test_nllb_keeps_every_language_and_warns_of_its_licence(models, tmp_path):
+    tiny.nllb(tmp_path / "nllb")
+    model = models.add(tmp_path / "nllb")
+
+    targets = model.config.languages.targets
+    assert set(tiny.NLLB_CODES) - set(targets.values()) == {"twi_Latn"}  # which CLDR counts as Akan
+    expected = {"de": "deu_Latn", "ar": "arb_Arab", "sw": "swh_Latn", "ko": "kor_Hang", "zh-Hans": "zho_Hans"}
+    assert expected.items() <= targets.items()
+    assert (model.config.source, model.config.target) == ("en", "de")
+    assert "NON-COMMERCIAL" in models.output("add", tmp_path / "nllb")
+
+
+def test_source_and_target_keep_only_those_languages(models, tmp_path):
+    tiny.m2m(tmp_path / "m2m")
+    config = models.add(tmp_path / "m2m", "--source", "FR,en-GB", "--target", "ja", "--target", "de").config
+
+    assert config.languages.sources == {"fr": "__fr__", "en": "__en__"}
+    assert (config.source, config.target, list(config.languages.targets)) == ("fr", "ja", ["ja", "de"])
+    assert "no target language 'tlh'" in models.refusal("add", tmp_path / "m2m", "--target", "tlh")
+    assert "not a language code" in models.refusal("add", tmp_path / "m2m", "--target", "German!")
+
+
+def test_a_model_card_lists_the_sources_of_a_language_group(models, checkpoint):
+    (checkpoint / "README.md").write_text("---\nlicense: cc-by-4.0\n---\n* source language(s): fra ita cmn_Hant\n")
+    config = models.add(checkpoint).config
+    assert (list(config.languages.sources), config.licence) == (["fr", "it", "zh-Hant"], "cc-by-4.0")
+
+
+def test_mbart_25_is_not_taken_for_mbart_50(models, tmp_path):
+    tiny.mbart(tmp_path / "mbart", tiny.MBART_CODES[:25])
+    assert "mBART-25 is not supported" in models.refusal("add", tmp_path / "mbart")

@@ -1,0 +1,138 @@
+"""OPUS-MT's zips and Argos Translate's packages."""
+
+import io
+import json
+import shutil
+
+import numpy as np
+import pytest
+import transformers
+import yaml
+from sacremoses import MosesPunctNormalizer, MosesTokenizer
+from subword_nmt.apply_bpe import BPE
+from subword_nmt.learn_bpe import learn_bpe
+
+from tests.models import tiny
+
+MARIAN_OPTIONS = {
+    "type": "transformer",
+    "enc-depth": 2,
+    "dec-depth": 3,
+    "transformer-heads": 4,
+    "transformer-ffn-activation": "swish",
+    "transformer-preprocess": "",
+    "transformer-postprocess": "dan",
+    "transformer-postprocess-emb": "d",
+    "transformer-decoder-autoreg": "self-attention",
+    "transformer-no-projection": False,
+    "transformer-guided-alignment-layer": "last",
+}
+
+
+def write_marian(reference, checkpoint, folder, **options):
+    """The Transformers model `reference` in Marian's own format, which has no padding token."""
+    reference.get_decoder().embed_tokens.weight.data[-1] = 0
+    tensors = {name.removeprefix("model."): tensor.numpy() for name, tensor in reference.state_dict().items()}
+    arrays = {"Wemb": tensors["shared.weight"][:-1], "decoder_ff_logit_out_b": tensors["final_logits_bias"][:, :-1]}
+
+    def linear(ours, letter, theirs):
+        arrays[f"{ours}_W{letter}"], arrays[f"{ours}_b{letter}"] = (
+            tensors[f"{theirs}.weight"].T,
+            tensors[f"{theirs}.bias"],
+        )
+
+    def norm(ours, theirs):
+        arrays[f"{ours}_ln_scale"], arrays[f"{ours}_ln_bias"] = tensors[f"{theirs}.weight"], tensors[f"{theirs}.bias"]
+
+    for side, depth in (("encoder", 2), ("decoder", 3)):
+        for index in range(depth):
+            ours, theirs = f"{side}_l{index + 1}", f"{side}.layers.{index}"
+            for part, module in [("self", "self_attn"), ("context", "encoder_attn")][: 1 + (side == "decoder")]:
+                for projection in ("q", "k", "v", "out"):
+                    linear(f"{ours}_{part}", projection[0], f"{theirs}.{module}.{projection}_proj")
+                norm(f"{ours}_{part}_Wo", f"{theirs}.{module}_layer_norm")
+            linear(f"{ours}_ffn", "1", f"{theirs}.fc1")
+            linear(f"{ours}_ffn", "2", f"{theirs}.fc2")
+            norm(f"{ours}_ffn_ffn", f"{theirs}.final_layer_norm")
+    arrays["special:model.yml"] = np.frombuffer(yaml.dump(MARIAN_OPTIONS | options).encode() + b"\0", np.int8)
+
+    folder.mkdir()
+    np.savez(folder / "opus.npz", **arrays)
+    tokens = list(json.loads((checkpoint / "vocab.json").read_bytes()))[:-1]
+    (folder / "opus.vocab.yml").write_text("".join(f'"{token}": {n}\n' for n, token in enumerate(tokens)), "utf-8")
+    (folder / "decoder.yml").write_text(yaml.dump({"models": ["opus.npz"], "vocabs": ["opus.vocab.yml"] * 2}))
+    for name in ("source.spm", "target.spm"):
+        shutil.copy(checkpoint / name, folder)
+
+
+def test_an_opus_mt_zip_matches_transformers(models, tmp_path):
+    reference = tiny.marian(tmp_path / "hf", targets=["deu", "nld"])
+    write_marian(reference, tmp_path / "hf", tmp_path / "opus")
+    (tmp_path / "opus/README.md").write_text(
+        "* download: [opus.zip](https://example.org/OPUS-MT-models/en-de+nl/opus.zip)"
+    )
+    archive = shutil.make_archive(tmp_path / "opus-2020-02-26", "zip", tmp_path / "opus")
+
+    model = models.add(archive, "--quantization", "float32", target="nl")
+
+    assert (model.config.source, model.config.licence) == ("en", "cc-by-4.0")
+    ids = transformers.AutoTokenizer.from_pretrained(tmp_path / "hf")(f">>nld<< {tiny.ENGLISH[0]}").input_ids
+    assert model.ids(model.input_tokens(tiny.ENGLISH[0]), "source") == ids[:-1]  # CTranslate2 adds the end token
+    expected, score = tiny.generate(reference, ids)
+    decoded = model.decode(tiny.ENGLISH[0])
+    assert model.ids(decoded.pieces, "target") == expected
+    assert decoded.log_probability == pytest.approx(score, abs=0.01)
+
+
+def test_an_opus_mt_model_that_cannot_be_added_says_why(models, tmp_path):
+    reference = tiny.marian(tmp_path / "hf")
+    write_marian(reference, tmp_path / "hf", tmp_path / "opus")
+    write_marian(reference, tmp_path / "hf", tmp_path / "student", **{"transformer-decoder-autoreg": "rnn"})
+
+    assert "give --source" in models.refusal("add", tmp_path / "opus")
+    assert "give one --target" in models.refusal("add", tmp_path / "opus", "--source", "en", "--target", "de,nl")
+    assert "transformer-decoder-autoreg" in models.refusal("add", tmp_path / "student")
+
+
+@pytest.fixture
+def argos(models, checkpoint, tmp_path):
+    """A package's folder, without its tokenizer and its metadata."""
+    folder = tmp_path / "package/translate-en_zt"
+    shutil.copytree(models.add(checkpoint).weights, folder / "model")
+    (folder / "stanza").mkdir()
+    return folder
+
+
+def pack(folder):
+    return shutil.move(shutil.make_archive(folder.parent, "zip", folder.parent), folder.parent / "en_zt-1_9.argosmodel")
+
+
+def test_an_argos_package_is_added_as_its_metadata_says(models, argos, checkpoint):
+    shutil.copy(checkpoint / "source.spm", argos / "sentencepiece.model")
+    tiny.write_json(argos / "metadata.json", {"from_code": "en", "to_code": "zt", "target_prefix": "s"})
+
+    archive = pack(argos)
+    assert "Added en_zt-1_9, version 1" in models.output("add", archive)
+    model = models.add(archive)
+    assert (model.config.family, model.config.source, model.config.target) == ("argos", "en", "zh-Hant")
+    assert model.decode("The old house").pieces[0] == "s"
+
+
+def test_an_argos_package_with_bpe_is_split_as_by_moses_and_subword_nmt(models, argos):
+    codes = io.StringIO()
+    learn_bpe(io.StringIO("\n".join(tiny.ENGLISH)), codes, 30)
+    (argos / "bpe.model").write_text(codes.getvalue())
+    tiny.write_json(argos / "metadata.json", {"from_code": "en", "to_code": "de"})
+    text = "“The children” didn't tell Mr. Peter  the truth & nothing (else)."
+
+    codec = models.add(pack(argos)).codec
+
+    tokens = codec.source.encode(text)
+    words = MosesTokenizer("en").tokenize(MosesPunctNormalizer("en").normalize(text))
+    assert tokens.pieces == BPE(codes).segment_tokens(words)
+    assert text[slice(*tokens.offsets[0])] == "“"
+    assert text[slice(*tokens.offsets[tokens.pieces.index("the")])] == "the"
+    assert codec.target.decode(["H@@", "aus", "&amp;", "(", "Hof", ")", "."])[::2] == (
+        "Haus & (Hof).",
+        [(0, 1), (1, 4), (5, 6), (7, 8), (8, 11), (11, 12), (12, 13)],
+    )

@@ -1,0 +1,97 @@
+"""Unsupported, damaged and unsafe sources get one line and change nothing."""
+
+import json
+import os
+import sys
+import tarfile
+import zipfile
+
+import pytest
+import torch
+from safetensors.numpy import load_file, save_file
+
+from tests.models import tiny
+
+
+class MakesFolder:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.path),)
+
+
+@pytest.mark.parametrize("file", ["pytorch_model.bin", "model.pt"])
+def test_code_in_a_checkpoint_is_not_run(file, models, checkpoint, tmp_path):
+    (checkpoint / "model.safetensors").unlink()
+    if file == "model.pt":
+        (checkpoint / "config.json").unlink()
+    torch.save({"shared.weight": MakesFolder(tmp_path / "ran")}, checkpoint / file)
+    assert "holds code" in models.refusal("add", checkpoint)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_pickle_names_the_extra_that_reads_it(models, checkpoint, monkeypatch):
+    (checkpoint / "model.safetensors").rename(checkpoint / "pytorch_model.bin")
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert "nmtserve[torch]" in models.refusal("add", checkpoint)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"auto_map": {"AutoModel": "custom.Model"}}, "code of its own"),
+        ({"model_type": "llama"}, "'llama' are not supported"),
+        ({"activation_function": "mish"}, "'mish' is not supported"),
+        ({"encoder_layers": "two"}, "encoder_layers"),
+        ({"encoder_layers": 4}, "lacks the tensor encoder.layers.2"),
+    ],
+)
+def test_an_unsupported_checkpoint(change, cause, models, checkpoint):
+    tiny.write_json(checkpoint / "config.json", json.loads((checkpoint / "config.json").read_bytes()) | change)
+    assert cause in models.refusal("add", checkpoint)
+
+
+@pytest.mark.parametrize("file", ["model.safetensors", "config.json", "vocab.json", "source.spm"])
+def test_a_file_that_is_cut_short_is_named(file, models, checkpoint):
+    models.add(checkpoint)
+    os.truncate(checkpoint / file, (checkpoint / file).stat().st_size // 2)
+    assert file in models.refusal("add", checkpoint, "--name", "model")
+
+
+def test_a_converted_model_that_is_cut_short(models, checkpoint):
+    weights = models.add(checkpoint).weights
+    os.truncate(weights / "model.bin", 20_000)
+    assert "model.bin is cut short" in models.refusal("add", weights, "--source", "en", "--target", "de")
+
+
+def test_weights_that_convert_but_cannot_translate(models, checkpoint):
+    tensors = load_file(checkpoint / "model.safetensors")
+    tensors["final_logits_bias"] *= float("nan")
+    save_file(tensors, checkpoint / "model.safetensors")
+    assert "damaged" in models.refusal("add", checkpoint)
+
+
+@pytest.mark.parametrize("name", ["../escaped", "model/../../escaped", "..\\escaped", "{}/escaped"])
+def test_an_archive_cannot_write_outside_its_folder(name, models, tmp_path):
+    with zipfile.ZipFile(tmp_path / "model.zip", "w") as archive:
+        archive.writestr(name.format(tmp_path), "text")
+    assert "outside its folder" in models.refusal("add", tmp_path / "model.zip")
+    assert not (tmp_path / "escaped").exists()
+
+
+def test_an_archive_cannot_hold_links(models, tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path)
+    with tarfile.open(tmp_path / "model.tar", "w") as archive:
+        archive.add(tmp_path / "link", "source.spm")
+    assert "is a link" in models.refusal("add", tmp_path / "model.tar")
+
+
+def test_what_is_no_model(models, checkpoint, tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "cut.zip").write_bytes(b"PK\x03\x04")
+    assert "Found no model" in models.refusal("add", tmp_path / "empty")
+    assert "not a whole zip or tar" in models.refusal("add", tmp_path / "cut.zip")
+    assert "is not a file" in models.refusal("add", tmp_path / "missing")
+    assert "is not a file" in models.refusal("add", "downloads/missing.zip")
+    assert "copy its folder" in models.refusal("add", models.add(checkpoint).weights.parent)
