@@ -1,0 +1,152 @@
+"""Puts a passage's tags on the words of its translation.
+
+Each element gets one stretch of words inside its parent's and beside its siblings', so every tag comes back once and
+properly nested, whatever the alignment says.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import regex
+
+from nmtserve.text.markup.passages import Element, Page, Passage
+from nmtserve.text.protect import EMBEDDED
+from nmtserve.text.words import Range, Word, concatenate, copy_words
+
+SPACE_BEFORE = regex.compile(r"(?r)\s*")
+SPACE_AFTER = regex.compile(r"\s*")
+ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+
+
+class Tag(NamedTuple):
+    """Markup in the gap before a word, and the whitespace that stood on either side of it."""
+
+    markup: str
+    before: int
+    after: int
+    opens: bool
+
+
+def put_markup_back(page: Page, passage: Passage, words: list[Word]) -> list[Word]:
+    """`words` translate passage.text; the result translates the passage's stretch of the page."""
+    words = words if words and not words[-1].text else [*words, Word("", "")]
+    layout = Layout(passage.text, words)
+    layout.place(passage.elements, 0, len(words) - 1)
+    spelling = str.maketrans(ESCAPES | passage.entities if passage.escaped else {})
+    return concatenate(
+        [Word(layout.gap(slot, spelling), ""), *restore(page, passage, word, spelling)]
+        for slot, word in enumerate(words)
+    )
+
+
+def restore(page: Page, passage: Passage, word: Word, spelling: dict[int, str]) -> list[Word]:
+    """Escape a word, and make its sources ranges of the page."""
+    sources = tuple((passage.starts[start], passage.ends[end - 1]) for start, end in word.sources)
+    if len(sources) == 1 and len(word.text) > 1 and EMBEDDED not in word.text:
+        written = page.source[slice(*sources[0])]
+        if written == word.text and "<" not in written:  # a URL keeps its bare ampersands
+            return [Word("", written, sources)]
+    if EMBEDDED not in word.text:
+        return [Word("", word.text.translate(spelling), sources)]
+    # Only a copy of the source can hold an embedded element, so its characters are the source's.
+    restored = []
+    for place, character in enumerate(word.text, word.sources[0][0]):
+        start, end = passage.starts[place], passage.ends[place]
+        if character == EMBEDDED:
+            restored += copy_words(page.source, start, end, page.visible)
+        else:
+            restored.append(Word("", character.translate(spelling), ((start, end),)))
+    return restored
+
+
+class Layout:
+    """Decides which gap each tag goes into. Gap n lies before word n."""
+
+    def __init__(self, text: str, words: list[Word]) -> None:
+        self._text = text
+        self._words = words
+        self._tags: dict[int, list[Tag]] = defaultdict(list)
+        self._anchors = sorted(word.anchor for word in words if word.text)
+        self._links = sorted(
+            {
+                (place, index)
+                for index, word in enumerate(words)
+                if word.text
+                for place in (word.anchor, *(start for start, _ in word.sources))
+            }
+        )
+        self._word_start = list(range(len(text) + 1))
+        for start, end in {source for word in words for source in word.sources}:
+            self._word_start[start:end] = [start] * (end - start)
+
+    def place(self, elements: list[Element], first: int, last: int) -> None:
+        """Lay siblings over the words first..last, last excluded."""
+        taken: dict[int, int] = {}  # word: where the sibling over it ends
+        stretches: dict[int, Range] = {}
+        for order, element in enumerate(elements):
+            if stretch := self._best_stretch(element, first, last, taken):
+                stretches[order] = stretch
+                taken.update(dict.fromkeys(range(*stretch), stretch[1]))
+        starts = {start for start, _ in stretches.values()}
+        for order, element in enumerate(elements):
+            if order in stretches:
+                continue
+            slot = min(max(self._slot_of(element.start), first), last)
+            if self._text[element.start : element.end].strip() and slot < last and slot not in taken:
+                # Nothing aligned to its words. A link around a neighbour can still be clicked; an empty one cannot.
+                stretches[order], taken[slot] = (slot, slot + 1), slot + 1
+                starts.add(slot)
+            else:
+                slot = slot if slot in starts else taken.get(slot, slot)
+                stretches[order] = slot, slot
+        for order in sorted(stretches, key=lambda order: (stretches[order], order)):
+            element, (start, end) = elements[order], stretches[order]
+            self._tags[start].append(Tag(element.opening, *self._spaces_around(element.start), opens=start < end))
+            self.place(element.children, start, end)
+            if element.closing:
+                self._tags[end].append(Tag(element.closing, *self._spaces_around(element.end), opens=False))
+
+    def gap(self, slot: int, spelling: dict[int, str]) -> str:
+        """The gap's whitespace, with its tags where they stood in theirs."""
+        space, parts, position = self._words[slot].gap, [], 0
+        for tag in self._tags.get(slot, ()):
+            place = max(position, len(space) - tag.after if tag.opens else tag.before)
+            parts += [space[position:place].translate(spelling), tag.markup]
+            position = place
+        return "".join([*parts, space[position:].translate(spelling)])
+
+    def _best_stretch(self, element: Element, first: int, last: int, taken: dict[int, int]) -> Range | None:
+        """The free stretch in which the element's own words most outweigh the others."""
+        if not self._text[element.start : element.end].strip():
+            return None
+        start = self._word_start[element.start]  # the tag may open in mid-word
+        linked = self._links[bisect_left(self._links, (start, 0)) : bisect_left(self._links, (element.end, 0))]
+        own = {index for _, index in linked if first <= index < last}
+        best, best_total, total, stretch_start = None, 0.0, 0.0, 0
+        for index, weight in self._weights(own, start, element.end):
+            if total <= 0:
+                total, stretch_start = 0.0, index
+            total = 0.0 if index in taken else total + weight
+            if total > best_total:
+                best, best_total = (stretch_start, index + 1), total
+        return best
+
+    def _weights(self, own: set[int], start: int, end: int) -> Iterator[tuple[int, float]]:
+        for index in range(min(own), max(own) + 1) if own else ():
+            word = self._words[index]
+            certainty = 1.0 if word.sources and word.text[0].isalnum() else 0.3
+            if start <= word.anchor < end or (index in own and len(own) == 1):
+                yield index, certainty
+            else:
+                yield index, -certainty * (0.2 if index in own else 1.1)
+
+    def _slot_of(self, place: int) -> int:
+        """The gap with as many words before it as come from before `place`: exact between sentences."""
+        return bisect_left(self._anchors, place)
+
+    def _spaces_around(self, place: int) -> tuple[int, int]:
+        before, after = SPACE_BEFORE.match(self._text, 0, place), SPACE_AFTER.match(self._text, place)
+        assert before and after  # both match the empty string
+        return len(before[0]), len(after[0])

@@ -1,0 +1,87 @@
+"""Cuts a text into the ranges that a model translates. What lies between them is copied."""
+
+from collections.abc import Iterator, Sequence
+
+import regex
+import sentencex
+
+from nmtserve.text.protect import EMOJI, Span
+from nmtserve.text.words import UNSPACED, Range
+
+LINE = regex.compile(r"[^\n\r\v\f\t\x1c-\x1e\x85\u2028\u2029]+")  # a tab separates cells
+# sentencex never splits inside these.
+BRACKETS = regex.compile(r"""["“”„«»‹›‘()\[\]「」『』]|(?<!\w)['’]|['’](?!\w)""")
+TERMINAL = r"[\p{Sentence_Terminal}…]"
+MAY_SPLIT = regex.compile(rf"{TERMINAL}.*?\w", regex.S)
+SENTENCE_END = regex.compile(r"""["”“’'»«›)\]」』]*(?:\s[»›])?""")
+# A lower-case word carries a sentence on after a quotation or an ellipsis: "Why?" he asked.
+CARRIES_ON = regex.compile(r"""(?<=["”“’'»)\]…]|\.\.)\s+\p{Ll}|\s*[,;:]""")
+LEADING = regex.compile(
+    rf"(?:[\s\ufeff\u200b]+|(?:[-–—*+•◦▪‣·>#|=]+|\d{{1,3}}[.)]|\(\d{{1,3}}\)|\[[ xX]\])(?=\s)|{EMOJI})*", regex.V1
+)
+TRAILING = regex.compile(
+    r"(?r)(?:[\s\ufeff\u200b]+|(?<=\s)[-–—*#|=]+"
+    r"|(?![©®])[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}][\u200d\ufe0f\U000e0020-\U000e007f]*)*"
+)
+# Where to cut a sentence, best first: after the match.
+CUTS = [
+    regex.compile(pattern)
+    for pattern in (r"[;:.!?]\s|\s[-–—]+\s|[；：。—]", r",\s|[，、]", r"\s", rf"[\W{UNSPACED}](?!\p{{M}})", r"(?s).")
+]
+
+
+def shield(text: str, spans: Sequence[Span]) -> str:
+    """The text with a plain word in place of each span, so that no cut falls inside one."""
+    parts, position = [], 0
+    for span in spans:
+        if not regex.match(EMOJI, text, pos=span.start):
+            parts += [text[position : span.start], "X".ljust(span.end - span.start, "x")]
+            position = span.end
+    return "".join([*parts, text[position:]])
+
+
+def find_segments(text: str, language: str, *, sentences: bool = True, lines: bool = True) -> Iterator[Range]:
+    for line_start, line_end in [line.span() for line in LINE.finditer(text)] if lines else [(0, len(text))]:
+        line = text[line_start:line_end]
+        start = 0
+        for end in [*(sentence_ends(line, language) if sentences else ()), len(line)]:
+            first, last = trim(line[start:end])
+            if first < last:
+                yield line_start + start + first, line_start + start + last
+            start = end
+
+
+def sentence_ends(line: str, language: str) -> Iterator[int]:
+    if not MAY_SPLIT.search(line):
+        return
+    bare = regex.sub(r"\s", " ", BRACKETS.sub(" ", line))
+    for sentence in sentencex.get_sentence_boundaries(language.partition("-")[0], bare)[:-1]:
+        start, body = sentence["start_index"], sentence["text"].rstrip()
+        closers = SENTENCE_END.match(line, start + len(body), sentence["end_index"])
+        assert closers  # the pattern matches the empty string
+        end = closers.end()
+        # A list's number is no sentence, and only scripts without spaces end one in mid-word.
+        ends_word = line[end : end + 1].isspace() or not body[-1:].isascii()
+        if ends_word and any(map(str.isalpha, body)) and not CARRIES_ON.match(line, end):
+            yield end
+
+
+def trim(segment: str) -> Range:
+    """Leave out the whitespace, bullets and emoji around a sentence."""
+    leading, trailing = LEADING.match(segment), TRAILING.match(segment)
+    assert leading and trailing  # both match the empty string
+    return leading.end(), trailing.start()
+
+
+def halve(sentence: str, spans: Sequence[Span], *, clauses_only: bool = False) -> tuple[Range, Range] | None:
+    """Two pieces, cut at the best boundary near the middle."""
+    shielded, length = shield(sentence, spans), len(sentence)
+    inside = {place for span in spans for place in range(span.start + 1, span.end)}
+    margin = length // 5
+    attempts = [(cut, margin) for cut in (CUTS[:2] if clauses_only else CUTS)]
+    for cut, margin in attempts if clauses_only else [*attempts, (CUTS[-1], 0)]:
+        places = [match.end() for match in cut.finditer(shielded, margin, length - max(margin, 1))]
+        if places := [place for place in places if place not in inside]:
+            middle = min(places, key=lambda place: abs(2 * place - length))
+            return (0, len(sentence[:middle].rstrip())), (length - len(sentence[middle:].lstrip()), length)
+    return None
