@@ -1,5 +1,7 @@
 """Errors whose message is fit to show to a user, each with the HTTP status it stands for."""
 
+import traceback
+
 
 class NmtserveError(Exception):
     status = 500
@@ -31,3 +33,8 @@ class Unavailable(NmtserveError):
 
 class TimedOut(NmtserveError):
     status = 504
+
+
+def describe_crash(error: BaseException) -> str:
+    """An unexpected error for the log: where it happened, without its message, which may quote a user's text."""
+    return f"{type(error).__name__} at\n{''.join(traceback.format_tb(error.__traceback__))}".rstrip()

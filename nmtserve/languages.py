@@ -22,6 +22,10 @@ def closest(wanted: str, offered: tuple[str, ...]) -> str | None:
         return None
 
 
+def english_name(code: str) -> str:
+    return langcodes.get(code).display_name()
+
+
 def no_such_pair(source: str | None, target: str | None, pairs: Iterable[tuple[str, str]]) -> InvalidInput:
     names = sorted({f"{a}-{b}" for a, b in pairs})
     more = f" and {len(names) - PAIRS_LISTED:,} more" if len(names) > PAIRS_LISTED else ""

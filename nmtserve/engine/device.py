@@ -19,6 +19,11 @@ class Device(NamedTuple):
     replicas: int
     batch_tokens: int  # padded source tokens times the beam
 
+    @property
+    def backlog(self) -> int:
+        """As many requests as fill about six batches on each replica."""
+        return self.replicas * self.batch_tokens // 6
+
 
 def choose_device(config: ModelConfig, instance_kind: str = "MODEL", gpu: int = 0) -> Device:
     """`instance_kind` is that of Triton's instance group; MODEL leaves the choice to us."""

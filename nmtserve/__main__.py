@@ -1,0 +1,3 @@
+from nmtserve.cli.main import main
+
+main(prog_name="nmtserve")

@@ -1,0 +1,66 @@
+"""A small client of /translate, for the command line."""
+
+import http.client
+import json
+import time
+import urllib.error
+import urllib.request
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from nmtserve.errors import InvalidInput, NmtserveError, Unavailable
+from nmtserve.replies import Hypothesis
+
+PATIENCE_SECONDS = 60  # for a server that is overloaded, reloading or restarting
+LONGEST_PAUSE = 5.0
+
+
+class Reply(msgspec.Struct):
+    tgt: list[list[Hypothesis]]
+
+
+class Client:
+    def __init__(self, url: str, api_key: str | None = None) -> None:
+        self._url = (url if "://" in url else f"http://{url}").rstrip("/").removesuffix("/translate")
+        self._headers = {"Content-Type": "application/json"} | (
+            {"Authorization": f"Bearer {api_key}"} if api_key else {}
+        )
+        self._has_answered = False
+
+    def translate(self, sources: Sequence[dict[str, Any]], config: dict[str, Any]) -> list[Hypothesis]:
+        """The best hypothesis for each item of `src`."""
+        body = msgspec.json.encode({"src": sources, "options": {"config": config}})
+        give_up, pause = time.monotonic() + PATIENCE_SECONDS, 0.25
+        while True:
+            try:
+                return [hypotheses[0] for hypotheses in self._post(body).tgt]
+            except Unavailable:
+                if not self._has_answered or time.monotonic() > give_up:
+                    raise
+            time.sleep(pause)
+            pause = min(2 * pause, LONGEST_PAUSE)
+
+    def _post(self, body: bytes) -> Reply:
+        try:
+            with urllib.request.urlopen(
+                urllib.request.Request(f"{self._url}/translate", body, self._headers)
+            ) as answer:
+                self._has_answered = True
+                return msgspec.json.decode(answer.read(), type=Reply)
+        except urllib.error.HTTPError as error:
+            self._has_answered = True
+            raise (Unavailable if error.code == Unavailable.status else NmtserveError)(message_of(error)) from None
+        except (msgspec.DecodeError, http.client.InvalidURL):
+            raise InvalidInput(f"{self._url} is not an nmtserve server.") from None
+        except (OSError, http.client.HTTPException) as error:
+            reason = getattr(error, "reason", error)
+            raise Unavailable(f"Cannot reach {self._url} ({reason}). Is `nmtserve serve` running?") from None
+
+
+def message_of(error: urllib.error.HTTPError) -> str:
+    try:
+        return str(json.load(error)["message"])
+    except (ValueError, KeyError, TypeError):
+        return f"The server answered {error.code} {error.reason}."

@@ -1,0 +1,51 @@
+"""What the model returns in its `hypotheses` output."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Fault = Literal[
+    "cut_off", "looping", "too_short", "too_long", "altered", "untranslated", "unknown_character", "low_confidence"
+]
+
+
+class WordRange(Struct, gc=False):
+    range: tuple[int, int]  # code points, end included
+    id: int
+
+
+class Link(Struct, gc=False):
+    tgt: list[WordRange]
+    src: list[WordRange]
+
+
+class SentenceWarning(Struct):
+    """A fault that no retry could mend."""
+
+    kind: Fault
+    range: tuple[int, int]  # of the sentence in the source text
+
+
+class Hypothesis(Struct, omit_defaults=True):
+    text: str
+    score: float
+    align: list[Link] | None = None
+    warnings: list[SentenceWarning] = []
+
+
+class Description(Struct, frozen=True):
+    """What a loaded model says of itself."""
+
+    instance: str  # differs after each real load
+    version: str
+    source: str
+    target: str
+    sources: tuple[str, ...]
+    targets: tuple[str, ...]
+    device: str
+    compute_type: str
+    replicas: int
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        return [(source, target) for source in self.sources for target in self.targets if source != target]

@@ -1,0 +1,106 @@
+"""One cheap look at each draft: is it plainly wrong, and if not, might a wider search do better?"""
+
+from collections import Counter
+
+import regex
+
+from nmtserve.engine.tokenizers.base import UNKNOWN
+from nmtserve.replies import Fault
+from nmtserve.text.protect import Span, watched_spans
+from nmtserve.translation.draft import Draft
+from nmtserve.translation.masking import blank_out
+
+PROSE_WORD = regex.compile(r"\p{L}+|\d+")
+DENSE_CHARACTER = regex.compile(r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}]")
+NUMBER = regex.compile(r"\d{1,3}(?:[ \xa0\u202f'’,.]\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*")
+# 5 p.m. may rightly become 17 Uhr, and the 90s the 1990er.
+CONVERTIBLE = regex.compile(r"(?:[:.]\d\d)?\s?[ap]\.?m\b|(?<=\b\d0)['’]?s\b", regex.I)
+REPEATED_RUN = regex.compile(r"(.{1,12}?)\1{5,}")
+LOWEST_SCORE = -1.25  # below this, fluent output is usually about something else
+
+
+def find_faults(draft: Draft) -> list[Fault]:
+    masked = draft.masked
+    source, target = masked.text, draft.text
+    if masked.sentence.prefix_is_whole:
+        return []
+    source_words, target_words = PROSE_WORD.findall(source), PROSE_WORD.findall(target)
+    source_size, target_size = size(source), size(target)
+    ours = not masked.sentence.prefix  # the client answers for what it wrote itself
+    found: dict[Fault, object] = {
+        "cut_off": not draft.decoded.finished,
+        "looping": ours and is_looping(source, target, source_words, target_words),
+        "too_short": target_size < 0.6 * source_size - 8 or (source_words and not target_words),
+        "too_long": ours and target_size > 2 * source_size + 16,
+        "altered": ours and altered_spans(draft),
+        "untranslated": ours and is_echo(source_words, target_words),
+        "unknown_character": UNKNOWN in target[draft.prefix_length :],
+        "low_confidence": ours and draft.score < LOWEST_SCORE and len(source_words) > 3,
+    }
+    return [fault for fault, present in found.items() if present]
+
+
+def has_its_markers(draft: Draft) -> bool:
+    return sorted(draft.markers.values()) == list(range(len(draft.masked.spans)))
+
+
+def size(text: str) -> int:
+    """A length that compares across scripts."""
+    return len(text) if text.isascii() else len(text) + 2 * len(DENSE_CHARACTER.findall(text))
+
+
+def is_looping(source: str, target: str, source_words: list[str], target_words: list[str]) -> bool:
+    if REPEATED_RUN.search(target) and not REPEATED_RUN.search(source):
+        return True
+    if len(source_words) <= 3:
+        return repeats(target_words, 1) > repeats(source_words, 1)
+    return repeats(target_words, 3) > 2 * repeats(source_words, 2) + 3 or stutters(target_words) > stutters(
+        source_words
+    )
+
+
+def repeats(words: list[str], length: int) -> int:
+    """How many runs of that many words have occurred before."""
+    runs = list(zip(*(words[offset:] for offset in range(length)), strict=False))
+    return len(runs) - len(set(runs))
+
+
+def stutters(words: list[str]) -> bool:
+    return any(a == b == c for a, b, c in zip(words, words[1:], words[2:], strict=False))
+
+
+def is_echo(source_words: list[str], target_words: list[str]) -> bool:
+    """Names and numbers are rightly copied, so only lower-case words count."""
+    common = [word for word in source_words if word.islower() and len(word) > 1]
+    copied = set(target_words)
+    return len(common) >= 2 and sum(word in copied for word in common) > 0.8 * len(common)
+
+
+def altered_spans(draft: Draft) -> list[Span]:
+    """The numbers, measures and names of the source that the draft has changed or lost."""
+    source = draft.masked.prose
+    watched, numbers = watched_spans(source), list(NUMBER.finditer(source))
+    if not watched and not numbers:
+        return []
+    target = blank_out(draft.text, [Span(*place) for place in draft.markers])
+    altered = [span for span in watched if target.count(text := source[span.start : span.end]) < source.count(text)]
+    written = Counter(digits(number[0]) for number in NUMBER.finditer(target))
+    wanted = [number for number in numbers if not is_convertible(source, number)]
+    lost = Counter(digits(number[0]) for number in wanted) - written
+    if lost:  # "2019, 300" and "2019 300" group differently
+        lost -= Counter(regex.findall(r"\d+", target)) - written
+    return altered + [Span(*number.span()) for number in wanted if digits(number[0]) in lost]
+
+
+def is_convertible(source: str, number: regex.Match[str]) -> bool:
+    return any(CONVERTIBLE.match(source, place) for place in (number.end(), number.end() - 3) if place >= 0)
+
+
+def digits(number: str) -> str:
+    """Each language has its own separators."""
+    return "".join(str(int(character)) for character in number if character.isdecimal())
+
+
+def doubt(draft: Draft) -> float:
+    """Higher where a beam is likelier to find a better translation."""
+    return -draft.score

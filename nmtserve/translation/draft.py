@@ -1,0 +1,54 @@
+"""One output of the model for a masked sentence, before it is checked and restored."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmtserve.engine.alignment import sentence_attention
+from nmtserve.engine.decoder import Decoded
+from nmtserve.engine.tokenizers.base import Tokenizer, Tokens
+from nmtserve.text.words import Range
+from nmtserve.translation.masking import Masked, marker_pattern
+from nmtserve.translation.spelling import fill_gaps
+
+
+class Draft:
+    def __init__(self, masked: Masked, decoded: Decoded, tokenizer: Tokenizer, prefix: Tokens) -> None:
+        self.masked = masked
+        self.decoded = decoded
+        sentence = masked.sentence
+        pieces = decoded.pieces[len(sentence.frame.target_start) :]
+        if sentence.prefix_is_whole:
+            pieces = pieces[: len(prefix.pieces)]
+        text, _, self.offsets = tokenizer.decode(pieces)
+        text = fill_gaps(text, sentence.config.target)
+        if sentence.prefix:
+            # The client's own characters stand, whatever the tokenizer made of them.
+            count = len(prefix.pieces)
+            rest = text[self.offsets[count - 1][1] if count else 0 :]
+            rest = rest.lstrip() if sentence.prefix[-1].isspace() else rest
+            shift = len(sentence.prefix) + len(rest) - len(text)
+            self.offsets = prefix.offsets + [(start + shift, end + shift) for start, end in self.offsets[count:]]
+            text = sentence.prefix + rest
+        self.text = text
+        self.prefix_length = len(sentence.prefix)
+
+    @property
+    def score(self) -> float:
+        return self.decoded.log_probability / self.decoded.chosen_tokens
+
+    @cached_property
+    def markers(self) -> dict[Range, int]:
+        """Where the model wrote a marker, and the index of the span that it names."""
+        if not self.masked.spans:
+            return {}
+        found = marker_pattern(self.masked.sentence.config.marker).finditer(self.text, self.prefix_length)
+        return {match.span(): int(match[1]) - 1 for match in found}
+
+    @cached_property
+    def attention(self) -> NDArray[np.float32]:
+        sentence = self.masked.sentence
+        row, column = len(sentence.frame.target_start), len(sentence.frame.before)
+        rows, columns = (row, row + len(self.offsets)), (column, column + len(self.masked.tokens.pieces))
+        return sentence_attention(self.decoded.attention, sentence.config.alignment.shift, rows, columns)

@@ -1,0 +1,150 @@
+"""Translates a sentence with the least work that passes the checks.
+
+The rungs: greedy search; a beam; hiding what the model altered; translating the clauses one by one.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
+
+from nmtserve.engine.codec import Codec
+from nmtserve.engine.decoder import Decoded, Job, Search
+from nmtserve.engine.statistics import Statistics
+from nmtserve.engine.tokenizers.base import Tokens
+from nmtserve.errors import InvalidInput
+from nmtserve.replies import Fault
+from nmtserve.text.protect import Span
+from nmtserve.text.segments import halve
+from nmtserve.text.words import Range, Word, join
+from nmtserve.translation.checks import altered_spans, doubt, find_faults, has_its_markers
+from nmtserve.translation.draft import Draft
+from nmtserve.translation.masking import Masked, blank_out
+from nmtserve.translation.restoring import copy_sentence, restore
+from nmtserve.translation.sentence import Sentence, Translation, best_chains
+
+LONGEST_SENTENCE = 120  # tokens; models that were trained on sentences drop clauses from longer ones
+MOST_MARKERS = 9
+DOUBT_BEAM, FAULT_BEAM = 2, 4
+RETRY_CUTS = 2  # how often a faulty sentence is halved
+NO_PREFIX = Tokens("", [], [])
+LOST_CONTENT: frozenset[Fault] = frozenset(("cut_off", "looping", "too_short", "low_confidence", "untranslated"))
+
+
+class Checked(NamedTuple):
+    draft: Draft
+    faults: list[Fault]
+
+    @property
+    def badness(self) -> tuple[int, bool, float]:
+        return severity(self.faults), not has_its_markers(self.draft), doubt(self.draft)
+
+
+def severity(faults: Sequence[Fault]) -> int:
+    return sum(2 if fault in LOST_CONTENT else 1 for fault in faults)
+
+
+class Ladder:
+    def __init__(self, codec: Codec, decode: Callable[[Job], Awaitable[list[Decoded]]], statistics: Statistics) -> None:
+        self._codec = codec
+        self._decode = decode
+        self._statistics = statistics
+
+    async def translate(self, sentence: Sentence, cuts_left: int = RETRY_CUTS) -> list[Translation]:
+        """Distinct hypotheses, best first."""
+        if not sentence.prefix and not any(map(str.isalpha, blank_out(sentence.text, sentence.spans))):
+            return [Translation(copy_sentence(sentence))]
+        masked = Masked(sentence, self._codec)
+        if self._is_too_long(masked) and (halves := halve(sentence.text, sentence.spans)):
+            return await self._in_pieces(sentence, halves, cuts_left)
+
+        drafts = await self._best_drafts(masked)
+        whole = distinct([finish(checked) for checked in drafts])
+        faults = drafts[0].faults
+        if not cuts_left or sentence.prefix or sentence.alternatives or LOST_CONTENT.isdisjoint(faults):
+            return whole
+        if not (halves := halve(sentence.text, sentence.spans, clauses_only=len(sentence.text) < 80)):
+            return whole
+        self._statistics.retries += 1
+        pieces = await self._in_pieces(sentence, halves, cuts_left - 1)
+        return pieces if severity(list({fault for fault, _ in pieces[0].warnings})) < severity(faults) else whole
+
+    async def _best_drafts(self, masked: Masked) -> list[Checked]:
+        sentence, config = masked.sentence, masked.sentence.config
+        search = Search(
+            config.beam_size or (1 if sentence.alternatives else sentence.n_best),
+            sentence.n_best,
+            config.length_penalty,
+            config.repetition_penalty,
+            config.no_repeat_ngram_size,
+            sentence.alternatives,
+        )
+        drafts = await self._attempt(masked, search)
+        best = drafts[0]
+        ours_to_choose = config.beam_size is None and search.hypotheses == 1 and not sentence.alternatives
+        if ours_to_choose and not sentence.prefix_is_whole and best.badness > (0, False, config.doubt_threshold):
+            beam = FAULT_BEAM if best.faults else DOUBT_BEAM
+            search = search._replace(beam_size=beam, hypotheses=beam)
+            drafts = [min(best, *await self._retry(masked, search), key=lambda checked: checked.badness)]
+        hidden: list[Span] = []
+        # Hiding one number can make the model change another.
+        while "altered" in drafts[0].faults and len(hidden) < 2 * MOST_MARKERS:
+            hidden += altered_spans(drafts[0].draft)
+            retried = await self._retry(Masked(sentence, self._codec, hidden), search)
+            drafts = [min(retried, key=lambda checked: checked.badness)] if ours_to_choose else retried
+        return drafts
+
+    async def _retry(self, masked: Masked, search: Search) -> list[Checked]:
+        self._statistics.retries += 1
+        return await self._attempt(masked, search, room=4)
+
+    async def _attempt(self, masked: Masked, search: Search, room: float = 2.5) -> list[Checked]:
+        """`room` is how many times longer than the source the output may get: a loop holds up its whole batch."""
+        sentence, frame = masked.sentence, masked.sentence.frame
+        prefix = self._codec.target.encode(sentence.prefix.rstrip()) if sentence.prefix else NO_PREFIX
+        source, forced = (*frame.before, *masked.tokens.pieces, *frame.after), (*frame.target_start, *prefix.pieces)
+        most = sentence.config.max_length - 1  # CTranslate2 may add an end token
+        if max(len(source), len(forced) + 1) > most:
+            raise InvalidInput(f"A sentence with a `target_prefix`, and that prefix, may have {most} tokens each.")
+        room = 4 if sentence.config.beam_size else room
+        free = 1 if sentence.prefix_is_whole else int(room * len(masked.tokens.pieces)) + 10
+        outputs = await self._decode(Job(source, forced, min(len(forced) + free, most), search))
+        drafts = [Draft(masked, decoded, self._codec.target, prefix) for decoded in outputs]
+        return [Checked(draft, find_faults(draft)) for draft in sorted(drafts, key=lambda draft: -draft.score)]
+
+    def _is_too_long(self, masked: Masked) -> bool:
+        config = masked.sentence.config
+        most = min(LONGEST_SENTENCE, config.max_length // 3) if config.split_sentences else config.max_length // 2
+        return not masked.sentence.prefix and (len(masked.tokens.pieces) > most or len(masked.spans) > MOST_MARKERS)
+
+    async def _in_pieces(self, sentence: Sentence, halves: tuple[Range, Range], cuts_left: int) -> list[Translation]:
+        first, second = (sentence.piece(*half) for half in halves)
+        heads, tails = await asyncio.gather(self.translate(first, cuts_left), self.translate(second, cuts_left))
+        gap = Translation([Word(sentence.text[halves[0][1] : halves[1][0]], "")])
+        return best_chains([[run_on(head, first) for head in heads], [gap], tails], sentence.n_best)
+
+
+def finish(checked: Checked) -> Translation:
+    sentence, decoded = checked.draft.masked.sentence, checked.draft.decoded
+    place = sentence.start, sentence.start + len(sentence.text)
+    warnings = tuple((fault, place) for fault in checked.faults)
+    # An empty answer would lose the sentence altogether.
+    words = restored if join(restored := restore(checked.draft)).strip() else copy_sentence(sentence)
+    if sentence.prefix_is_whole:
+        return Translation(words)
+    return Translation(words, decoded.log_probability, decoded.chosen_tokens, warnings)
+
+
+def distinct(translations: list[Translation]) -> list[Translation]:
+    """Different tokens can spell the same text."""
+    if len(translations) == 1:
+        return translations
+    return list({join(translation.words): translation for translation in reversed(translations)}.values())[::-1]
+
+
+def run_on(translation: Translation, piece: Sentence) -> Translation:
+    """Take off the full stop that a model gives to the first half of a sentence."""
+    *words, last = translation.words
+    if piece.text.endswith(".") or not last.text.endswith(".") or (piece.spans and last.sources and len(last.text) > 1):
+        return translation
+    ending = piece.text[-1] if piece.text[-1] in ",;:" else ""
+    return translation._replace(words=[*words, last._replace(text=last.text[:-1] + ending)])
