@@ -18,5 +18,15 @@ model_repository = click.option(
     envvar="NMTSERVE_MODEL_REPOSITORY",
     show_envvar=True,
     default=default_repository,
-    help="The folder of models. Default: ./model_repository if it exists, else ~/.local/share/nmtserve/model_repository.",
+    help="Default: ./model_repository if it exists, else ~/.local/share/nmtserve/model_repository.",
 )
+
+server_url = click.option(
+    "--url",
+    envvar="NMTSERVE_URL",
+    show_envvar=True,
+    default="http://127.0.0.1:5000",
+    show_default=True,
+    help="The server.",
+)
+api_key = click.option("--api-key", envvar="NMTSERVE_API_KEY", show_envvar=True, help="If the server needs one.")

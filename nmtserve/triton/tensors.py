@@ -29,6 +29,8 @@ DESCRIBE = "describe"  # true: `hypotheses` holds the model's Description, and n
 CANCEL_TOKEN = "cancel_token"  # names this request
 CANCEL = "cancel"  # stops the request of that name; Triton does not notice an HTTP client leaving
 
+TIMED_OUT = "The translation timed out."  # Triton has no status for it, and sends this under 503
+
 
 def config_pbtxt() -> str:
     """The same for every model, as Triton takes the name from the folder."""
@@ -45,7 +47,7 @@ def config_pbtxt() -> str:
         "max_batch_size: 0  # the model pools sentences itself\n"
         f"input [\n{declare(INPUTS)}\n]\n"
         f"output [\n{declare(OUTPUTS)}\n]\n"
-        "# KIND_MODEL takes the first GPU if there is one. KIND_CPU, or KIND_GPU with `gpus: [0, 1]`, decides it here.\n"
+        "# KIND_MODEL takes the first GPU if there is one. Or name KIND_CPU, or KIND_GPU with `gpus: [0, 1]`.\n"
         "instance_group [{ kind: KIND_MODEL count: 1 }]\n"
     )
 

@@ -1,0 +1,74 @@
+"""Puts the routes together, and gives every error the shape that its client expects."""
+
+import logging
+from typing import Any
+
+from sanic import HTTPResponse, Request, Sanic, SanicException
+
+from nmtserve import limits
+from nmtserve.errors import NmtserveError, TooLarge, describe_crash
+from nmtserve_frontend import monitoring, page
+from nmtserve_frontend.backend.cluster import Cluster
+from nmtserve_frontend.core.service import Service
+from nmtserve_frontend.formats import deepl, libretranslate, management, openapi, translate, v2
+from nmtserve_frontend.formats.route import ErrorShape, Route
+from nmtserve_frontend.formats.wire import reply
+from nmtserve_frontend.options import FrontendOptions
+
+logger = logging.getLogger("nmtserve")
+
+ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
+CORS_HEADERS = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "Authorization, Content-Type"}
+
+
+def create_app(options: FrontendOptions) -> Sanic[Any, Any]:
+    app = Sanic("nmtserve", configure_logging=False, env_prefix=None)
+    app.config.update(
+        REQUEST_MAX_SIZE=limits.BODY_BYTES, RESPONSE_TIMEOUT=limits.TIMEOUT_SECONDS + 60, AUTO_EXTEND=False
+    )
+    app.ctx.options = options
+    app.ctx.service = Service(Cluster(options.triton_urls, options.triton_secret), options.default_model)
+    modules = translate, management, v2, libretranslate, deepl, openapi, page, monitoring
+    app.ctx.routes = {route.path: route for module in modules for route in module.ROUTES}
+    for path, route in app.ctx.routes.items():
+        app.add_route(route.handler, path, route.methods.split(), name=path, unquote=True, ctx_path=path)
+        if route.cors:
+            app.add_route(preflight, path, ["OPTIONS"], name=f"preflight {path}", ctx_path=path)
+    app.on_response(add_headers)
+    app.error_handler.add(Exception, error_reply)
+    monitoring.monitor(app)
+    return app
+
+
+def route_of(request: Request) -> Route | None:
+    return request.app.ctx.routes[request.route.ctx.path] if request.route else None
+
+
+async def preflight(request: Request) -> HTTPResponse:
+    return HTTPResponse(status=204)
+
+
+def add_headers(request: Request, response: HTTPResponse) -> None:
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    # Any page may translate, as with LibreTranslate; keys are never sent by the browser on its own.
+    if (route := route_of(request)) and route.cors:
+        response.headers.update(CORS_HEADERS)
+
+
+def error_reply(request: Request, error: Exception) -> HTTPResponse:
+    unrouted = v2.ERRORS if request.path.startswith("/v2/") else ErrorShape()
+    route = route_of(request)
+    shape: ErrorShape = getattr(request.ctx, "errors", route.errors if route else unrouted)
+    headers = {}
+    if isinstance(error, SanicException) and error.status_code == TooLarge.status:
+        status, message = TooLarge.status, f"The request is larger than the limit of {limits.BODY_BYTES:,} bytes."
+    elif isinstance(error, NmtserveError):
+        status = next((code for kind, code in shape.statuses.items() if isinstance(error, kind)), error.status)
+        message = str(error)
+    elif isinstance(error, SanicException) and error.status_code != 500:
+        status, message, headers = error.status_code, str(error), dict(error.headers)
+    else:
+        logger.error("%s", describe_crash(error))
+        status, message = 500, "Internal server error."
+    readable = message.encode(errors="replace").decode()
+    return reply(shape.body(readable), status, headers | ERROR_HEADERS.get(status, {}))

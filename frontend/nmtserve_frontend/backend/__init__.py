@@ -1,0 +1,1 @@
+"""The Triton servers behind the frontend, and the state of their models."""

@@ -1,0 +1,1 @@
+"""The one translation call behind every wire format: routing, detection and pivoting."""

@@ -1,0 +1,103 @@
+"""Which model, or which two, translate from one language to another."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from nmtserve.errors import InvalidInput, NmtserveError, Unavailable
+from nmtserve.languages import closest, no_such_pair
+from nmtserve.replies import Description
+from nmtserve_frontend.backend.cluster import Cluster
+
+STARTER = "t5-small"
+USUAL_PIVOT = "en"
+
+
+class Leg(NamedTuple):
+    model: str
+    source: str
+    target: str
+
+
+class Router:
+    """A view of the models at one moment."""
+
+    def __init__(self, cluster: Cluster, default_model: str | None) -> None:
+        self._cluster = cluster
+        self.models = cluster.models
+        self.default = default_model or (STARTER if STARTER in self.models else next(iter(self.models), STARTER))
+
+    @cached_property
+    def _described(self) -> dict[str, Description]:
+        """In order of preference: what can serve now, the default model, then specialists."""
+        described = {name: model.description for name, model in self.models.items() if model.description}
+
+        def preference(name: str) -> tuple[bool, bool, int]:
+            breadth = len(described[name].sources) * len(described[name].targets)
+            return self.models[name].state != "ready", name != self.default, breadth
+
+        return {name: described[name] for name in sorted(described, key=preference)}
+
+    def description(self, name: str | None) -> Description:
+        if name and name not in self.models and not self._cluster.error:
+            raise InvalidInput(f"There is no model {name!r}. The models are: {', '.join(self.models)}.")
+        if (name or self.default) not in self._described:
+            raise self._cluster.not_served(name or self.default)
+        return self._described[name or self.default]
+
+    def sources(self, model: str | None = None) -> tuple[str, ...]:
+        descriptions = [self.description(model)] if model else self._descriptions()
+        return tuple(dict.fromkeys(source for description in descriptions for source in description.sources))
+
+    def targets(self, source: str | None = None) -> tuple[str, ...]:
+        """All targets, or those that `source` reaches directly or through a pivot."""
+        if source is None:
+            return tuple(dict.fromkeys(target for model in self._descriptions() for target in model.targets))
+        direct = {leg.target for leg in self._legs_from(source)}
+        onward = {
+            target
+            for model in self._descriptions()
+            if any(closest(pivot, model.sources) for pivot in direct)
+            for target in model.targets
+        }
+        return tuple(sorted((direct | onward) - {source}))
+
+    def route(self, model: str | None, source: str | None, target: str | None) -> tuple[Leg, ...]:
+        """A language that is not given is that of the model named, else of the default model."""
+        named = model or (self.default if source is None and target is None else None)
+        if model or source is None or target is None:
+            defaults = self.description(model)
+            source, target = source or defaults.source, target or defaults.target
+        candidates = {named: self._described[named]} if named else self._described
+        if direct := next(direct_legs(candidates, source, target), None):
+            return (direct,)
+        if not named and not closest(source, (target,)):
+            for first in sorted(self._legs_from(source), key=lambda leg: leg.target != USUAL_PIVOT):
+                if second := next(direct_legs(candidates, first.target, target), None):
+                    return first, second
+        raise self._no_route(source, target, candidates)
+
+    def _descriptions(self) -> list[Description]:
+        if not self._described:
+            raise self._cluster.not_served(self.default)
+        return list(self._described.values())
+
+    def _legs_from(self, source: str) -> Iterator[Leg]:
+        for name, model in self._described.items():
+            if own := closest(source, model.sources):
+                yield from (Leg(name, own, target) for target in model.targets if target != own)
+
+    def _no_route(self, source: str, target: str, candidates: dict[str, Description]) -> NmtserveError:
+        self._descriptions()
+        if loading := [
+            name for name, model in self.models.items() if model.state == "loading" and not model.description
+        ]:
+            return Unavailable(f"No model has that pair yet; {loading[0]} is still loading.")
+        return no_such_pair(source, target, (pair for model in candidates.values() for pair in model.pairs))
+
+
+def direct_legs(models: dict[str, Description], source: str, target: str) -> Iterator[Leg]:
+    for name, model in models.items():
+        own_source, own_target = closest(source, model.sources), closest(target, model.targets)
+        if own_source and own_target and own_source != own_target:
+            yield Leg(name, own_source, own_target)

@@ -1,0 +1,151 @@
+"""The call behind every wire format."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from nmtserve import limits
+from nmtserve.errors import TimedOut
+from nmtserve.languages import AUTO, closest
+from nmtserve.replies import Hypothesis
+from nmtserve.triton import tensors
+from nmtserve_frontend.backend.cluster import Cluster
+from nmtserve_frontend.backend.connection import Inference
+from nmtserve_frontend.core import pivot
+from nmtserve_frontend.core.detection import Detection, detect
+from nmtserve_frontend.core.routing import Leg, Router
+
+DETECTIONS_PER_TURN = 200
+read_hypotheses = msgspec.json.Decoder(list[Hypothesis]).decode
+
+
+class Text(NamedTuple):
+    text: str
+    config: Mapping[str, Any] = {}  # valid Settings
+    options: Mapping[str, Any] = {}
+    target_prefix: str = ""
+    mode: str = ""
+
+
+class Order(NamedTuple):
+    texts: Sequence[Text]
+    config: dict[str, Any]  # valid Settings
+    max_batch_size: int | None = None
+    timeout: float | None = None
+    same_language_is_copied: bool = False  # a detected one always is
+
+
+class Result(NamedTuple):
+    json: bytes  # the hypotheses as the model wrote them: most replies need no decoding
+    detected: Detection | None
+
+    @property
+    def hypotheses(self) -> list[Hypothesis]:
+        return read_hypotheses(self.json)
+
+
+class Service:
+    def __init__(self, cluster: Cluster, default_model: str | None) -> None:
+        self.cluster = cluster
+        self._default_model = default_model
+
+    def router(self) -> Router:
+        return Router(self.cluster, self._default_model)
+
+    async def translate(self, order: Order) -> list[Result]:
+        limits.check_size(len(order.texts), sum(len(text.text) for text in order.texts))
+        try:
+            return await asyncio.wait_for(self._translate(order), order.timeout)
+        except asyncio.TimeoutError:
+            raise TimedOut(tensors.TIMED_OUT) from None
+
+    async def _translate(self, order: Order) -> list[Result]:
+        router = self.router()
+        route, sources = cache(router.route), cache(router.sources)
+        routes: list[tuple[Leg, ...]] = []
+        detections: list[Detection | None] = []
+        for index, text in enumerate(order.texts, 1):
+            model, source, target = (
+                text.config.get(key) or order.config.get(key) for key in ("model", "source", "target")
+            )
+            detected = None
+            if source and source.lower() == AUTO:
+                detected = detect(text.text, sources(model))[0]
+                source, target = detected.language, target or router.description(model).target
+                if index % DETECTIONS_PER_TURN == 0:
+                    await asyncio.sleep(0)
+            detections.append(detected)
+            may_copy = source and target and (detected or order.same_language_is_copied)
+            is_copied = may_copy and closest(source, sources(model)) and closest(source, (target,))
+            routes.append(() if is_copied else route(model, source, target))
+
+        groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for index, legs in enumerate(routes):
+            groups[tuple(leg.model for leg in legs)].append(index)
+        calls = [
+            asyncio.ensure_future(
+                self._along(order._replace(texts=[order.texts[n] for n in indices]), [routes[n] for n in indices])
+            )
+            for indices in groups.values()
+        ]
+        try:
+            answers = await asyncio.gather(*calls)
+        finally:
+            for call in calls:
+                call.cancel()
+        by_index = {
+            n: json
+            for group, answer in zip(groups.values(), answers, strict=True)
+            for n, json in zip(group, answer, strict=True)
+        }
+        return [Result(by_index[index], detected) for index, detected in enumerate(detections)]
+
+    async def _along(self, order: Order, routes: list[tuple[Leg, ...]]) -> list[bytes]:
+        """Translate texts whose routes pass through the same models."""
+        if not routes[0]:
+            return [msgspec.json.encode([Hypothesis(text.text, 0.0)]) for text in order.texts]
+        if len(routes[0]) == 1:
+            return await self._infer(order, [legs[0] for legs in routes])
+
+        outward = [Text(text.text, pivot.first_config(text.config)) for text in order.texts]
+        answers = await self._infer(
+            order._replace(texts=outward, config=pivot.first_config(order.config)), [legs[0] for legs in routes]
+        )
+        halfway = [read_hypotheses(answer)[0] for answer in answers]
+        onward = [
+            text._replace(text=middle.text, config=pivot.second_config(text.config))
+            for text, middle in zip(order.texts, halfway, strict=True)
+        ]
+        answers = await self._infer(
+            order._replace(texts=onward, config=pivot.second_config(order.config)), [legs[1] for legs in routes]
+        )
+        return [
+            msgspec.json.encode([pivot.compose(text.text, middle, last) for last in read_hypotheses(answer)])
+            for text, middle, answer in zip(order.texts, halfway, answers, strict=True)
+        ]
+
+    async def _infer(self, order: Order, legs: list[Leg]) -> list[bytes]:
+        encode, texts = msgspec.json.encode, order.texts
+        columns = {
+            tensors.CONFIG: [encode(order.config) if order.config else b""],
+            tensors.TEXT_CONFIG: [
+                encode({**text.config, **leg._asdict()}) for text, leg in zip(texts, legs, strict=True)
+            ],
+            tensors.OPTIONS: [encode(text.options) if text.options else b"" for text in texts],
+            tensors.TARGET_PREFIX: [text.target_prefix.encode() for text in texts],
+            tensors.MODE: [text.mode.encode() for text in texts],
+        }
+        inputs = {tensors.TEXT.name: [text.text.encode() for text in texts]} | {
+            tensor.name: values[:1] if len(set(values)) == 1 else values
+            for tensor, values in columns.items()
+            if any(values)
+        }
+        parameters = {tensors.MAX_BATCH_SIZE: order.max_batch_size} if order.max_batch_size else {}
+        outputs = await self.cluster.infer(
+            Inference(legs[0].model, inputs, parameters=parameters, timeout=order.timeout)
+        )
+        return outputs[tensors.HYPOTHESES.name]

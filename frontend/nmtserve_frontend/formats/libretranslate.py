@@ -1,0 +1,140 @@
+"""LibreTranslate's API."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+from sanic import HTTPResponse, Request
+
+from nmtserve import limits
+from nmtserve.config.settings import Name
+from nmtserve.errors import Forbidden, TooLarge, Unauthorized
+from nmtserve.json_input import validate
+from nmtserve.languages import AUTO, english_name
+from nmtserve_frontend.access import MissingKey, require_user
+from nmtserve_frontend.core.detection import Detection, detect
+from nmtserve_frontend.core.service import Order, Text
+from nmtserve_frontend.formats.route import Error, ErrorShape, Route
+from nmtserve_frontend.formats.wire import parameters, reply, service
+
+ERRORS = ErrorShape(Error, {MissingKey: 400, Unauthorized: 403, TooLarge: 400})
+DETECTIONS_LISTED = 3
+TYPING_PAUSE_MS = 300
+
+
+class DetectRequest(Struct):
+    q: Annotated[str, Meta(min_length=1)]
+    api_key: str | None = None
+
+
+class LibreTranslateRequest(Struct):
+    q: Annotated[str, Meta(min_length=1)] | Annotated[list[str], Meta(min_length=1)]
+    source: Name
+    target: Name
+    format: Literal["text", "html", ""] | None = None
+    alternatives: Annotated[int, Meta(lt=limits.N_BEST)] | None = None
+    api_key: str | None = None
+
+
+class DetectedLanguage(Struct):
+    confidence: float  # 0 to 100
+    language: str
+
+
+class LibreTranslateReply(Struct, rename="camel", omit_defaults=True):
+    """Each field is a list, with an item per text, if `q` was."""
+
+    translated_text: Any
+    detected_language: Any = None
+    alternatives: Any = None
+
+
+class Language(Struct):
+    code: str
+    name: str
+    targets: list[str]
+
+
+async def translate(request: Request, fields: dict[str, Any]) -> HTTPResponse:
+    request.ctx.errors = ERRORS
+    require_user(request, str(fields.get("api_key") or ""))
+    asked = validate(fields, LibreTranslateRequest, "The request", strict=False)
+    texts = [asked.q] if isinstance(asked.q, str) else asked.q
+    alternatives = max(asked.alternatives or 0, 0)
+    config = {"source": asked.source, "target": asked.target, "format": asked.format or "text", "align": False}
+    order = Order([Text(text) for text in texts], config | {"n_best": alternatives + 1}, same_language_is_copied=True)
+    results = await service(request).translate(order)
+
+    def shaped(values: list[Any]) -> Any:
+        return values[0] if isinstance(asked.q, str) else values
+
+    hypotheses = [result.hypotheses for result in results]
+    answer = LibreTranslateReply(shaped([best.text for best, *_ in hypotheses]))
+    if asked.source.lower() == AUTO:
+        answer.detected_language = shaped([detected(result.detected) for result in results if result.detected])
+    if alternatives:
+        answer.alternatives = shaped([[other.text for other in others] for _, *others in hypotheses])
+    return reply(answer)
+
+
+async def languages(request: Request) -> HTTPResponse:
+    """Each language, and the ones it is translated into."""
+    router = service(request).router()
+    return reply([Language(code, english_name(code), list(router.targets(code))) for code in all_languages(request)])
+
+
+async def detect_language(request: Request) -> HTTPResponse:
+    """The likeliest of the served languages."""
+    fields = parameters(request)
+    require_user(request, str(fields.get("api_key") or ""))
+    best, *others = detect(validate(fields, DetectRequest, "The request").q, all_languages(request))
+    likely = [best, *(other for other in others if other.confidence >= 0.01)]
+    return reply([detected(detection) for detection in likely[:DETECTIONS_LISTED]])
+
+
+async def settings(request: Request) -> HTTPResponse:
+    """What a client's user interface needs to know."""
+    default, keys = service(request).router().description(None), bool(request.app.ctx.options.api_keys)
+    pair = {"source": default.source, "target": default.target}
+    return reply(
+        {
+            "charLimit": limits.CHARACTERS,
+            "frontendTimeout": TYPING_PAUSE_MS,
+            "apiKeys": keys,
+            "keyRequired": keys,
+            "suggestions": False,
+            "filesTranslation": False,
+            "supportedFilesFormat": [],
+            "language": {side: {"code": code, "name": english_name(code)} for side, code in pair.items()},
+        }
+    )
+
+
+async def not_offered(request: Request) -> HTTPResponse:
+    raise Forbidden("This server offers neither file translation nor suggestions.")
+
+
+def all_languages(request: Request) -> tuple[str, ...]:
+    router = service(request).router()
+    return tuple(dict.fromkeys(router.sources() + router.targets()))
+
+
+def detected(detection: Detection) -> DetectedLanguage:
+    return DetectedLanguage(round(100 * detection.confidence, 1), detection.language)
+
+
+ROUTES = [
+    Route("GET", "/languages", languages, ERRORS, cors=True, replies=(list[Language],)),
+    Route(
+        "POST",
+        "/detect",
+        detect_language,
+        ERRORS,
+        cors=True,
+        requests=(DetectRequest,),
+        replies=(list[DetectedLanguage],),
+        statuses=(400, 403, 503),
+    ),
+    Route("GET", "/frontend/settings", settings, ERRORS, cors=True, replies=(dict,)),
+    Route("POST", "/translate_file", not_offered, ERRORS),
+    Route("POST", "/suggest", not_offered, ERRORS),
+]

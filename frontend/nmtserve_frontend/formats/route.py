@@ -1,0 +1,36 @@
+"""How a wire format declares its routes. The app and the OpenAPI document are both made from these."""
+
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+from sanic import HTTPResponse
+
+from nmtserve.errors import NmtserveError
+
+
+class Message(Struct):
+    message: str
+
+
+class Error(Struct):
+    error: str
+
+
+class ErrorShape(NamedTuple):
+    body: type[Message | Error] = Message
+    statuses: Mapping[type[NmtserveError], int] = {}  # where the format's clients expect another status than ours
+
+
+class Route(NamedTuple):
+    methods: str  # separated by spaces
+    path: str
+    handler: Callable[..., Coroutine[Any, Any, HTTPResponse]]  # its docstring is the route's summary
+    errors: ErrorShape = ErrorShape()
+    cors: bool = False  # whether pages of any origin may call it
+    # A route with `replies` is listed in the OpenAPI document.
+    replies: tuple[Any, ...] = ()
+    requests: tuple[Any, ...] = ()
+    query: tuple[str, ...] = ()
+    statuses: tuple[int, ...] = (503,)
+    other_error: Any = None  # a second body that a failure can have

@@ -1,0 +1,72 @@
+"""A log line and metrics for each request. Both name the route and never the URL, which can hold a user's text."""
+
+import logging
+import re
+import secrets
+import time
+from contextlib import suppress
+from typing import Any
+
+import aiohttp
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Counter, Histogram, disable_created_metrics, generate_latest
+from sanic import HTTPResponse, Request, Sanic, raw
+
+from nmtserve_frontend.formats.route import Route
+
+logger = logging.getLogger("nmtserve")
+
+CLIENT_LEFT = 499
+CLIENT_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120, 600)
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+REQUESTS = Counter("nmtserve_requests", "Requests to the frontend.", ["route", "status"])
+LATENCY = Histogram("nmtserve_request_seconds", "Time to answer a request.", ["route"], buckets=SECONDS)
+
+
+def monitor(app: Sanic[Any, Any]) -> None:
+    app.signal("http.routing.before")(begin)
+    app.on_response(end)
+    app.signal("http.lifecycle.complete")(connection_closed)
+
+
+async def begin(request: Request) -> None:
+    given = request.headers.get("x-request-id", "")
+    request.ctx.id = given if CLIENT_ID.fullmatch(given) else secrets.token_hex(8)
+    request.ctx.started = time.perf_counter()
+    if request.conn_info:
+        request.conn_info.ctx.unanswered = request
+
+
+async def end(request: Request, response: HTTPResponse) -> None:
+    if not hasattr(request.ctx, "id"):  # it was too malformed to be routed
+        await begin(request)
+    response.headers["X-Request-ID"] = request.ctx.id
+    record(request, response.status)
+
+
+async def connection_closed(conn_info: Any) -> None:
+    if request := getattr(conn_info.ctx, "unanswered", None):
+        record(request, CLIENT_LEFT)
+
+
+def record(request: Request, status: int) -> None:
+    if request.conn_info:
+        request.conn_info.ctx.unanswered = None
+    seconds = time.perf_counter() - request.ctx.started
+    route = f"{request.method} {request.route.ctx.path}" if request.route else "unknown"
+    REQUESTS.labels(route, status).inc()
+    LATENCY.labels(route).observe(seconds)
+    logger.info("%s %d %.0f ms %d bytes id=%s", route, status, 1000 * seconds, len(request.body), request.ctx.id)
+
+
+async def metrics(request: Request) -> HTTPResponse:
+    text = generate_latest()
+    if url := request.app.ctx.options.triton_metrics_url:
+        with suppress(aiohttp.ClientError, TimeoutError):
+            async with aiohttp.request("GET", url, timeout=aiohttp.ClientTimeout(2)) as response:
+                text += await response.read()
+    return raw(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+ROUTES = [Route("GET", "/metrics", metrics)]

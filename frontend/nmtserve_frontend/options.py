@@ -1,0 +1,12 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class FrontendOptions:
+    triton_urls: tuple[str, ...]
+    triton_secret: str | None
+    address: str  # the IP address that the frontend is bound to
+    api_keys: tuple[str, ...] = ()
+    admin_key: str | None = None
+    default_model: str | None = None
+    triton_metrics_url: str | None = None  # of an embedded Triton, whose metrics are served with the frontend's

@@ -1,0 +1,165 @@
+"""`nmtserve serve`, and its two halves for containers: `nmtserve triton` and `nmtserve init`."""
+
+import os
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from nmtserve.cli.options import model_repository
+from nmtserve.errors import InvalidInput, Unavailable
+from nmtserve.triton.launch import TritonOptions, check_installation
+from nmtserve.triton.supervisor import ABANDON, signal_when_parent_dies, supervise
+
+LOOPBACK = "127.0.0.1"
+PORT = click.IntRange(1, 65535)
+
+
+def option(flag: str, **settings: Any) -> Callable[[Any], Any]:
+    variable = "NMTSERVE_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(flag, envvar=variable, show_envvar=True, show_default=True, **settings)
+
+
+def triton_ports(command: Any) -> Any:
+    for name, port in ("metrics", 8002), ("grpc", 8001), ("http", 8000):
+        command = option(f"--triton-{name}-port", type=PORT, default=port, help=f"Triton's {name} port.")(command)
+    return command
+
+
+admin_key_file = option(
+    "--admin-key-file", type=click.Path(dir_okay=False, path_type=Path), help="Holds the admin key."
+)
+
+
+@click.command()
+@model_repository
+@option("--host", default=LOOPBACK, help="The frontend's address. Triton stays on loopback.")
+@option("--port", type=PORT, default=5000, help="The frontend's port.")
+@triton_ports
+@option("--triton-url", multiple=True, help="Start no Triton, and use this one. Repeat it for several.")
+@option("--default-model", help="Serves requests that name no model or language. Default: t5-small, else the first.")
+@admin_key_file
+def serve(
+    repository: Path,
+    host: str,
+    port: int,
+    triton_url: tuple[str, ...],
+    default_model: str | None,
+    admin_key_file: Path | None,
+    **ports: int,
+) -> None:
+    """Serve translations: start Triton and the frontend.
+
+    An empty model repository gets the starter model, t5-small. Set NMTSERVE_API_KEYS (separated by commas) to
+    require a key, and NMTSERVE_ADMIN_KEY to load and unload models from other machines.
+    """
+    admin_key = read_admin_key(admin_key_file)
+    urls = [url for given in triton_url for url in given.split(",") if url]
+    with ExitStack() as stack:
+        listener = stack.enter_context(listen(host, port, "--port"))
+        secret, metrics_url = admin_key, None
+        if not urls:
+            from nmtserve.models.starter import ensure_starter
+
+            secret = admin_key or secrets.token_hex()
+            options = triton_options(repository, LOOPBACK, ports, secret, embedded=True)
+            ensure_starter(repository)
+            stack.enter_context(embedded_triton(options))
+            urls, metrics_url = [f"{LOOPBACK}:{options.http_port}"], f"http://{LOOPBACK}:{options.metrics_port}/metrics"
+
+        # Imported only now, so that it overlaps with Triton loading the models.
+        from nmtserve_frontend.options import FrontendOptions
+        from nmtserve_frontend.server import run
+
+        api_keys = tuple(os.environ.get("NMTSERVE_API_KEYS", "").replace(",", " ").split())
+        address = listener.getsockname()[0]
+        run(FrontendOptions(tuple(urls), secret, address, api_keys, admin_key, default_model, metrics_url), listener)
+
+
+@click.command()
+@model_repository
+@option("--triton-host", default=LOOPBACK, help="Triton's address.")
+@triton_ports
+@admin_key_file
+@click.option("--embedded", is_flag=True, hidden=True)
+def triton(repository: Path, triton_host: str, admin_key_file: Path | None, embedded: bool, **ports: int) -> None:
+    """Run Triton alone, with all models of the repository.
+
+    Frontends reach it with `nmtserve serve --triton-url`, and need the same admin key (NMTSERVE_ADMIN_KEY).
+    """
+    if not (secret := read_admin_key(admin_key_file)):
+        raise InvalidInput("Set NMTSERVE_ADMIN_KEY or --admin-key-file, to the key that the frontends have.")
+    if not repository.is_dir():
+        raise InvalidInput(f"There is no model repository at {repository}; `nmtserve init` makes one.")
+    supervise(triton_options(repository, triton_host, ports, secret, embedded))
+
+
+@click.command()
+@model_repository
+@admin_key_file
+def init(repository: Path, admin_key_file: Path | None) -> None:
+    """Put the starter model into an empty repository, and a new key into a missing key file."""
+    from nmtserve.models.starter import ensure_starter
+
+    if admin_key_file and not admin_key_file.exists():
+        admin_key_file.parent.mkdir(parents=True, exist_ok=True)
+        admin_key_file.touch(mode=0o600)
+        admin_key_file.write_text(secrets.token_urlsafe() + "\n")
+    ensure_starter(repository)
+
+
+def read_admin_key(file: Path | None) -> str | None:
+    if key := os.environ.get("NMTSERVE_ADMIN_KEY", "").strip():
+        return key
+    if file and not (key := file.read_text(encoding="utf-8-sig").strip()):
+        raise InvalidInput(f"The admin key file {file} is empty.")
+    return key or None
+
+
+def triton_options(repository: Path, host: str, ports: dict[str, int], secret: str, embedded: bool) -> TritonOptions:
+    check_installation()
+    with ExitStack() as held:
+        for name, port in ports.items():
+            held.enter_context(listen(host, port, "--" + name.replace("_", "-")))
+    http, grpc, metrics = (ports[f"triton_{name}_port"] for name in ("http", "grpc", "metrics"))
+    return TritonOptions(repository, host, http, grpc, metrics, secret, embedded)
+
+
+def listen(host: str, port: int, flag: str) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        reason = str(error.strerror).partition(" (")[0].lower()
+        raise Unavailable(f"Cannot listen on {host} port {port}: {reason}. Choose another with {flag}.") from None
+
+
+@contextmanager
+def embedded_triton(options: TritonOptions) -> Iterator[None]:
+    """Its supervisor is a process of its own, so that it can clear up even if this one is killed."""
+    supervisor = subprocess.Popen(
+        [
+            *(sys.executable, "-m", "nmtserve", "triton", "--embedded"),
+            f"--model-repository={options.repository}",
+            f"--triton-host={options.host}",
+            f"--triton-http-port={options.http_port}",
+            f"--triton-grpc-port={options.grpc_port}",
+            f"--triton-metrics-port={options.metrics_port}",
+        ],
+        env=os.environ | {"NMTSERVE_ADMIN_KEY": options.secret},
+        cwd=options.repository,
+        start_new_session=True,  # Ctrl-C reaches the frontend alone, which finishes first
+        preexec_fn=partial(signal_when_parent_dies, ABANDON),
+    )
+    try:
+        yield
+    finally:
+        supervisor.send_signal(signal.SIGTERM)
+        supervisor.wait()

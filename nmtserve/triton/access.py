@@ -1,0 +1,11 @@
+"""The key to Triton's repository, shared-memory, logging and trace APIs. A load call can upload code."""
+
+import hashlib
+
+KEY_NAME = "nmtserve-key"
+RESTRICTED_APIS = "model-repository,shared-memory,logging,trace"
+
+
+def triton_key(secret: str) -> str:
+    """Derived, because Triton takes its key on the command line, where the secret itself must not show."""
+    return hashlib.sha256(f"triton:{secret}".encode()).hexdigest()

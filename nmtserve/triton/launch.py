@@ -1,0 +1,105 @@
+"""The command line and environment of `tritonserver`."""
+
+import os
+import platform
+import shutil
+import sys
+import sysconfig
+import venv
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from nmtserve.errors import Unavailable
+from nmtserve.triton.access import KEY_NAME, RESTRICTED_APIS, triton_key
+
+COMPOSE_HINT = "Run it in containers instead: docker compose up"
+
+
+@dataclass(frozen=True)
+class TritonOptions:
+    repository: Path
+    host: str
+    http_port: int
+    grpc_port: int
+    metrics_port: int
+    secret: str
+    embedded: bool  # under `nmtserve serve`
+
+
+def check_installation() -> None:
+    if shutil.which("tritonserver"):
+        return
+    if find_spec("pytriton") is None:
+        raise Unavailable(f"Triton's binary needs Linux on x86-64 with glibc 2.35 or later. {COMPOSE_HINT}")
+    if not Path(sysconfig.get_config_var("LIBDIR"), f"libpython{sysconfig.get_python_version()}.so.1.0").exists():
+        package = f"libpython{sysconfig.get_python_version()}"
+        raise Unavailable(f"Triton needs a shared libpython, which this Python lacks (try: apt install {package}).")
+
+
+def prepare(options: TritonOptions, scratch: Path) -> tuple[list[str], dict[str, str]]:
+    """Fills `scratch` with what Triton needs. Its name also marks this server's shared memory."""
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("NMTSERVE_ADMIN_KEY")}
+    environment = engine_settings() | environment
+    environment["PATH"] = f"{mirror_python(scratch / 'python')}{os.pathsep}{environment.get('PATH', '')}"
+    # NVIDIA's images have a current Triton on PATH. Elsewhere it comes from their wheel.
+    installed = shutil.which("tritonserver")
+    command = [installed] if installed else wheel_command(scratch / "backends")
+    if not installed:
+        libraries = [sysconfig.get_config_var("LIBDIR"), environment.get("LD_LIBRARY_PATH")]
+        environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
+    # Model processes cannot open a path that is not ASCII.
+    (scratch / "models").symlink_to(options.repository)
+    restriction = f"{RESTRICTED_APIS}:{KEY_NAME}={triton_key(options.secret)}"
+    command += [
+        f"--model-repository={scratch / 'models'}",
+        "--model-control-mode=explicit",
+        "--disable-auto-complete-config",  # it starts each model process twice
+        "--strict-readiness=false",
+        "--exit-on-error=false",
+        f"--backend-config=python,shm-region-prefix-name={scratch.name}",
+        "--pinned-memory-pool-byte-size=0",  # all tensors are small strings
+        f"--http-restricted-api={restriction}",
+        f"--grpc-restricted-protocol={restriction}",
+    ]
+    for service, port in ("http", options.http_port), ("grpc", options.grpc_port), ("metrics", options.metrics_port):
+        command += [f"--{service}-address={options.host}", f"--{service}-port={port}"]
+    if options.embedded:
+        command += ["--log-info=false", "--log-warning=false"]
+    return command, environment
+
+
+def wheel_command(backends: Path) -> list[str]:
+    spec = find_spec("pytriton")
+    assert spec and spec.origin  # see check_installation
+    root = Path(spec.origin).parent / "tritonserver"
+    python = backends / "python"
+    python.mkdir(parents=True)
+    for name in ("libtriton_python.so", "triton_python_backend_utils.py"):
+        shutil.copy(root / "backends" / "python" / name, python)
+    # A link, because the stub finds its libraries relative to its real place.
+    stub = "triton_python_backend_stub"
+    (python / stub).symlink_to(root / "python_backend_stubs" / sysconfig.get_python_version() / stub)
+    return [str(root / "bin" / "tritonserver"), f"--backend-directory={backends}"]
+
+
+def mirror_python(folder: Path) -> Path:
+    """A `python3` that imports what this process can.
+
+    Model processes take the first one on PATH and run it isolated, which would hide a `pip install --user`.
+    """
+    venv.create(folder, symlinks=True)
+    paths = [os.fsencode(path) for path in sys.path[1:] if path]
+    site_packages = folder / "lib" / f"python{sysconfig.get_python_version()}" / "site-packages"
+    (site_packages / "nmtserve.pth").write_text(f"import os, sys; sys.path += map(os.fsdecode, {paths!r})\n")
+    return folder / "bin"
+
+
+def engine_settings() -> dict[str, str]:
+    """Variables that must be set before a model process starts. The user's own win."""
+    settings = {"OPENBLAS_NUM_THREADS": "1"}  # NumPy's matrices here are tiny
+    if platform.machine() == "x86_64":
+        cpu = Path("/proc/cpuinfo").read_text()
+        if "AuthenticAMD" in cpu and "avx512bw" in cpu:
+            settings["CT2_FORCE_CPU_ISA"] = "AVX512"  # CTranslate2 never picks it by itself
+    return settings

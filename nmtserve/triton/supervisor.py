@@ -1,0 +1,90 @@
+"""Keeps one Triton running until told to stop, and leaves nothing of it behind."""
+
+import contextlib
+import ctypes
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+from nmtserve.triton.launch import TritonOptions, prepare
+
+FINISH, ABANDON = (signal.SIGTERM, signal.SIGINT), signal.SIGHUP
+SIGNALS = {*FINISH, ABANDON, signal.SIGCHLD}
+# Triton waits all of this out once a model has crashed or failed to load. An embedded one's frontend has drained.
+DRAIN_SECONDS, EMBEDDED_DRAIN_SECONDS = 30, 5
+FIRST_PAUSE, LONGEST_PAUSE, STABLE_SECONDS = 0.5, 30.0, 60.0
+PR_SET_PDEATHSIG = 1
+ROUTINE_OUTPUT = re.compile(rb"(?i)cuda|nvml|dcgm|^signal \(|^\s*$")  # without a GPU, Triton reports its absence
+
+
+def signal_when_parent_dies(number: int) -> None:
+    """For `preexec_fn`. It works even when the parent is killed outright."""
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, number)
+
+
+def supervise(options: TritonOptions) -> None:
+    signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
+    drain = EMBEDDED_DRAIN_SECONDS if options.embedded else DRAIN_SECONDS
+    with tempfile.TemporaryDirectory(prefix="nmtserve-") as scratch:
+        command, environment = prepare(options, Path(scratch))
+        command.append(f"--exit-timeout-secs={drain}")
+        load, pause = ["--load-model=*"], FIRST_PAUSE
+        while True:
+            started = time.monotonic()
+            triton = subprocess.Popen(
+                command + load,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE if options.embedded else None,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+                preexec_fn=partial(signal_when_parent_dies, signal.SIGKILL),
+            )
+            if triton.stdout:
+                threading.Thread(target=relay_errors, args=[triton.stdout], daemon=True).start()
+            try:
+                if wait_for_stop(triton, drain):
+                    return
+            finally:
+                clear_away(triton, Path(scratch).name)
+            pause = FIRST_PAUSE if time.monotonic() - started > STABLE_SECONDS else pause
+            print(f"Triton ended with status {triton.returncode}; starting it again in {pause:g} s.", file=sys.stderr)
+            if signal.sigtimedwait({*FINISH, ABANDON}, pause):
+                return
+            pause = min(2 * pause, LONGEST_PAUSE)
+            # The frontend knows which models an operator has unloaded, and loads the others.
+            load = [] if options.embedded else load
+
+
+def wait_for_stop(triton: subprocess.Popen[bytes], drain: int) -> bool:
+    """False if Triton ended by itself."""
+    while (number := signal.sigwait(SIGNALS)) == signal.SIGCHLD:
+        if triton.poll() is not None:
+            return False
+    if number != ABANDON:
+        triton.terminate()
+        signal.sigtimedwait(SIGNALS, drain + 2)  # its end, or a second signal
+    return True
+
+
+def clear_away(triton: subprocess.Popen[bytes], memory_prefix: str) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(triton.pid, signal.SIGKILL)
+    triton.wait()
+    for leftover in Path("/dev/shm").glob(f"{memory_prefix}*"):
+        leftover.unlink(missing_ok=True)
+
+
+def relay_errors(lines: Iterable[bytes]) -> None:
+    for line in lines:
+        if not ROUTINE_OUTPUT.search(line):
+            os.write(sys.stderr.fileno(), b"triton: " + line)
