@@ -52,6 +52,8 @@ def obtain(source: str, scratch: Path) -> Path:
 def importer_of(folder: Path, choices: Choices) -> Callable[[Path, Path, Choices], ModelConfig]:
     if (folder / "config.pbtxt").exists() or ((folder / "model.py").exists() and (folder / WEIGHTS_FOLDER).exists()):
         raise InvalidInput("This is a Triton model already: copy its folder into the repository.")
+    if choices.wizard_config and is_checkpoint(folder):
+        raise InvalidInput("--config is for OpenNMT models, and this is a Transformers checkpoint.")
     if choices.wizard_config or is_wizard_model(folder):
         return import_wizard_model
     if is_checkpoint(folder):

@@ -127,3 +127,15 @@ def test_a_model_card_lists_the_sources_of_a_language_group(models, checkpoint):
 def test_mbart_25_is_not_taken_for_mbart_50(models, tmp_path):
     tiny.mbart(tmp_path / "mbart", tiny.MBART_CODES[:25])
     assert "mBART-25 is not supported" in models.refusal("add", tmp_path / "mbart")
+
+
+def test_the_weights_of_a_deep_model_return_the_attention_that_its_config_records(models, tmp_path):
+    tiny.t5(tmp_path / "deep", num_decoder_layers=14)
+    reference = transformers.AutoModelForSeq2SeqLM.from_pretrained(tmp_path / "deep", attn_implementation="eager")
+    model = models.add(tmp_path / "deep", "--quantization", "float32")
+    alignment = model.config.alignment
+
+    ids = torch.tensor([model.ids(model.input_tokens("The old house"), "source")])
+    layers = reference(ids, decoder_input_ids=torch.tensor([[0]]), output_attentions=True, use_cache=False)
+    heads = layers.cross_attentions[alignment.layer][0, : alignment.heads or None, 0]
+    assert model.decode("The old house").attention[0] == pytest.approx(heads.mean(0).detach().numpy(), abs=1e-3)

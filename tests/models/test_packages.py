@@ -84,6 +84,17 @@ def test_an_opus_mt_zip_matches_transformers(models, tmp_path):
     assert decoded.log_probability == pytest.approx(score, abs=0.01)
 
 
+def test_a_vocabulary_of_one_token_a_line(models, tmp_path):
+    write_marian(tiny.marian(tmp_path / "hf"), tmp_path / "hf", tmp_path / "opus")
+    tokens = [*list(json.loads((tmp_path / "hf/vocab.json").read_bytes()))[:-5], "'", "l'", '"', "a: b"]
+    (tmp_path / "opus/opus.vocab").write_text("\n".join(tokens) + "\n", "utf-8")
+    (tmp_path / "opus/decoder.yml").write_text(yaml.dump({"models": ["opus.npz"], "vocabs": ["opus.vocab"] * 2}))
+
+    model = models.add(tmp_path / "opus", "--source", "en", "--target", "de")
+
+    assert model.ids(tokens, "target") == list(range(len(tokens)))
+
+
 def test_an_opus_mt_model_that_cannot_be_added_says_why(models, tmp_path):
     reference = tiny.marian(tmp_path / "hf")
     write_marian(reference, tmp_path / "hf", tmp_path / "opus")

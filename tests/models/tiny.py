@@ -129,7 +129,7 @@ def mbart(folder: Path, codes=tuple(MBART_CODES)):
 
 def t5(folder: Path, **options):
     pieces = write_sentencepiece(folder / "spiece.model", pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
-    config = transformers.T5Config(**T5_SHAPE, vocab_size=len(pieces) + 104, decoder_start_token_id=0, **options)
+    config = transformers.T5Config(**T5_SHAPE | options, vocab_size=len(pieces) + 104, decoder_start_token_id=0)
     return save(folder, config, {"tokenizer_class": "T5Tokenizer"})
 
 

@@ -1,5 +1,6 @@
 """OPUS-MT's own downloads, which are Marian models."""
 
+import tempfile
 from pathlib import Path
 
 import yaml
@@ -22,9 +23,20 @@ def import_opus_mt(folder: Path, weights: Path, choices: Choices) -> ModelConfig
     for path in (model, *vocabularies):
         if not path.is_file():
             raise InvalidInput(f"{DECODER_FILE} names {path.name}, which is missing.")
-    converter = MarianConverter(str(model), [str(path) for path in vocabularies])
-    converter.convert(str(weights), quantization=choices.quantization, force=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        converter = MarianConverter(str(model), [str(as_yaml(path, Path(scratch))) for path in vocabularies])
+        converter.convert(str(weights), quantization=choices.quantization, force=True)
 
     vocabulary = read_vocabulary(weights, "source")
     family = recognise(vocabulary, otherwise=MARIAN)._replace(licence="cc-by-4.0")
     return describe(folder, copy_tokenizer(folder, weights), vocabulary, choices, family, adds_end_token=True)
+
+
+def as_yaml(vocabulary: Path, scratch: Path) -> Path:
+    """Later releases list one token a line, which the converter does not read."""
+    if vocabulary.suffix.lower() in (".yml", ".yaml"):
+        return vocabulary
+    tokens = vocabulary.read_text(encoding="utf-8-sig").replace("'", "''").removesuffix("\n").split("\n")
+    copy = scratch / vocabulary.name
+    copy.write_text("".join(f"'{token}': {index}\n" for index, token in enumerate(tokens)), encoding="utf-8")
+    return copy

@@ -149,4 +149,4 @@ def move_path(path: str, blocks: list[Block], kept: list[Block]) -> str | None:
                 return None
             if block["op"] == "source_tag" and key in ("", "value"):
                 return f"preprocess/{block.get('name') or kept.index(block)}/value"
-    raise InvalidInput(f"The inference option at {path!r} is neither a decoding setting nor a source_tag's value.")
+    raise InvalidInput(f"The config_path {path!r} leads to no decoding setting and to no source_tag operator.")

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path, PureWindowsPath
 from typing import Any
+from unicodedata import normalize
 
 from nmtserve.config.model import expand_variables
 from nmtserve.engine.codec import read_vocabulary
@@ -55,7 +56,8 @@ def find_file(stated: str, folder: Path, choices: Choices) -> Path:
             problem = "is outside the model's folder"
     except ValueError as error:
         problem = f"cannot be found: {error}"
-    bundled = [path for path in folder.rglob("*") if path.name == name and path.is_file()]
+    name = normalize("NFC", name)  # macOS spells accents its own way
+    bundled = [path for path in folder.rglob("*") if normalize("NFC", path.name) == name and path.is_file()]
     if len(bundled) != 1:
         raise InvalidInput(f"The configuration names the file {stated}, which {problem}.")
     return bundled[0]
