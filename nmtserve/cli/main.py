@@ -2,6 +2,9 @@ from typing import Any
 
 import click
 
+from nmtserve.cli.models import add, list_models, remove
+from nmtserve.cli.serve import init, serve, triton
+from nmtserve.cli.translate import translate
 from nmtserve.errors import NmtserveError
 
 
@@ -19,3 +22,7 @@ class OneLineErrors(click.Group):
 @click.version_option(package_name="nmtserve")
 def main() -> None:
     """A self-hosted machine translation server."""
+
+
+for command in (serve, translate, add, list_models, remove, triton, init):
+    main.add_command(command)

@@ -12,9 +12,8 @@ from nmtserve.translation.masking import blank_out
 
 PROSE_WORD = regex.compile(r"\p{L}+|\d+")
 DENSE_CHARACTER = regex.compile(r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}]")
-NUMBER = regex.compile(r"\d{1,3}(?:[ \xa0\u202f'’,.]\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*")
-# 5 p.m. may rightly become 17 Uhr, and the 90s the 1990er.
-CONVERTIBLE = regex.compile(r"(?:[:.]\d\d)?\s?[ap]\.?m\b|(?<=\b\d0)['’]?s\b", regex.I)
+NUMBER = regex.compile(r"\d{1,3}(?:[ \xa0\u202f'’,.]\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,:]\d+)*")
+HALF_OF_DAY = regex.compile(r"\s?(?:[-–]\s?[\d:.]+\s?)?[ap]\.?m\b", regex.I)
 REPEATED_RUN = regex.compile(r"(.{1,12}?)\1{5,}")
 LOWEST_SCORE = -1.25  # below this, fluent output is usually about something else
 
@@ -85,15 +84,31 @@ def altered_spans(draft: Draft) -> list[Span]:
     target = blank_out(draft.text, [Span(*place) for place in draft.markers])
     altered = [span for span in watched if target.count(text := source[span.start : span.end]) < source.count(text)]
     written = Counter(digits(number[0]) for number in NUMBER.finditer(target))
-    wanted = [number for number in numbers if not is_convertible(source, number)]
-    lost = Counter(digits(number[0]) for number in wanted) - written
-    if lost:  # "2019, 300" and "2019 300" group differently
-        lost -= Counter(regex.findall(r"\d+", target)) - written
-    return altered + [Span(*number.span()) for number in wanted if digits(number[0]) in lost]
+    lost = Counter(digits(number[0]) for number in numbers) - written
+    # Unless a plain count differs, look closer: a language may write a number in a way of its own.
+    return altered + [
+        with_suffix(number, source)
+        for number in numbers
+        if digits(number[0]) in lost and (digits(number[0]) in written or not is_reworded(number, source, target))
+    ]
 
 
-def is_convertible(source: str, number: regex.Match[str]) -> bool:
-    return any(CONVERTIBLE.match(source, place) for place in (number.end(), number.end() - 3) if place >= 0)
+def with_suffix(number: regex.Match[str], source: str) -> Span:
+    """Left beside a marker, the end of an English 14th or 1980s would be taken for a word."""
+    suffix = regex.match(r"(?:st|nd|rd|th|(?<=0)s)\b", source, pos=number.end())
+    return Span(number.start(), suffix.end(), number[0]) if suffix else Span(*number.span())
+
+
+def is_reworded(number: regex.Match[str], source: str, target: str) -> bool:
+    """5:30 p.m. may become 17 h 30, and the 90s the 1990er."""
+    written = {int(group) for group in regex.findall(r"\d{1,4}(?!\d)", target)}
+    if clock := regex.fullmatch(r"(\d\d?)(?:[:.](\d\d))?", number[0]):
+        hour, minutes = int(clock[1]), int(clock[2] or 0)
+        hours = {hour, hour + 12} if HALF_OF_DAY.match(source, number.end()) else {hour} if ":" in number[0] else set()
+        if hours & written and (not minutes or minutes in written):
+            return True
+    is_decade = regex.match(r"(?:\d\d)?\d0'?s\b", source, pos=number.start())
+    return bool(is_decade) and int(number[0]) % 100 in {year % 100 for year in written}
 
 
 def digits(number: str) -> str:

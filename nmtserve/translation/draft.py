@@ -10,7 +10,7 @@ from nmtserve.engine.decoder import Decoded
 from nmtserve.engine.tokenizers.base import Tokenizer, Tokens
 from nmtserve.text.words import Range
 from nmtserve.translation.masking import Masked, marker_pattern
-from nmtserve.translation.spelling import fill_gaps
+from nmtserve.translation.spelling import respell
 
 
 class Draft:
@@ -22,7 +22,7 @@ class Draft:
         if sentence.prefix_is_whole:
             pieces = pieces[: len(prefix.pieces)]
         text, _, self.offsets = tokenizer.decode(pieces)
-        text = fill_gaps(text, sentence.config.target)
+        text = respell(text, sentence.config.target, masked.text)
         if sentence.prefix:
             # The client's own characters stand, whatever the tokenizer made of them.
             count = len(prefix.pieces)

@@ -25,7 +25,7 @@ from nmtserve.translation.sentence import Sentence, Translation, best_chains
 LONGEST_SENTENCE = 120  # tokens; models that were trained on sentences drop clauses from longer ones
 MOST_MARKERS = 9
 DOUBT_BEAM, FAULT_BEAM = 2, 4
-RETRY_CUTS = 2  # how often a faulty sentence is halved
+RETRY_CUTS = 3  # how often a faulty sentence is halved
 NO_PREFIX = Tokens("", [], [])
 LOST_CONTENT: frozenset[Fault] = frozenset(("cut_off", "looping", "too_short", "low_confidence", "untranslated"))
 

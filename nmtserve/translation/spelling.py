@@ -36,10 +36,14 @@ RULES = {
     language: [(letter, regex.compile(context.replace("_", UNKNOWN))) for letter, context in contexts.items()]
     for language, contexts in CONTEXTS.items()
 }
+# Models learnt Romanian from texts typed before Unicode had its comma below.
+COMMA_FOR_CEDILLA = str.maketrans("şţŞŢ", "șțȘȚ")
 
 
-def fill_gaps(text: str, language: str) -> str:
+def respell(text: str, language: str, source: str) -> str:
     """A text of the same length. A gap that no rule explains stays."""
+    if language == "ro" and source.translate(COMMA_FOR_CEDILLA) == source:  # else it may be a Turkish name
+        text = text.translate(COMMA_FOR_CEDILLA)
     if UNKNOWN in text:
         for letter, context in RULES.get(language.partition("-")[0], ()):
             text = context.sub(letter, text)

@@ -48,11 +48,13 @@ def prepare(options: TritonOptions, scratch: Path) -> tuple[list[str], dict[str,
     if not installed:
         libraries = [sysconfig.get_config_var("LIBDIR"), environment.get("LD_LIBRARY_PATH")]
         environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
-    # Model processes cannot open a path that is not ASCII.
-    (scratch / "models").symlink_to(options.repository)
+    repository = options.repository
+    if not str(repository).isascii():  # model processes cannot open such a path
+        repository = scratch / "models"
+        repository.symlink_to(options.repository)
     restriction = f"{RESTRICTED_APIS}:{KEY_NAME}={triton_key(options.secret)}"
     command += [
-        f"--model-repository={scratch / 'models'}",
+        f"--model-repository={repository}",
         "--model-control-mode=explicit",
         "--disable-auto-complete-config",  # it starts each model process twice
         "--strict-readiness=false",

@@ -136,7 +136,7 @@ class Layout:
     def _weights(self, own: set[int], start: int, end: int) -> Iterator[tuple[int, float]]:
         for index in range(min(own), max(own) + 1) if own else ():
             word = self._words[index]
-            certainty = 1.0 if word.sources and word.text[0].isalnum() else 0.3
+            certainty = 3.0 if EMBEDDED in word.text else 1.0 if word.sources and word.text[0].isalnum() else 0.3
             if start <= word.anchor < end or (index in own and len(own) == 1):
                 yield index, certainty
             else:

@@ -1,0 +1,14 @@
+# The frontend, and the commands that manage models.
+FROM python:3.12-slim
+
+COPY . /src
+RUN pip install --no-cache-dir /src \
+    && rm -r /src \
+    && useradd --uid 10001 --create-home nmtserve \
+    && install --directory --owner nmtserve /models /keys
+
+USER 10001
+ENV NMTSERVE_MODEL_REPOSITORY=/models NMTSERVE_HOST=0.0.0.0
+EXPOSE 5000
+ENTRYPOINT ["nmtserve"]
+CMD ["serve"]

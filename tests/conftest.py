@@ -1,0 +1,49 @@
+import os
+import shutil
+
+import hypothesis
+import pytest
+
+from nmtserve.models.starter import ensure_starter
+from tests.servers import Server, free_ports
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def starter_repository(tmp_path_factory):
+    repository = tmp_path_factory.mktemp("starter")
+    ensure_starter(repository)
+    return repository
+
+
+@pytest.fixture
+def own_repository(starter_repository, tmp_path):
+    """A copy that a test may change. Its name is not ASCII, which Triton's model processes cannot open unaided."""
+    return shutil.copytree(starter_repository, tmp_path / "modèles")
+
+
+@pytest.fixture(scope="session")
+def server(starter_repository, tmp_path_factory):
+    """Shared by the tests that change nothing."""
+    with Server.embedded(starter_repository, tmp_path_factory.mktemp("server") / "log") as running:
+        yield running.wait_until_ready()
+
+
+@pytest.fixture
+def ports():
+    return free_ports(12)
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program that only some tests need. CI has them all, and must not skip."""
+
+    def find(name):
+        if not (path := shutil.which(name)) and not os.environ.get("CI"):
+            pytest.skip(f"{name} is not installed")
+        assert path, f"{name} is not installed"
+        return path
+
+    return find

@@ -1,0 +1,59 @@
+"""The compose file's own commands and variables, run as local processes."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import requests
+import yaml
+
+from tests.servers import CLEAN_ENVIRONMENT, NMTSERVE, Process, triton_flags, wait_for
+
+SERVICES = yaml.safe_load(Path("docker-compose.yml").read_text())["services"]
+
+
+def test_ports_are_published_on_loopback():
+    published = [port for service in SERVICES.values() for port in service.get("ports", ())]
+    assert len(published) == 4 and all(port.startswith("127.0.0.1:") for port in published)
+
+
+def test_the_services_work_together(ports, tmp_path):
+    local = {
+        r"\$\{\w+:-\}": "",
+        "^/(models|keys)": rf"{tmp_path}/\1",
+        "(triton|127.0.0.1):8000": f"127.0.0.1:{ports[1]}",
+        ":5000": f":{ports[0]}",
+    }
+
+    def localized(value):
+        for pattern, replacement in local.items():
+            value = re.sub(pattern, replacement, value)
+        return value
+
+    def environment(name):
+        return {key: localized(value) for key, value in SERVICES[name]["environment"].items()}
+
+    def is_healthy(name):
+        return (
+            subprocess.run([*map(localized, SERVICES[name]["healthcheck"]["test"][1:])], capture_output=True).returncode
+            == 0
+        )
+
+    subprocess.run([*NMTSERVE, *SERVICES["init"]["command"]], env=CLEAN_ENVIRONMENT | environment("init"), check=True)
+    assert not is_healthy("triton") and not is_healthy("frontend")
+    triton_command = [*SERVICES["triton"]["command"][1:], *triton_flags(ports[1:4]), "--triton-host=127.0.0.1"]
+    with (
+        Process(
+            [*SERVICES["frontend"]["command"], f"--port={ports[0]}"], tmp_path / "frontend", environment("frontend")
+        ),
+        Process(triton_command, tmp_path / "triton", environment("triton")) as triton,
+    ):
+        wait_for(lambda: is_healthy("triton") and is_healthy("frontend"))
+        url = f"http://127.0.0.1:{ports[0]}"
+        triton.model_processes()[0].kill()
+        reply = wait_for(lambda: requests.post(f"{url}/translate", json={"src": [{"text": "The door"}]}))
+        assert reply.json()["tgt"][0][0]["text"] == "Die Tür"
+
+        key = (tmp_path / "keys" / "admin").read_text().strip()
+        assert requests.post(f"{url}/reload_model").status_code == 401
+        assert requests.post(f"{url}/reload_model", headers={"Authorization": f"Bearer {key}"}).ok

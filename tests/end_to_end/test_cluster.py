@@ -1,0 +1,65 @@
+"""Frontends and Tritons as separate processes."""
+
+from contextlib import ExitStack
+
+import requests
+
+from tests.end_to_end.traffic import traffic
+from tests.servers import Process, Server, triton_flags, wait_for
+
+KEY = {"NMTSERVE_ADMIN_KEY": "boss"}
+ADMIN = {"Authorization": "Bearer boss"}
+
+
+def is_loaded(port):
+    return requests.get(f"http://127.0.0.1:{port}/v2/models/t5-small/ready").ok
+
+
+def has_worked(port):
+    lines = requests.get(f"http://127.0.0.1:{port}/metrics").text.splitlines()
+    return any(line.startswith("nmtserve_model_sentences_total") and float(line.split()[-1]) for line in lines)
+
+
+def test_two_tritons(starter_repository, ports, tmp_path):
+    first, second = ports[0:3], ports[3:6]
+    urls = [f"--triton-url=http://127.0.0.1:{first[0]}", f"--triton-url=dns://localhost:{second[0]}"]
+    with ExitStack() as stack:
+        frontend, other = (stack.enter_context(Server(urls, port, tmp_path / str(port), KEY)) for port in ports[6:8])
+        wait_for(lambda: frontend.get("/status").json()["status"] == "unavailable")
+        assert frontend.send(["a"]).status_code == 503
+        tritons = [
+            stack.enter_context(
+                Process(
+                    ["triton", f"--model-repository={starter_repository}", *triton_flags(own)], tmp_path / "triton", KEY
+                )
+            )
+            for own in (first, second)
+        ]
+        frontend.wait_until_ready()
+
+        with traffic(frontend) as statuses:
+            wait_for(lambda: has_worked(first[2]) and has_worked(second[2]))
+            tritons[0].named("tritonserver")[0].kill()
+            wait_for(lambda: has_worked(first[2]))  # it is back
+            tritons[1].model_processes()[0].kill()
+            wait_for(tritons[1].model_processes)
+        assert statuses.keys() == {200}
+
+        assert frontend.post("/unload_model", headers=ADMIN).ok
+        assert not is_loaded(first[0]) and not is_loaded(second[0])
+        wait_for(lambda: other.get("/status").json()["status"] == "unloaded")
+
+        # On its own a restarted Triton loads everything.
+        [old] = tritons[0].named("tritonserver")
+        old.kill()
+        wait_for(tritons[0].model_processes)
+        wait_for(lambda: not is_loaded(first[0]) and not tritons[0].model_processes())
+
+        assert other.post("/reload_model", headers=ADMIN).ok
+        assert is_loaded(first[0]) and is_loaded(second[0])
+        frontend.wait_until_ready()
+
+
+def test_a_frontend_with_the_wrong_key_says_so(server, ports, tmp_path):
+    with Server([f"--triton-url={server.triton_http}"], ports[0], tmp_path / "log", KEY) as frontend:
+        wait_for(lambda: "same admin key" in frontend.get("/status").json()["message"])

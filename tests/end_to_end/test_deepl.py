@@ -1,0 +1,63 @@
+import json
+import subprocess
+
+import deepl
+import pytest
+
+NODE_PROGRAM = """
+const client = new (require("deepl-node").Translator)("any", { serverUrl: process.argv[1] });
+const options = { tagHandling: "xml", ignoreTags: ["x", "y"] };
+Promise.all([client.translateText(["The door", "The <y>window</y>"], null, "de", options), client.getTargetLanguages()])
+  .then(([texts, languages]) => console.log(JSON.stringify([texts.map((t) => t.text), languages.map((l) => l.code)])));
+"""
+
+
+@pytest.fixture
+def client(server):
+    return deepl.Translator("any", server_url=server.url)
+
+
+def test_the_python_client(client):
+    [door, window] = client.translate_text(["The door", "The window"], target_lang="DE", formality="prefer_more")
+    assert (door.text, window.text, door.detected_source_lang, door.billed_characters) == (
+        "Die Tür",
+        "Das Fenster",
+        "EN",
+        8,
+    )
+    assert client.translate_text("The door", target_lang="EN-GB").text == "The door"
+    assert [language.code for language in client.get_source_languages()] == ["EN"]
+    assert [language.code for language in client.get_target_languages()] == ["DE", "FR", "RO"]
+    assert not client.get_usage().any_limit_reached
+    assert client.get_glossary_languages() == []
+
+
+def test_a_line_break_can_be_inside_a_sentence(client):
+    result = client.translate_text("The black\ndog is big.", target_lang="DE", split_sentences="nonewlines")
+    assert result.text == "Der schwarze\nHund ist groß."
+
+
+def test_what_cannot_be_honoured_is_refused(client):
+    with pytest.raises(deepl.DeepLException, match="formality"):
+        client.translate_text("a", target_lang="DE", formality="more")
+    with pytest.raises(deepl.DeepLException, match="glossary_id"):
+        client.translate_text("a", source_lang="EN", target_lang="DE", glossary="id")
+    with pytest.raises(deepl.DeepLException, match="stored glossaries"):
+        client.list_glossaries()
+
+
+def test_requests_as_weblate_sends_them(server):
+    languages = {each["lang"]: each for each in server.get("/v3/languages?resource=translate_text").json()}
+    assert languages["en"]["usable_as_source"] and languages["de"]["usable_as_target"]
+    assert server.get("/v3/languages?resource=glossary").json() == []
+    text = 'Delete <x id="7"></x> &amp; all files'
+    body = {"text": [text], "source_lang": "EN", "target_lang": "DE", "formality": "default", "context": "a button"}
+    [result] = server.post("/v2/translate", body | {"tag_handling": "xml", "ignore_tags": ["x"]}).json()["translations"]
+    assert all(part in result["text"] for part in ('<x id="7"></x>', "&amp;", "Dateien"))
+
+
+def test_the_node_client(server, program, tmp_path):
+    subprocess.run([program("npm"), "install", "--silent", "--prefix", tmp_path, "deepl-node"], check=True)
+    output = subprocess.check_output([program("node"), "-e", NODE_PROGRAM, server.url], cwd=tmp_path)
+    texts, languages = json.loads(output)
+    assert texts[0] == "Die Tür" and "<y>window</y>" in texts[1] and languages == ["de", "fr", "ro"]

@@ -1,0 +1,69 @@
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import requests
+
+from tests.servers import Server, edit_config, is_alive, sentences, wait_for
+
+
+@pytest.fixture
+def own(starter_repository, tmp_path):
+    with Server.embedded(starter_repository, tmp_path / "log") as server:
+        yield server.wait_until_ready()
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_dead_or_hung_model_is_replaced(own, number):
+    [process] = own.model_processes()
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(own.send, sentences(2000))
+        wait_for(lambda: own.metric("nmtserve_model_requests_total"))
+        process.send_signal(number)
+        wait_for(lambda: own.get("/status").json()["status"] == "recovering")
+        assert waiting.result().status_code == 503
+    assert own.wait_until_ready().translate("The door") == "Die Tür"
+    wait_for(lambda: not is_alive(process))
+
+    assert own.post("/unload_model").ok and own.post("/reload_model").ok
+    assert own.translate("The window") == "Das Fenster"
+    own.process.terminate()
+    assert own.process.wait(60) == 0
+
+
+def test_a_dead_triton_is_restarted_and_an_unloaded_model_stays_so(own):
+    own.named("tritonserver")[0].kill()
+    wait_for(lambda: own.get("/status").status_code == 503)
+    assert own.wait_until_ready().translate("The door") == "Die Tür"
+
+    assert own.post("/unload_model").ok
+    own.named("tritonserver")[0].kill()
+    wait_for(lambda: own.get("/health").status_code == 503)
+    wait_for(lambda: own.get("/status").json()["status"] == "unloaded")
+    assert not own.model_processes()
+
+
+def test_overload_is_refused_and_a_client_that_leaves_frees_its_place(own_repository, tmp_path):
+    edit_config(own_repository / "t5-small" / "1", serving={"max_waiting_requests": 1})
+    with Server.embedded(own_repository, tmp_path / "log") as server, ThreadPoolExecutor(1) as pool:
+        server.wait_until_ready()
+        leaving = pool.submit(
+            server.post, "/translate", {"src": [{"text": text} for text in sentences(5000)]}, timeout=4
+        )
+        wait_for(lambda: server.metric("nmtserve_model_requests_total"))
+        refusal = server.send(["The door"])
+        assert refusal.status_code == 503 and int(refusal.headers["Retry-After"]) > 0
+
+        assert isinstance(leaving.exception(), requests.Timeout)
+        wait_for(lambda: server.send(["The door"]).ok)
+        assert server.settled_metric("nmtserve_model_batch_size_sum") < 4000
+        assert "POST /translate 499" in server.log
+
+
+def test_a_small_request_passes_a_bulk_one(own):
+    with ThreadPoolExecutor(1) as pool:
+        bulk = pool.submit(own.send, sentences(3000))
+        wait_for(lambda: own.metric("nmtserve_model_batch_size_count"))
+        assert own.translate("The door") == "Die Tür"
+        assert not bulk.done()
+        own.process.send_signal(signal.SIGINT)

@@ -1,0 +1,63 @@
+import pytest
+import requests
+from deep_translator import LibreTranslator
+from libretranslatepy import LibreTranslateAPI
+
+
+def test_libretranslatepy(server):
+    client = LibreTranslateAPI(server.url)
+    assert client.translate("The door\r\nThe window\n", "en", "de") == "Die Tür\r\nDas Fenster\n"
+    assert client.detect("Das Wetter ist heute schön.")[0]["language"] == "de"
+    assert client.languages()[0] == {"code": "en", "name": "English", "targets": ["de", "fr", "ro"]}
+
+
+def test_deep_translator(server):
+    client = LibreTranslator(source="en", target="fr", api_key="any", custom_url=f"{server.url}/")
+    assert client.translate("The door") == "La porte"
+
+
+def test_a_request_as_mastodon_sends_it(server):
+    body = {
+        "q": ["<p>The <a href='/x'>door</a></p>", ""],
+        "source": "auto",
+        "target": "de",
+        "format": "html",
+        "api_key": None,
+    }
+    assert server.post("/translate", body).json() == {
+        "translatedText": ["<p>Die <a href='/x'>Tür</a></p>", ""],
+        "detectedLanguage": [{"confidence": 100, "language": "en"}] * 2,
+    }
+
+
+def test_a_request_as_weblate_sends_it(server):
+    body = {"api_key": "", "q": ["The door", "%d files"], "source": "en", "target": "de"}
+    assert server.post("/translate", body).json() == {"translatedText": ["Die Tür", "%d Dateien"]}
+
+
+def test_alternatives_in_a_multipart_form(server):
+    fields = {"q": "The door is open.", "source": "EN", "target": "de", "alternatives": "2"}
+    reply = server.post("/translate", files={key: (None, value) for key, value in fields.items()}).json()
+    assert len({reply["translatedText"], *reply["alternatives"]}) == 3
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"q": "a", "source": "en"}, "target"),
+        ({"source": "en", "target": "de"}, "q"),
+        ({"q": "", "source": "en", "target": "de"}, "q"),
+        ({"q": "a", "source": "en", "target": "ja"}, "en-de"),
+        ({"q": "a", "source": "en", "target": "de", "format": "pdf"}, "format"),
+    ],
+)
+def test_errors(server, fields, cause):
+    response = server.post("/translate", data=fields)
+    assert response.status_code == 400 and cause in response.json()["error"]
+
+
+def test_settings_and_cors(server):
+    settings = server.get("/frontend/settings").json()
+    assert (settings["filesTranslation"], settings["language"]["target"]["code"]) == (False, "de")
+    assert requests.options(f"{server.url}/translate").headers["Access-Control-Allow-Origin"] == "*"
+    assert "Access-Control-Allow-Origin" not in requests.options(f"{server.url}/unload_model").headers

@@ -1,0 +1,104 @@
+"""Loading, unloading, starting and stopping."""
+
+import shutil
+import signal
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from tests.end_to_end.traffic import traffic
+from tests.servers import NMTSERVE, Server, edit_config, is_alive, sentences, triton_flags, wait_for
+
+
+@pytest.fixture
+def own(own_repository, tmp_path):
+    with Server.embedded(own_repository, tmp_path / "log") as server:
+        yield server.wait_until_ready()
+
+
+def test_unload_frees_the_memory_and_reload_reads_the_files(own, own_repository):
+    assert own.post("/unload_model").json() == {"status": "unloaded"}
+    assert not own.model_processes()
+    status, refusal = own.get("/status"), own.send(["The door"])
+    assert (status.status_code, status.json()) == (503, {"status": "unloaded"})
+    assert (refusal.status_code, refusal.json()) == (503, {"message": "The model t5-small is unloaded."})
+
+    edit_config(own_repository / "t5-small" / "1", target="fr")
+    assert own.post("/reload_model", {"model": "t5-small"}).json() == {"status": "ready"}
+    assert own.translate("The door") == "La porte"
+
+
+def test_reloading_under_load_fails_no_request(own):
+    with traffic(own) as statuses:
+        for _ in range(3):
+            [old] = wait_for(lambda: len(own.model_processes()) == 1 and own.model_processes())
+            assert own.post("/reload_model").ok
+            wait_for(lambda: not is_alive(old))  # noqa: B023
+    assert statuses.keys() == {200}
+
+
+def test_a_broken_version_leaves_the_old_one_serving(own, own_repository):
+    new = shutil.copytree(own_repository / "t5-small" / "1", own_repository / "t5-small" / "2")
+    (new / "weights" / "model.bin").unlink()
+    with traffic(own) as statuses:
+        response = own.post("/reload_model")
+    message = response.json()["message"]
+    assert (response.status_code, statuses.keys()) == (500, {200})
+    assert "model.bin" in message and "Version 1 is still served" in message and "/" not in message
+    assert "model.bin" in own.get("/models").json()["models"][0]["error"]
+
+    shutil.copy(own_repository / "t5-small" / "1" / "weights" / "model.bin", new / "weights")
+    assert own.post("/reload_model").ok
+    assert own.get("/models").json()["models"][0]["version"] == "2"
+
+
+def test_a_model_that_fails_at_the_start_says_why(own_repository, tmp_path):
+    edit_config(own_repository / "t5-small" / "1", beam=3)
+    with Server.embedded(own_repository, tmp_path / "log") as server:
+        wait_for(lambda: server.get("/status").json()["status"] == "failed")
+        assert "unknown field `beam`" in server.send(["a"]).json()["message"]
+
+
+def test_concurrent_loads_and_unloads(own):
+    with ThreadPoolExecutor(6) as pool:
+        assert all(response.ok for response in pool.map(own.post, ["/unload_model", "/reload_model"] * 3))
+    assert own.post("/reload_model").ok and own.translate("The door") == "Die Tür"
+    wait_for(lambda: len(own.model_processes()) == 1)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
+def test_nothing_is_left_behind(own, number):
+    family = own.family()
+    files = {each.path for each in own.model_processes()[0].memory_maps() if each.path.startswith("/dev/shm")}
+    with ThreadPoolExecutor(1) as pool:
+        accepted = pool.submit(own.send, sentences(150))
+        wait_for(lambda: own.metric("nmtserve_model_requests_total"))
+        own.process.send_signal(number)
+        assert own.process.wait(120) == (-number if number == signal.SIGKILL else 0)
+        assert number != signal.SIGTERM or len(accepted.result().json()["tgt"]) == 150
+    wait_for(lambda: not any(map(is_alive, family)))
+    assert files and not any(Path(file).exists() for file in files)
+    assert "Traceback" not in own.log
+
+
+def test_the_summary_has_a_curl_line_that_works(server):
+    line = wait_for(lambda: next((line for line in server.log.splitlines() if "curl" in line), None))
+    assert "Die Tür ist offen." in subprocess.check_output(line, shell=True, text=True)
+
+
+@pytest.mark.parametrize("taken", range(4))
+def test_a_taken_port_gets_one_line(starter_repository, ports, taken):
+    command = [
+        *NMTSERVE,
+        "serve",
+        f"--model-repository={starter_repository}",
+        f"--port={ports[0]}",
+        *triton_flags(ports[1:4]),
+    ]
+    with socket.create_server(("127.0.0.1", ports[taken])):
+        result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    [line] = result.stderr.splitlines()
+    assert result.returncode == 1 and f"port {ports[taken]}" in line and "in use" in line

@@ -1,0 +1,71 @@
+"""Routing, detection and pivoting. The second model is the starter again, declared as German to Italian."""
+
+import shutil
+
+import pytest
+
+from tests.samples import TAG, check_alignment, linked_words
+from tests.servers import Server, edit_config
+
+TONE = {
+    "json_schema": {"type": "object", "properties": {"language": {"enum": ["fr", "ro"]}}},
+    "options": [{"option_path": "language", "config_path": "target"}],
+}
+
+
+@pytest.fixture(scope="module")
+def many(starter_repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("many")
+    repository = shutil.copytree(starter_repository, folder / "models")
+    edit_config(repository / "t5-small" / "1", inference_options=TONE)
+    with Server.embedded(repository, folder / "log") as server:
+        server.wait_until_ready()
+        added = shutil.copytree(starter_repository / "t5-small", repository / "de-it")
+        languages = {"sources": {"de": "English"}, "targets": {"it": "German"}}
+        edit_config(added / "1", source="de", target="it", languages=languages)
+        assert server.send(["a"], source="de", target="it").status_code == 400
+        assert server.post("/reload_model").ok
+        yield server
+
+
+def test_models_are_listed(many):
+    added, starter = many.get("/models").json()["models"]
+    assert (starter["name"], starter["default"], len(starter["pairs"])) == ("t5-small", True, 3)
+    assert (added["state"], added["version"], added["pairs"]) == ("ready", "1", [{"source": "de", "target": "it"}])
+    assert {each["code"]: each["targets"] for each in many.get("/languages").json()}["en"] == ["de", "fr", "it", "ro"]
+
+
+def test_one_request_mixes_models_and_pairs(many):
+    configs = [{"target": "fr"}, {"model": "de-it"}, {}, {"source": "DE-at", "target": "it"}]
+    reply = many.send([{"text": "The door", "config": config} for config in configs]).json()
+    assert [each[0]["text"] for each in reply["tgt"]] == ["La porte", "Die Tür", "Die Tür", "Die Tür"]
+
+
+def test_inference_options(many):
+    assert many.translate({"text": "The door", "options": {"language": "fr"}}) == "La porte"
+    assert many.send([{"text": "The door", "options": {"language": "it"}}]).status_code == 400
+
+
+def test_detection_is_per_text(many):
+    german = "Das Wetter ist heute sehr schön."
+    reply = many.send(["The weather is fine today.", german], source="auto", target="de").json()
+    assert reply["detected"] == ["en", "de"]
+    assert "Wetter" in reply["tgt"][0][0]["text"] and reply["tgt"][1][0]["text"] == german
+
+
+def test_a_pivot_keeps_markup_spans_terms_and_alignment(many):
+    text = "The <b>dog</b> of {name} has a bone."
+    hypotheses = many.hypotheses(text, target="it", format="html", glossary={"bone": "osso"}, n_best=2)
+    best = hypotheses[0]
+    assert len(hypotheses) == 2 and TAG.findall(best["text"]) == ["<b>", "</b>"]
+    check_alignment(text, best, is_markup=True)
+    links = linked_words(text, best)
+    assert (links["Hund"], links["{name}"], links["osso."]) == (["dog"], ["{name}"], ["bone."])
+
+
+def test_unloading_one_model_leaves_the_other(many):
+    assert many.post("/unload_model", {"model": "de-it"}).ok
+    assert many.get("/status").json() == {"status": "ready", "models": {"de-it": "unloaded"}}
+    assert many.get("/status?model=de-it").status_code == 503
+    assert [many.send(["a"], target=target).status_code for target in ("fr", "it", "ja")] == [200, 503, 400]
+    assert many.post("/reload_model", {"model": "de-it"}).ok

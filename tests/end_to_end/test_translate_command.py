@@ -1,0 +1,56 @@
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.servers import CLEAN_ENVIRONMENT, NMTSERVE, Server, wait_for
+
+
+def run(url, *arguments, data=b""):
+    command = [*NMTSERVE, "translate", "--url", url, "--to", "de", *arguments]
+    return subprocess.run(command, input=data, capture_output=True, env=CLEAN_ENVIRONMENT, timeout=120)
+
+
+def test_lines_keep_their_order_and_their_ends(server):
+    numbers = "".join(f"{number}\r\n" for number in range(30_000))
+    result = run(server.url, data=f"\ufeffThe door\r\n\r\n{numbers}  The window".encode())
+    assert (result.stdout.decode(), result.stderr) == (f"Die Tür\r\n\r\n{numbers}  Das Fenster", b"")
+
+
+def test_a_line_is_answered_before_the_input_ends(server):
+    command = [*NMTSERVE, "translate", "--url", server.url, "--to", "fr"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        process.stdin.write(b"The door\n")
+        assert process.stdout.readline() == b"La porte\n"
+
+
+def test_an_html_file(server, tmp_path):
+    (tmp_path / "page.HTML").write_text("<p\n class=a>The <b>door</b></p>\n")
+    assert run(server.url, tmp_path / "page.HTML", "-o", tmp_path / "out.html").returncode == 0
+    assert (tmp_path / "out.html").read_text() == "<p\n class=a>Die <b>Tür</b></p>\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "data", "cause"),
+    [((), b"1\n" * 50_000 + b"caf\xe9\n", "Line 50001 is not UTF-8"), (("--from", "ja"), b"a", "en-de")],
+    ids=["encoding", "pair"],
+)
+def test_a_failure_gets_one_line_and_leaves_the_old_output(server, tmp_path, arguments, data, cause):
+    (output := tmp_path / "out.txt").write_text("old")
+    result = run(server.url, "-o", output, *arguments, data=data)
+    [line] = result.stderr.decode().splitlines()
+    assert result.returncode == 1 and cause in line
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.txt", "old")]
+
+
+def test_no_server(ports):
+    assert b"Is `nmtserve serve` running?" in run(f"127.0.0.1:{ports[0]}", data=b"a").stderr
+
+
+def test_it_waits_out_a_503(starter_repository, tmp_path):
+    with Server.embedded(starter_repository, tmp_path / "log") as server, ThreadPoolExecutor(1) as pool:
+        server.wait_until_ready().post("/unload_model")
+        result = pool.submit(run, server.url, data=b"The door")
+        wait_for(lambda: "POST /translate 503" in server.log)
+        server.post("/reload_model")
+        assert result.result().stdout.decode() == "Die Tür"

@@ -1,0 +1,133 @@
+"""Real nmtserve processes for the tests."""
+
+import contextlib
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+
+import psutil
+import requests
+
+NMTSERVE = [sys.executable, "-m", "nmtserve"]
+CLEAN_ENVIRONMENT = {key: value for key, value in os.environ.items() if not key.startswith("NMTSERVE_")}
+
+
+def free_ports(count):
+    with contextlib.ExitStack() as stack:
+        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+def triton_flags(ports):
+    return [f"--triton-{name}-port={port}" for name, port in zip(("http", "grpc", "metrics"), ports, strict=True)]
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with contextlib.suppress(requests.ConnectionError):
+            if result := condition():
+                return result
+        time.sleep(0.05)
+    raise TimeoutError
+
+
+def is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def sentences(count, start=0):
+    """Distinct, so that no cache answers them."""
+    return [f"The train to the old town leaves from platform {n} in the evening." for n in range(start, start + count)]
+
+
+def edit_config(version_folder, **values):
+    file = version_folder / "config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | values))
+
+
+class Process:
+    def __init__(self, arguments, log, environment=None):
+        self.log_file = log
+        with log.open("ab") as output:
+            environment = CLEAN_ENVIRONMENT | (environment or {})
+            self.process = psutil.Popen(
+                [*NMTSERVE, *arguments], stdout=output, stderr=subprocess.STDOUT, env=environment
+            )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        # Killing is quicker than draining, and its clean-up has a test of its own.
+        if self.process.poll() is None:
+            family = self.family()
+            self.process.send_signal(9 if "serve" in self.process.cmdline() else 1)
+            self.process.wait()
+            wait_for(lambda: not any(map(is_alive, family)))
+        print(self.log[-4000:])
+
+    @property
+    def log(self):
+        return self.log_file.read_text(errors="replace")
+
+    def family(self):
+        return [child for child in self.process.children(recursive=True) if is_alive(child)]
+
+    def named(self, name):
+        return [child for child in self.family() if child.name().startswith(name)]
+
+    def model_processes(self):
+        return self.named("triton_python")
+
+
+class Server(Process):
+    def __init__(self, arguments, port, log, environment=None):
+        super().__init__(["serve", f"--port={port}", *arguments], log, environment)
+        self.url = f"http://127.0.0.1:{port}"
+
+    @classmethod
+    def embedded(cls, repository, log, *arguments, environment=None):
+        port, *ports = free_ports(4)
+        server = cls([f"--model-repository={repository}", *triton_flags(ports), *arguments], port, log, environment)
+        server.triton_http, server.triton_grpc, server.triton_metrics = (f"127.0.0.1:{port}" for port in ports)
+        return server
+
+    def wait_until_ready(self):
+        wait_for(lambda: self.get("/status").json() == {"status": "ready"})
+        return self
+
+    def get(self, path, **options):
+        return requests.get(self.url + path, timeout=120, **options)
+
+    def post(self, path, body=None, **options):
+        return requests.post(self.url + path, json=body, **{"timeout": 120, **options})
+
+    def send(self, texts, **config):
+        source = [text if isinstance(text, dict) else {"text": text} for text in texts]
+        return self.post("/translate", {"src": source, "options": {"config": config}})
+
+    def hypotheses(self, text, **config):
+        response = self.send([text], **config)
+        assert response.status_code == 200, response.text
+        return response.json()["tgt"][0]
+
+    def translate(self, text, **config):
+        return self.hypotheses(text, **config)[0]["text"]
+
+    def metric(self, name):
+        lines = re.findall(rf"^{name}(?:{{.*}})? (\S+)$", self.get("/metrics").text, re.M)
+        return sum(map(float, lines))
+
+    def settled_metric(self, name):
+        """Its value once it has stopped changing; the model publishes four times a second."""
+        before = None
+        while (now := self.metric(name)) != before:
+            before = now
+            time.sleep(1.5)
+        return now

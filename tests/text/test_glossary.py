@@ -1,0 +1,33 @@
+import pytest
+
+from nmtserve.text.glossary import Glossary, find_terms
+from nmtserve.text.protect import hidden_spans
+
+TERMS = {"cat": "kater", "cat food": "Futter", "food bowl stand": "Ständer", "US": "USA", "C++": "C++", "猫": "Katze"}
+
+
+def applied(text, *glossaries):
+    terms = find_terms(text, [Glossary(terms) for terms in glossaries or [TERMS]], hidden_spans(text))
+    return [(text[start:end], term) for start, end, term in sorted(terms)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a category of bobcat", []),
+        ("the cat's cat food", [("cat", "kater"), ("cat food", "Futter")]),
+        ("cat food bowl stand", [("cat", "kater"), ("food bowl stand", "Ständer")]),
+        ("Cat or CAT", [("Cat", "Kater"), ("CAT", "KATER")]),
+        ("tell us about the US", [("US", "USA")]),
+        ("cat\n  food", [("cat\n  food", "Futter")]),
+        ("C++, not C", [("C++", "C++")]),
+        ("我的猫很好", [("猫", "Katze")]),
+        ("{cat} at https://a.example/cat", []),
+    ],
+)
+def test_terms(text, expected):
+    assert applied(text) == expected
+
+
+def test_the_later_glossary_wins():
+    assert applied("cat dog", {"cat": "a", "dog": "b"}, {"cat": "c"}) == [("cat", "c"), ("dog", "b")]

@@ -1,0 +1,45 @@
+import pytest
+from hypothesis import given
+
+from nmtserve.text import protect
+from tests.samples import any_text
+
+
+@pytest.mark.parametrize(
+    "span",
+    [
+        *("%s", "%05.2f", "%2$s", "%(user)s", "%@", "%1", "%PATH%", "{0}", "{}", "{{ user.name }}", "${x}", "$HOME"),
+        *("{% if a %}", "{n, plural, one {# day} other {# days}}", "<%= name %>", "</b>", "&amp;", "\\n", ":count"),
+        *("https://a.example/x_(y)?a=1&b=2#c", "www.a.example", "a.example/docs", "first.last+tag@mail.example"),
+        *("/var/log", "~/notes/a.txt", "../up", "C:\\Temp\\a.log", "src/main.py", "report.pdf", ".gitignore"),
+        *("MAX_SIZE", "os.path.join", "close()", "rows[3]", "--dry-run", "@ann", "#launch", "`a b`", "👨‍👩‍👧", "1️⃣"),
+    ],
+)
+def test_hidden_spans_end_before_punctuation(span):
+    text = f"Look at {span}, or at ({span})."
+    assert [text[start:end] for start, end, _ in protect.hidden_spans(text)] == [span, span]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["It rose 5% on Monday, e.g. in the U.S. and/or at 5 p.m.", "It costs $5: a bargain.", "He left.Then we ate."],
+)
+def test_prose_is_not_hidden(text):
+    assert protect.hidden_spans(text) == []
+
+
+@pytest.mark.parametrize("span", ["12 km", "3.5GB", "20 °C", "v1.2.3", "iPhone", "A320", "CVE-2020-1234"])
+def test_watched_spans(span):
+    text = f"About {span}."
+    assert [text[start:end] for start, end, _ in protect.watched_spans(text)] == [span]
+
+
+@given(any_text)
+def test_the_quick_clues_miss_nothing(text):
+    assert protect.HIDDEN_CLUE.search(text) or not protect.HIDDEN.search(text)
+    assert protect.WATCHED_CLUE.search(text) or not protect.WATCHED.search(text)
+
+
+def test_a_later_span_gets_what_is_left_of_it():
+    merged = protect.merge_spans(10, [protect.Span(3, 5, "term")], [protect.Span(1, 8)])
+    assert merged == [(1, 3, None), (3, 5, "term"), (5, 8, None)]

@@ -1,0 +1,118 @@
+"""Each kind of silent damage, against the real starter model."""
+
+import re
+
+import pytest
+
+from tests.samples import linked_words
+
+
+def test_no_sentence_is_dropped(translate):
+    text = 'Line 12 is long. Page 34 is torn. She said "Box 56 is full. Desk 78 is free."'
+    assert re.findall(r"\d+", translate(text)) == ["12", "34", "56", "78"]
+
+
+def test_whitespace_comes_back(translate):
+    assert translate("\ufeff  The door\r\n\r\n\t- The window \n") == "\ufeff  Die Tür\r\n\r\n\t- Das Fenster \n"
+
+
+@pytest.mark.parametrize("text", ["", " \n", "***", "12.50 €", "{a} {b}", "https://a.example", "🎉"])
+def test_text_with_nothing_to_translate_skips_the_model(translate_all, text):
+    [hypothesis] = translate_all([text])
+    assert (hypothesis["text"], hypothesis["score"]) == (text, 0)
+
+
+def test_a_sentence_too_long_for_the_model_is_translated_whole(translate):
+    numbers = [str(number) for number in range(300, 450)]
+    result = translate("We counted " + " and ".join(f"{number} green chairs" for number in numbers))
+    assert re.findall(r"\d+", result) == numbers
+    assert "green" not in result
+
+
+def test_case(translate):
+    assert translate("PLEASE CLOSE THE WINDOW") == "BITTE SCHLIESSEN SIE DAS FENSTER"
+    assert "Saved" not in translate("Delete All Saved Passwords")
+    assert "5 kW" in translate("THE ENGINE HAS 5 kW")
+
+
+@pytest.mark.parametrize(
+    "spans",
+    [
+        ("%s", "%s"),
+        ("{who}", "${what}"),
+        ("Łukasz", "Dvořák"),
+        ("X2", "X1"),
+        ("a@b.example", "/tmp/x"),
+        ("Москва", "🚀"),
+    ],
+)
+def test_protected_spans_come_back_as_often_as_they_went_in(translate, spans):
+    text = "Yesterday {} sent a letter to {} again.".format(*spans)
+    result = translate(text)
+    assert "Brief" in result or "Schreiben" in result
+    assert all(result.count(span) == text.count(span) for span in spans)
+
+
+def test_a_span_stays_joined_to_its_word(translate):
+    assert translate("First line\\nSecond line") == "Erste Zeile\\nZweite Zeile"
+
+
+@pytest.mark.parametrize(
+    ("target", "text", "word"),
+    [
+        ("de", "Doctors work in Austria.", "Ärzte"),
+        ("de", "Doctors work in Austria.", "Österreich"),
+        ("fr", "It is at the heart of the problem.", "cœur"),
+        ("ro", "Science is important.", "Știința"),
+    ],
+)
+def test_letters_that_the_vocabulary_lacks(translate, target, text, word):
+    assert word in translate(text, target=target)
+
+
+@pytest.mark.parametrize(
+    "text", ["She is 100 percent sure.", "Call me at 5 p.m. on 555 0199.", "It fell 30 m (98 feet)."]
+)
+def test_numbers_survive(translate, text):
+    result = translate(text).replace("17", "5").replace("5.00", "5").replace("5:00", "5")
+    assert sorted(re.findall(r"\d+", result)) == sorted(re.findall(r"\d+", text))
+
+
+def test_what_cannot_be_mended_has_a_warning(translate_all):
+    text = "The door is open. lorem ipsum dolor sit amet consectetur"
+    [hypothesis] = translate_all([text])
+    assert hypothesis["warnings"] == [{"kind": "untranslated", "range": (18, len(text) - 1)}]
+
+
+def test_glossary(translate):
+    glossary = {f"term {number}": "x" for number in range(10_000)} | {"car": "Flitzer", "car park": "Stellplatz"}
+    result = translate("My car is in the car park. CAR", glossary=glossary)
+    assert re.findall("Flitzer|Stellplatz|FLITZER", result) == ["Flitzer", "Stellplatz", "FLITZER"]
+
+
+def test_tags_follow_their_words(translate):
+    result = translate("Today I have <a href='?a&b'>read</a> the <b>new <i>book</i></b>.", format="html")
+    assert result == "Heute habe ich das <b>neue <i>Buch</i></b> <a href='?a&b'>gelesen</a>."
+
+
+def test_markup_keeps_its_layout_and_escapes(translate):
+    page = (
+        "<ul>\n  <li>\n    Tom &amp; Anna sleep<li>Use <code>a &lt; b</code> with &lt;i&gt;&nbsp;here<!-- door -->\n</ul>"
+    )
+    result = translate(page, format="html")
+    assert result.startswith("<ul>\n  <li>\n    Tom &amp; Anna schlafen<li>") and result.endswith("<!-- door -->\n</ul>")
+    assert all(part in result for part in ("<code>a &lt; b</code>", "&lt;i&gt;", "&nbsp;"))
+
+
+def test_alignment_holds_over_sentences_emoji_and_markup(translate_all):
+    text = "😀 The <b>black</b> dog sleeps. We like 東京 and {city}."
+    links = linked_words(text, translate_all([text], format="html")[0])
+    expected = {"😀": ["😀"], "schwarze": ["black"], "Hund": ["dog"], "京": ["京"], "{city}.": ["{city}."]}
+    assert {word: links[word] for word in expected} == expected
+
+
+@pytest.mark.parametrize("prefix", ["Das Tor", "Das Tor ", "Öffne {x}", "Das Tor steht auf.\nDer Kater", "😀 Die Tü"])
+def test_the_translation_starts_with_the_prefix(translate, prefix):
+    result = translate("The door {x} is open.\nThe cat is black.", prefix=prefix)
+    assert result.startswith(prefix) and result.endswith("schwarz.")
+    assert result.count("{x}") == ("\n" not in prefix)
