@@ -34,6 +34,7 @@ def create_app(options: FrontendOptions) -> Sanic[Any, Any]:
         app.add_route(route.handler, path, route.methods.split(), name=path, unquote=True, ctx_path=path)
         if route.cors:
             app.add_route(preflight, path, ["OPTIONS"], name=f"preflight {path}", ctx_path=path)
+    app.on_request(watch_for_disconnect)
     app.on_response(add_headers)
     app.error_handler.add(Exception, error_reply)
     monitoring.monitor(app)
@@ -42,6 +43,11 @@ def create_app(options: FrontendOptions) -> Sanic[Any, Any]:
 
 def route_of(request: Request) -> Route | None:
     return request.app.ctx.routes[request.route.ctx.path] if request.route else None
+
+
+def watch_for_disconnect(request: Request) -> None:
+    """Sanic can leave a socket paused after a large body, and would then not notice its client leaving."""
+    request.transport.resume_reading()  # type: ignore[attr-defined]
 
 
 async def preflight(request: Request) -> HTTPResponse:

@@ -27,32 +27,19 @@ LATENCY = Histogram("nmtserve_request_seconds", "Time to answer a request.", ["r
 def monitor(app: Sanic[Any, Any]) -> None:
     app.signal("http.routing.before")(begin)
     app.on_response(end)
-    app.signal("http.lifecycle.complete")(connection_closed)
 
 
 async def begin(request: Request) -> None:
     given = request.headers.get("x-request-id", "")
     request.ctx.id = given if CLIENT_ID.fullmatch(given) else secrets.token_hex(8)
     request.ctx.started = time.perf_counter()
-    if request.conn_info:
-        request.conn_info.ctx.unanswered = request
 
 
 async def end(request: Request, response: HTTPResponse) -> None:
     if not hasattr(request.ctx, "id"):  # it was too malformed to be routed
         await begin(request)
     response.headers["X-Request-ID"] = request.ctx.id
-    record(request, response.status)
-
-
-async def connection_closed(conn_info: Any) -> None:
-    if request := getattr(conn_info.ctx, "unanswered", None):
-        record(request, CLIENT_LEFT)
-
-
-def record(request: Request, status: int) -> None:
-    if request.conn_info:
-        request.conn_info.ctx.unanswered = None
+    status = CLIENT_LEFT if request.conn_info and request.conn_info.lost else response.status
     seconds = time.perf_counter() - request.ctx.started
     route = f"{request.method} {request.route.ctx.path}" if request.route else "unknown"
     REQUESTS.labels(route, status).inc()

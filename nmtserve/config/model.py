@@ -101,7 +101,7 @@ class ModelConfig(Settings, frozen=True, kw_only=True):
     alignment: Alignment = Alignment()
     max_length: Annotated[int, Meta(ge=32)] = 512  # tokens that the model takes, and gives
     marker: Annotated[str, Meta(pattern=r"^[^\s{}]+\{\}[^\s{}]*$")] = "X{}"  # stands in for protected text
-    doubt_threshold: float = 0.55  # a greedy translation that is doubted more gets a beam search
+    doubt_thresholds: dict[str, float] = {}  # by target: a greedy translation that is doubted more gets a beam search
     float16_safe: bool = True
     inference_options: InferenceOptions | None = None
     serving: Serving = Serving()

@@ -13,6 +13,8 @@ NAME = "t5-small"
 HUB_NAME = "google-t5/t5-small"
 REVISION = "df1b051c49625cf57a3d0d8d3863ed4d13564fe4"
 ALIGNMENT = Alignment(layer=1, shift=1)
+# As little beam search as keeps each language within 0.3 chrF of beam 2; see docs/quality.md.
+DOUBT_THRESHOLDS = {"de": 0.7, "fr": 0.3, "ro": 0.35}
 
 
 def ensure_starter(repository: Path) -> None:
@@ -51,4 +53,4 @@ def build_weights(weights: Path) -> ModelConfig:
     weights.mkdir(parents=True)
     config = import_checkpoint(download(HUB_NAME, REVISION), weights, Choices())
     set_attention(weights, ALIGNMENT)
-    return msgspec.structs.replace(config, alignment=ALIGNMENT, origin=HUB_NAME)
+    return msgspec.structs.replace(config, alignment=ALIGNMENT, origin=HUB_NAME, doubt_thresholds=DOUBT_THRESHOLDS)

@@ -1,5 +1,6 @@
 """One cheap look at each draft: is it plainly wrong, and if not, might a wider search do better?"""
 
+import math
 from collections import Counter
 
 import regex
@@ -15,6 +16,7 @@ DENSE_CHARACTER = regex.compile(r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}]")
 NUMBER = regex.compile(r"\d{1,3}(?:[ \xa0\u202f'’,.]\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,:]\d+)*")
 HALF_OF_DAY = regex.compile(r"\s?(?:[-–]\s?[\d:.]+\s?)?[ap]\.?m\b", regex.I)
 REPEATED_RUN = regex.compile(r"(.{1,12}?)\1{5,}")
+SHORTNESS_WEIGHT = 0.5
 LOWEST_SCORE = -1.25  # below this, fluent output is usually about something else
 
 
@@ -117,5 +119,5 @@ def digits(number: str) -> str:
 
 
 def doubt(draft: Draft) -> float:
-    """Higher where a beam is likelier to find a better translation."""
-    return -draft.score
+    """Higher where a beam is likelier to do better: greedy search goes wrong by guessing, and by leaving things out."""
+    return -draft.score - SHORTNESS_WEIGHT * math.log((size(draft.text) + 1) / (size(draft.masked.text) + 1))

@@ -24,7 +24,8 @@ from nmtserve.translation.sentence import Sentence, Translation, best_chains
 
 LONGEST_SENTENCE = 120  # tokens; models that were trained on sentences drop clauses from longer ones
 MOST_MARKERS = 9
-DOUBT_BEAM, FAULT_BEAM = 2, 4
+DOUBT_THRESHOLD = 0.4  # for a language that the config has none for
+RETRY_BEAMS = 2, 4
 RETRY_CUTS = 3  # how often a faulty sentence is halved
 NO_PREFIX = Tokens("", [], [])
 LOST_CONTENT: frozenset[Fault] = frozenset(("cut_off", "looping", "too_short", "low_confidence", "untranslated"))
@@ -79,12 +80,14 @@ class Ladder:
             sentence.alternatives,
         )
         drafts = await self._attempt(masked, search)
-        best = drafts[0]
         ours_to_choose = config.beam_size is None and search.hypotheses == 1 and not sentence.alternatives
-        if ours_to_choose and not sentence.prefix_is_whole and best.badness > (0, False, config.doubt_threshold):
-            beam = FAULT_BEAM if best.faults else DOUBT_BEAM
-            search = search._replace(beam_size=beam, hypotheses=beam)
-            drafts = [min(best, *await self._retry(masked, search), key=lambda checked: checked.badness)]
+        acceptable = 0, False, config.doubt_thresholds.get(config.target, DOUBT_THRESHOLD)
+        if ours_to_choose and not sentence.prefix_is_whole and drafts[0].badness > acceptable:
+            for beam in RETRY_BEAMS:
+                search = search._replace(beam_size=beam, hypotheses=beam)
+                drafts = [min(*drafts, *await self._retry(masked, search), key=lambda checked: checked.badness)]
+                if LOST_CONTENT.isdisjoint(drafts[0].faults):
+                    break
         hidden: list[Span] = []
         # Hiding one number can make the model change another.
         while "altered" in drafts[0].faults and len(hidden) < 2 * MOST_MARKERS:

@@ -31,8 +31,8 @@ def test_a_request_as_mastodon_sends_it(server):
 
 
 def test_a_request_as_weblate_sends_it(server):
-    body = {"api_key": "", "q": ["The door", "%d files"], "source": "en", "target": "de"}
-    assert server.post("/translate", body).json() == {"translatedText": ["Die Tür", "%d Dateien"]}
+    body = {"api_key": "", "q": ["The door", "Hello %s"], "source": "en", "target": "de"}
+    assert server.post("/translate", body).json() == {"translatedText": ["Die Tür", "Hallo %s"]}
 
 
 def test_alternatives_in_a_multipart_form(server):

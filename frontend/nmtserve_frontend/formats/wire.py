@@ -30,7 +30,7 @@ def parameters(request: Request, lists: tuple[str, ...] = ()) -> dict[str, Any]:
     """From the query string and a JSON or form body. A key in `lists` may repeat in a form."""
     fields = read_form(request.query_string.encode(), "The query string")
     body: dict[str, Any] = {}
-    if request.content_type.startswith("multipart/"):
+    if request.content_type.startswith("multipart/") and not looks_like_json(request):
         fields |= request.get_form(keep_blank_values=True) or {}
     elif request.body and looks_like_json(request):
         body = read_object(request.body, "The request body")
