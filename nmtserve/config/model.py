@@ -86,7 +86,8 @@ class Serving(Section, frozen=True):
     timeout: Annotated[float, Meta(gt=0, le=limits.TIMEOUT_SECONDS)] = limits.TIMEOUT_SECONDS
     compute_type: str | None = None
     replicas: Positive | None = None
-    cache_mb: Annotated[int, Meta(ge=0)] = 32
+    lone_threads: Positive | None = None
+    cache_mb: Annotated[int, Meta(ge=0)] = 16
     max_waiting_requests: Positive | None = None
     max_waiting_characters: Positive = 2 * limits.CHARACTERS
 
@@ -101,7 +102,7 @@ class ModelConfig(Settings, frozen=True, kw_only=True):
     alignment: Alignment = Alignment()
     max_length: Annotated[int, Meta(ge=32)] = 512  # tokens that the model takes, and gives
     marker: Annotated[str, Meta(pattern=r"^[^\s{}]+\{\}[^\s{}]*$")] = "X{}"  # stands in for protected text
-    doubt_thresholds: dict[str, float] = {}  # by target: a greedy translation that is doubted more gets a beam search
+    doubt_thresholds: dict[str, float] = msgspec.field(default_factory=dict)  # by target; see checks.doubt
     float16_safe: bool = True
     inference_options: InferenceOptions | None = None
     serving: Serving = Serving()

@@ -17,11 +17,11 @@ class Links(NamedTuple):
     likeliest: list[int]  # its best source word, however weak
 
 
-def sentence_attention(attention: NDArray[np.float32], shift: int, rows: Range, columns: Range) -> NDArray[np.float32]:
+def sentence_attention(attention: NDArray[np.float16], shift: int, rows: Range, columns: Range) -> NDArray[np.float32]:
     """The attention between the sentences' own pieces, without language tokens, task prefix and end tokens."""
     # A hypothesis that was cut off has no row after its last piece.
     steps = np.minimum(np.arange(*rows) + shift, len(attention) - 1)
-    return attention[steps, columns[0] : columns[1]]
+    return attention[steps, columns[0] : columns[1]].astype(np.float32)
 
 
 def link_words(

@@ -23,7 +23,10 @@ class Codec:
     def __init__(self, config: ModelConfig, weights: Path) -> None:
         self.source, self.target = load_tokenizers(config, weights)
         self.source_vocabulary = read_vocabulary(weights, "source")
-        self.target_vocabulary = read_vocabulary(weights, "target")
+        target_vocabulary = read_vocabulary(weights, "target")
+        self.target_vocabulary = (
+            self.source_vocabulary if target_vocabulary == self.source_vocabulary else target_vocabulary
+        )
         self.can_read = lru_cache(maxsize=65536)(self._can_read)
 
     def frame(self, config: ModelConfig) -> Frame:

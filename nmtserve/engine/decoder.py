@@ -1,7 +1,10 @@
 """The one place that calls the CTranslate2 translator."""
 
 import json
+import math
+import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmtserve.engine.device import Device
+from nmtserve.engine.threading_record import ThreadingRecord
 from nmtserve.engine.tokenizers.base import UNKNOWN
+
+WARM_UP_STEPS = 6
 
 
 class Search(NamedTuple):
@@ -36,31 +42,48 @@ class Decoded(NamedTuple):
     log_probability: float  # summed over the tokens that the model chose
     chosen_tokens: int
     finished: bool
-    attention: NDArray[np.float32]  # a row per piece, and one for the end token; a column per source token
+    attention: NDArray[np.float16]  # a row per piece, and one for the end token; a column per source token
 
 
 class Decoder:
     def __init__(self, weights: Path, device: Device) -> None:
-        # One thread per replica: sentences in parallel are far more efficient than a parallel matrix product.
-        # The extra replica is the pool's spare; replicas share their weights.
-        self._translator = ctranslate2.Translator(
-            str(weights),
-            device=device.kind,
-            device_index=device.gpu,
-            compute_type=device.compute_type,
-            inter_threads=device.replicas + 1,
-            intra_threads=1,
+        load = partial(
+            ctranslate2.Translator, str(weights), device.kind, device_index=device.gpu, compute_type=device.compute_type
         )
+        # One thread per replica: under load, sentences in parallel are more efficient than a parallel matrix product.
+        # The extra replica is the pool's spare; replicas share their weights.
+        self._translator = load(inter_threads=device.replicas + 1, intra_threads=1)
+        self._threaded = load(intra_threads=device.lone_threads) if device.lone_threads > 1 else None
+        self._threading = ThreadingRecord(math.inf)
         self.compute_type: str = self._translator.compute_type
         special_file = weights / "config.json"  # CTranslate2's own; models from before its version 3 have none
         special = json.loads(special_file.read_bytes()) if special_file.exists() else {}
         self._end_token = special.get("eos_token", "</s>")
         self._unknown_token = special.get("unk_token", "<unk>")
 
-    def decode(self, jobs: Sequence[Job]) -> list[list[Decoded]]:
-        """Decode jobs of one search as one batch; blocks, without the GIL."""
+    def warm_up(self, source: tuple[str, ...], prefix: tuple[str, ...]) -> None:
+        """A missing cuBLAS shows only at the first translation. This also times a step on one thread."""
+        job = Job(source, prefix, len(prefix) + WARM_UP_STEPS)
+        self.decode([job])
+        if self._threaded:
+            started = time.perf_counter()
+            [[decoded]] = self.decode([job])
+            self._threading = ThreadingRecord((time.perf_counter() - started) / len(decoded.attention))
+            self.decode([job], alone=True)
+
+    def decode(self, jobs: Sequence[Job], alone: bool = False) -> list[list[Decoded]]:
+        """Decode jobs of one search as one batch; blocks, without the GIL. `alone` says that nothing else runs."""
+        if not (alone and self._threaded and self._threading.pays_off):
+            return self._decode(self._translator, jobs)
+        started = time.perf_counter()
+        decoded = self._decode(self._threaded, jobs)
+        if len(jobs) == 1 and jobs[0].search == Search():
+            self._threading.add((time.perf_counter() - started) / len(decoded[0][0].attention))
+        return decoded
+
+    def _decode(self, translator: Any, jobs: Sequence[Job]) -> list[list[Decoded]]:
         search = jobs[0].search
-        results = self._translator.translate_batch(
+        results = translator.translate_batch(
             [job.source for job in jobs],
             [job.prefix or None for job in jobs] if any(job.prefix for job in jobs) else None,
             beam_size=search.beam_size,
@@ -94,7 +117,7 @@ class Decoder:
                     total,
                     max(len(tokens) - len(job.prefix), 1),
                     finished,
-                    np.array(attention[: job.limit], dtype=np.float32),
+                    np.array(attention[: job.limit], dtype=np.float32).astype(np.float16),
                 )
             )
         return decoded

@@ -49,6 +49,10 @@ class Lane:
         self._turns: dict[Ticket, SortedKeyList] = {}
         self._tokens = 0
 
+    @property
+    def has_queue(self) -> bool:
+        return bool(self._turns)
+
     def add(self, job: Job, ticket: Ticket, future: asyncio.Future[list[Decoded]]) -> None:
         entry = self.unanswered.get(job)
         if entry is None:
@@ -123,6 +127,6 @@ def by_length(entry: Entry) -> tuple[int, int]:
     return entry.length, entry.serial
 
 
-def by_urgency(entry: Entry) -> tuple[int, int, int]:
-    """Retries gather until the first attempts are done. Long sentences go first, to end on short batches."""
-    return entry.job.search.beam_size, -entry.length, entry.serial
+def by_urgency(entry: Entry) -> tuple[float, int]:
+    """Long sentences go first, so that a request ends on short batches. Retries gather for a while before theirs."""
+    return -entry.length / entry.job.search.beam_size, entry.serial

@@ -17,8 +17,9 @@ from nmtserve.engine.device import Device
 from nmtserve.engine.lane import Entry, Lane, Ticket
 from nmtserve.engine.statistics import Statistics
 
-Decode = Callable[[Sequence[Job]], list[list[Decoded]]]
+Decode = Callable[[Sequence[Job], bool], list[list[Decoded]]]
 CACHE_BYTES_PER_PIECE = 80
+RETURN_SECONDS = 0.05  # a client that sends one sentence after another is back by then
 
 
 @dataclass(eq=False)
@@ -31,8 +32,8 @@ class Batch:
 class Pool:
     """Small and bulk requests wait in separate lanes.
 
-    There is one replica more than either lane may hold. So a small request starts at once beside a bulk job, and a
-    bulk job is never starved by small ones.
+    There is one replica more than there are cores, so a small request starts at once beside a bulk job. The bulk lane
+    then gives up a core for each small batch, but never its last.
     """
 
     def __init__(self, decode: Decode, device: Device, cache_bytes: int, statistics: Statistics) -> None:
@@ -44,6 +45,7 @@ class Pool:
         self._threads = ThreadPoolExecutor(device.replicas + 1)
         self._cache: LRUCache[Job, list[Decoded]] = LRUCache(cache_bytes, getsizeof=size_in_memory)
         self._dispatch_due = False
+        self._small_finished = 0.0
 
     def decode(self, job: Job, ticket: Ticket) -> asyncio.Future[list[Decoded]]:
         """Cancelling the future takes the job out of the queue, unless another request waits for it too."""
@@ -73,19 +75,25 @@ class Pool:
     def _dispatch(self) -> None:
         self._dispatch_due = False
         for lane in (self._small, self._bulk):
-            while len(self._running) <= self._replicas:
-                free = self._replicas - sum(batch.lane is lane for batch in self._running)
-                if not free or not (entries := lane.take(free)):
-                    break
+            while (free := self._free_replicas(lane)) > 0 and (entries := lane.take(free)):
+                alone = not (self._running or self._small.has_queue or self._bulk.has_queue)
                 batch = Batch(lane, entries)
                 self._statistics.batches.append((len(entries), batch.started - min(entry.since for entry in entries)))
                 self._running.add(batch)
-                work = asyncio.get_running_loop().run_in_executor(self._threads, self._run, entries)
+                work = asyncio.get_running_loop().run_in_executor(self._threads, self._run, entries, alone)
                 work.add_done_callback(partial(self._finish, batch))
 
-    def _run(self, entries: list[Entry]) -> Sequence[list[Decoded] | Exception]:
+    def _free_replicas(self, lane: Lane) -> int:
+        small = sum(batch.lane is self._small for batch in self._running)
+        bulk = len(self._running) - small
+        if lane is self._small:
+            return min(self._replicas, self._replicas + 1 - bulk) - small
+        small_is_due = time.monotonic() - self._small_finished < RETURN_SECONDS
+        return max(self._replicas - max(small, small_is_due), 1) - bulk
+
+    def _run(self, entries: list[Entry], alone: bool = False) -> Sequence[list[Decoded] | Exception]:
         try:
-            return self._decode([entry.job for entry in entries])
+            return self._decode([entry.job for entry in entries], alone)
         except Exception as error:
             # One bad sentence fails its whole batch, and must harm no other request.
             return [error] if len(entries) == 1 else [self._run([entry])[0] for entry in entries]
@@ -96,6 +104,9 @@ class Pool:
             if not isinstance(outcome, Exception) and size_in_memory(outcome) <= self._cache.maxsize:
                 self._cache[entry.job] = outcome
             batch.lane.answer(entry, outcome)
+        if batch.lane is self._small:
+            self._small_finished = time.monotonic()
+            asyncio.get_running_loop().call_later(RETURN_SECONDS + 0.001, self._dispatch_soon)
         self._dispatch_soon()
 
 

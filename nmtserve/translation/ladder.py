@@ -23,6 +23,7 @@ from nmtserve.translation.restoring import copy_sentence, restore
 from nmtserve.translation.sentence import Sentence, Translation, best_chains
 
 LONGEST_SENTENCE = 120  # tokens; models that were trained on sentences drop clauses from longer ones
+SHORT_SENTENCE = 80  # characters; a shorter one is cut between clauses only
 MOST_MARKERS = 9
 DOUBT_THRESHOLD = 0.4  # for a language that the config has none for
 RETRY_BEAMS = 2, 4
@@ -58,18 +59,19 @@ class Ladder:
         if self._is_too_long(masked) and (halves := halve(sentence.text, sentence.spans)):
             return await self._in_pieces(sentence, halves, cuts_left)
 
-        drafts = await self._best_drafts(masked)
+        may_cut = cuts_left and not (sentence.prefix or sentence.alternatives)
+        drafts = await self._best_drafts(masked, may_cut=bool(may_cut) and len(sentence.text) >= SHORT_SENTENCE)
         whole = distinct([finish(checked) for checked in drafts])
         faults = drafts[0].faults
-        if not cuts_left or sentence.prefix or sentence.alternatives or LOST_CONTENT.isdisjoint(faults):
+        if not may_cut or LOST_CONTENT.isdisjoint(faults):
             return whole
-        if not (halves := halve(sentence.text, sentence.spans, clauses_only=len(sentence.text) < 80)):
+        if not (halves := halve(sentence.text, sentence.spans, clauses_only=len(sentence.text) < SHORT_SENTENCE)):
             return whole
         self._statistics.retries += 1
         pieces = await self._in_pieces(sentence, halves, cuts_left - 1)
         return pieces if severity(list({fault for fault, _ in pieces[0].warnings})) < severity(faults) else whole
 
-    async def _best_drafts(self, masked: Masked) -> list[Checked]:
+    async def _best_drafts(self, masked: Masked, may_cut: bool) -> list[Checked]:
         sentence, config = masked.sentence, masked.sentence.config
         search = Search(
             config.beam_size or (1 if sentence.alternatives else sentence.n_best),
@@ -83,7 +85,8 @@ class Ladder:
         ours_to_choose = config.beam_size is None and search.hypotheses == 1 and not sentence.alternatives
         acceptable = 0, False, config.doubt_thresholds.get(config.target, DOUBT_THRESHOLD)
         if ours_to_choose and not sentence.prefix_is_whole and drafts[0].badness > acceptable:
-            for beam in RETRY_BEAMS:
+            # Halves join the next batch, whereas a rare beam size needs a batch of its own.
+            for beam in RETRY_BEAMS[:1] if may_cut else RETRY_BEAMS:
                 search = search._replace(beam_size=beam, hypotheses=beam)
                 drafts = [min(*drafts, *await self._retry(masked, search), key=lambda checked: checked.badness)]
                 if LOST_CONTENT.isdisjoint(drafts[0].faults):
@@ -91,6 +94,8 @@ class Ladder:
         hidden: list[Span] = []
         # Hiding one number can make the model change another.
         while "altered" in drafts[0].faults and len(hidden) < 2 * MOST_MARKERS:
+            if may_cut and not LOST_CONTENT.isdisjoint(drafts[0].faults):
+                break
             hidden += altered_spans(drafts[0].draft)
             retried = await self._retry(Masked(sentence, self._codec, hidden), search)
             drafts = [min(retried, key=lambda checked: checked.badness)] if ours_to_choose else retried

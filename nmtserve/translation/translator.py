@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from nmtserve.config.layers import Defaults
 from nmtserve.config.model import WEIGHTS_FOLDER, read_config
 from nmtserve.engine.codec import Codec
-from nmtserve.engine.decoder import Decoder, Job
+from nmtserve.engine.decoder import Decoder
 from nmtserve.engine.device import choose_device
 from nmtserve.engine.lane import Ticket
 from nmtserve.engine.pool import Pool
@@ -32,11 +32,12 @@ SENTENCES_PER_TURN = 256
 class Translator:
     def __init__(self, name: str, version_folder: Path, instance_kind: str = "MODEL", gpu: int = 0) -> None:
         self.config = config = read_config(version_folder)
+        weights = version_folder / WEIGHTS_FOLDER
         self.defaults = Defaults(name, config)
-        self.codec = Codec(config, version_folder / WEIGHTS_FOLDER)
+        self.codec = Codec(config, weights)
         self.statistics = Statistics()
-        device = choose_device(config, instance_kind, gpu)
-        decoder = Decoder(version_folder / WEIGHTS_FOLDER, device)
+        device = choose_device(config, weights, instance_kind, gpu)
+        self.decoder = decoder = Decoder(weights, device)
         self.pool = Pool(decoder.decode, device, config.serving.cache_mb << 20, self.statistics)
         self.description = Description(
             uuid.uuid4().hex,
@@ -52,10 +53,9 @@ class Translator:
         self._free_requests = config.serving.max_waiting_requests or device.backlog
         self._waiting_characters = 0
 
-        # A missing cuBLAS or a wrong language token shows only when something is translated.
         frame = self.codec.frame(self.defaults.resolve([], {}).config)
-        source = (*frame.before, *self.codec.source.encode("1").pieces, *frame.after)
-        decoder.decode([Job(source, frame.target_start, len(frame.target_start) + 4)])
+        sentence = self.codec.source.encode("1, 2, 3, 4").pieces
+        decoder.warm_up((*frame.before, *sentence, *frame.after), frame.target_start)
 
     async def translate(
         self, sources: Sequence[Source], *, align: bool = True, max_batch_size: int | None = None

@@ -99,7 +99,18 @@ def mirror_python(folder: Path) -> Path:
 
 def engine_settings() -> dict[str, str]:
     """Variables that must be set before a model process starts. The user's own win."""
-    settings = {"OPENBLAS_NUM_THREADS": "1"}  # NumPy's matrices here are tiny
+    allocator = {
+        "hugetlb": 1,  # huge pages for the weights
+        "mmap_threshold": 32 << 20,  # no trip to the kernel for each step's buffers
+        "trim_threshold": 64 << 20,
+        "arena_max": (len(os.sched_getaffinity(0)) + 1) // 2,  # what one replica has freed, another can use
+    }
+    settings = {
+        "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{name}={value}" for name, value in allocator.items()),
+        "CT2_CPU_ALLOCATOR_CACHE_MB": "0",  # it would keep those buffers a second time
+        "GOMP_SPINCOUNT": "10000",  # a thread that waits for another soon gives its core up
+        "OPENBLAS_NUM_THREADS": "1",  # NumPy's matrices here are tiny
+    }
     if platform.machine() == "x86_64":
         cpu = Path("/proc/cpuinfo").read_text()
         if "AuthenticAMD" in cpu and "avx512bw" in cpu:

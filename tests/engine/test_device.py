@@ -19,10 +19,11 @@ def test_gpu_compute_type(supported, float16_safe, expected):
 
 
 def test_replicas_follow_the_cores_that_may_be_used(starter_repository):
+    folder = starter_repository / "t5-small" / "1"
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, [min(cores)])
     try:
-        device = choose_device(read_config(starter_repository / "t5-small" / "1"), "CPU")
+        device = choose_device(read_config(folder), folder / "weights", "CPU")
     finally:
         os.sched_setaffinity(0, cores)
     assert (device.kind, device.compute_type, device.replicas) == ("cpu", "int8", 1)

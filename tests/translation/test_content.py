@@ -96,11 +96,12 @@ def test_tags_follow_their_words(translate):
 
 
 def test_markup_keeps_its_layout_and_escapes(translate):
-    page = (
-        "<ul>\n  <li>\n    Tom &amp; Anna sleep<li>Use <code>a &lt; b</code> with &lt;i&gt;&nbsp;here<!-- door -->\n</ul>"
-    )
+    page = "<ul>\n  <li>\n    Tom &amp; Anna sleep"
+    page += "<li>Use <code>a &lt; b</code> with &lt;i&gt;&nbsp;here<!-- door -->\n</ul>"
     result = translate(page, format="html")
-    assert result.startswith("<ul>\n  <li>\n    Tom &amp; Anna schlafen<li>") and result.endswith("<!-- door -->\n</ul>")
+    assert result.startswith("<ul>\n  <li>\n    Tom &amp; Anna schlafen<li>") and result.endswith(
+        "<!-- door -->\n</ul>"
+    )
     assert all(part in result for part in ("<code>a &lt; b</code>", "&lt;i&gt;", "&nbsp;"))
 
 

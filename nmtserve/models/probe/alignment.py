@@ -83,7 +83,7 @@ def score_shifts(trial: Trial, samples: Sequence[Sample], loaded: Alignment) -> 
     results = trial.force([(one.source, one.target) for one in samples])
     row, column = len(trial.frame.target_start), len(trial.frame.before)
 
-    def links(one: Sample, attention: NDArray[np.float32], shift: int) -> Linked:
+    def links(one: Sample, attention: NDArray[np.float16], shift: int) -> Linked:
         rows = (row, row + len(one.target.pieces))
         columns = (column, min(column + len(one.source.pieces), attention.shape[1]))
         own = sentence_attention(attention, shift, rows, columns)

@@ -23,8 +23,8 @@ class Trial:
         self.weights = weights
         self.codec = Codec(config, weights)
         self.frame = self.codec.frame(config)
-        device = choose_device(config, "CPU")
-        self._device = device._replace(compute_type="int8", replicas=min(device.replicas, 4))
+        device = choose_device(config, weights, "CPU")
+        self._device = device._replace(compute_type="int8", replicas=min(device.replicas, 4), lone_threads=1)
         self._decoder: Decoder | None = None
         # A model mostly copies text in a foreign language, which still shows where it attends.
         by_language = read_json(Path(__file__).with_name("sentences.json"))

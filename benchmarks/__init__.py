@@ -1,0 +1,1 @@
+"""Measurements of speed and quality. Not part of the installed package."""
