@@ -5,6 +5,7 @@ from nmtserve.errors import TooLarge
 BODY_BYTES = 8 * 1024 * 1024
 TEXTS = 10_000
 CHARACTERS = 2_000_000
+REPLY_CHARACTERS = 4_000_000
 BEAM_SIZE = 16
 N_BEST = 16
 GLOSSARY_TERMS = 50_000
@@ -19,3 +20,11 @@ def check_size(texts: int, characters: int) -> None:
         raise TooLarge(f"The request has {texts:,} texts; the limit is {TEXTS:,}.")
     if characters > CHARACTERS:
         raise TooLarge(f"The request has {characters:,} characters of text; the limit is {CHARACTERS:,}.")
+
+
+def check_reply_size(characters: int) -> None:
+    if characters > REPLY_CHARACTERS:
+        raise TooLarge(
+            f"With its `n_best` and glossary the reply would have {characters:,} characters of text; "
+            f"the limit is {REPLY_CHARACTERS:,}."
+        )

@@ -21,16 +21,17 @@ PATIENCE_SECONDS = 10
 PAIRS_SHOWN = 6
 
 
-def run(options: FrontendOptions, listener: socket.socket) -> None:
+def run(options: FrontendOptions, listener: socket.socket) -> signal.Signals:
+    """Returns SIGTERM after an orderly stop, and SIGINT after a hurried one."""
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S")
     logging.getLogger("nmtserve").setLevel(logging.INFO)
     logging.getLogger("sanic").setLevel(logging.CRITICAL)  # its messages quote URLs, and so users' text
     # Each waiting request holds two sockets, and the usual limit of 1,024 would be met before the queue's.
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    uvloop.run(serve(create_app(options), listener))
+    return uvloop.run(serve(create_app(options), listener))
 
 
-async def serve(app: Sanic[Any, Any], listener: socket.socket) -> None:
+async def serve(app: Sanic[Any, Any], listener: socket.socket) -> signal.Signals:
     loop = asyncio.get_running_loop()
     signals: asyncio.Queue[signal.Signals] = asyncio.Queue()
     for number in DRAIN_SECONDS:
@@ -43,7 +44,8 @@ async def serve(app: Sanic[Any, Any], listener: socket.socket) -> None:
     background = [asyncio.create_task(work) for work in (app.ctx.service.cluster.run(), announce(app, listener))]
     await server.start_serving()
 
-    deadline = DRAIN_SECONDS[await signals.get()] + loop.time()
+    received = await signals.get()
+    deadline = DRAIN_SECONDS[received] + loop.time()
     server.close()
     while server.connections and loop.time() < deadline and signals.empty():  # a second signal ends the wait
         for connection in [*server.connections]:
@@ -55,6 +57,7 @@ async def serve(app: Sanic[Any, Any], listener: socket.socket) -> None:
     for task in background:
         task.cancel()
     await asyncio.wait(background)
+    return received if signals.empty() else signal.SIGINT
 
 
 async def announce(app: Sanic[Any, Any], listener: socket.socket) -> None:

@@ -4,11 +4,8 @@ import os
 import secrets
 import signal
 import socket
-import subprocess
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +13,9 @@ import click
 
 from nmtserve.cli.options import model_repository
 from nmtserve.errors import InvalidInput, Unavailable
+from nmtserve.triton.embedded import embedded_triton
 from nmtserve.triton.launch import TritonOptions, check_installation
-from nmtserve.triton.supervisor import ABANDON, signal_when_parent_dies, supervise
+from nmtserve.triton.supervisor import supervise
 
 LOOPBACK = "127.0.0.1"
 PORT = click.IntRange(1, 65535)
@@ -65,14 +63,14 @@ def serve(
     urls = [url for given in triton_url for url in given.split(",") if url]
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port, "--port"))
-        secret, metrics_url = admin_key, None
+        secret, metrics_url, drain_triton = admin_key, None, None
         if not urls:
             from nmtserve.models.starter import ensure_starter
 
             secret = admin_key or secrets.token_hex()
             options = triton_options(repository, LOOPBACK, ports, secret, embedded=True)
             ensure_starter(repository)
-            stack.enter_context(embedded_triton(options))
+            drain_triton = stack.enter_context(embedded_triton(options))
             urls, metrics_url = [f"{LOOPBACK}:{options.http_port}"], f"http://{LOOPBACK}:{options.metrics_port}/metrics"
 
         # Imported only now, so that it overlaps with Triton loading the models.
@@ -81,7 +79,9 @@ def serve(
 
         api_keys = tuple(os.environ.get("NMTSERVE_API_KEYS", "").replace(",", " ").split())
         address = listener.getsockname()[0]
-        run(FrontendOptions(tuple(urls), secret, address, api_keys, admin_key, default_model, metrics_url), listener)
+        frontend = FrontendOptions(tuple(urls), secret, address, api_keys, admin_key, default_model, metrics_url)
+        if run(frontend, listener) == signal.SIGTERM and drain_triton:
+            drain_triton()
 
 
 @click.command()
@@ -139,27 +139,3 @@ def listen(host: str, port: int, flag: str) -> socket.socket:
     except OSError as error:
         reason = str(error.strerror).partition(" (")[0].lower()
         raise Unavailable(f"Cannot listen on {host} port {port}: {reason}. Choose another with {flag}.") from None
-
-
-@contextmanager
-def embedded_triton(options: TritonOptions) -> Iterator[None]:
-    """Its supervisor is a process of its own, so that it can clear up even if this one is killed."""
-    supervisor = subprocess.Popen(
-        [
-            *(sys.executable, "-m", "nmtserve", "triton", "--embedded"),
-            f"--model-repository={options.repository}",
-            f"--triton-host={options.host}",
-            f"--triton-http-port={options.http_port}",
-            f"--triton-grpc-port={options.grpc_port}",
-            f"--triton-metrics-port={options.metrics_port}",
-        ],
-        env=os.environ | {"NMTSERVE_ADMIN_KEY": options.secret},
-        cwd=options.repository,
-        start_new_session=True,  # Ctrl-C reaches the frontend alone, which finishes first
-        preexec_fn=partial(signal_when_parent_dies, ABANDON),
-    )
-    try:
-        yield
-    finally:
-        supervisor.send_signal(signal.SIGTERM)
-        supervisor.wait()

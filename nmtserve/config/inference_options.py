@@ -15,10 +15,10 @@ def apply_options(
 
     if declared is None:
         raise InvalidInput(f"The inference option {next(iter(options))!r} is unexpected: this model takes none.")
-    try:
-        jsonschema.validate(options, declared.json_schema)
-    except jsonschema.ValidationError as error:
-        raise InvalidInput(f"An inference option is invalid: {error.message} - at `{error.json_path}`") from None
+    # Not jsonschema.validate, which checks the schema itself each time.
+    validator = jsonschema.validators.validator_for(declared.json_schema)(declared.json_schema)
+    if error := jsonschema.exceptions.best_match(validator.iter_errors(dict(options))):
+        raise InvalidInput(f"An inference option is invalid: {error.message} - at `{error.json_path}`")
     known = {mapping.option_path.split("/")[0] for mapping in declared.options}
     if unexpected := options.keys() - known - declared.json_schema.get("properties", {}).keys():
         raise InvalidInput(f"The inference option {min(unexpected)!r} is unexpected.")

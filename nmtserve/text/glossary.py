@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 import regex
 
 from nmtserve.text.casing import capitalize, lower
 from nmtserve.text.protect import Span
+from nmtserve.text.segments import LINE
 from nmtserve.text.words import LETTER
 
 EDGE = rf"(?:(?<!{LETTER})|(?!{LETTER}))"
@@ -14,6 +16,7 @@ TERM_START = regex.compile(rf"{EDGE}(?=\S)", regex.V1)
 TERM_END = regex.compile(EDGE, regex.V1)
 SPACED_TOKEN = regex.compile(r"\S+")
 HEAD = 4
+MOST_AT_ONE_PLACE = 8  # the shorter ones matter only where the longer overlap other terms
 
 
 class Glossary:
@@ -34,13 +37,16 @@ class Glossary:
         spaced = " ".join(token[0] for token in tokens)
         places = [place for token in tokens for place in range(token.start(), token.end() + 1)]
         folded = lower(spaced)
-        for match in TERM_START.finditer(spaced):
-            start = match.start()
+
+        def terms_at(start: int) -> Iterator[Span]:
             heads = {folded[start : start + size] for size in range(1, HEAD + 1)}
-            for end in {start + length for head in heads for length in self._lengths.get(head, ())}:
+            for end in sorted({start + n for head in heads for n in self._lengths.get(head, ())}, reverse=True):
                 spellings = self._spellings.get(folded[start:end]) if end <= len(folded) else None
                 if spellings and TERM_END.match(spaced, end) and (term := fit_case(spaced[start:end], spellings)):
                     yield Span(places[start], places[end - 1] + 1, term)
+
+        for match in TERM_START.finditer(spaced):
+            yield from islice(terms_at(match.start()), MOST_AT_ONE_PLACE)
 
 
 def fit_case(found: str, spellings: Mapping[str, str]) -> str | None:
@@ -55,9 +61,15 @@ def fit_case(found: str, spellings: Mapping[str, str]) -> str | None:
     return None
 
 
-def find_terms(text: str, glossaries: Sequence[Glossary], protected: Sequence[Span]) -> list[Span]:
-    """Disjoint terms, of which none cuts into a protected span. Of equal ones the later glossary's wins."""
+def find_terms(
+    text: str, glossaries: Sequence[Glossary], protected: Sequence[Span], *, lines: bool = True
+) -> list[Span]:
+    """Disjoint terms, of which none cuts into a protected span. Of equal ones the later glossary's wins.
+
+    With `lines`, a line break ends a sentence, and so a term.
+    """
     found = [span for glossary in reversed(glossaries) for span in glossary.matches(text)]
+    found = [span for span in found if not lines or LINE.fullmatch(text, span.start, span.end)]
     if not found:
         return []
     inside = {place for span in protected for place in range(span.start + 1, span.end)}

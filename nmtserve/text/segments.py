@@ -8,7 +8,7 @@ import sentencex
 from nmtserve.text.protect import EMOJI, Span
 from nmtserve.text.words import UNSPACED, Range
 
-LINE = regex.compile(r"[^\n\r\v\f\t\x1c-\x1e\x85\u2028\u2029]+")  # a tab separates cells
+LINE = regex.compile(r"(?:[^\n\r\v\f\t\x1c-\x1e\x85\u2028\u2029|]++|(?<!\s)\|)+")  # tabs and " |" separate cells
 # sentencex never splits inside these.
 BRACKETS = regex.compile(r"""["“”„«»‹›‘()\[\]「」『』]|(?<!\w)['’]|['’](?!\w)""")
 TERMINAL = r"[\p{Sentence_Terminal}…]"

@@ -27,11 +27,12 @@ def find_faults(draft: Draft) -> list[Fault]:
         return []
     source_words, target_words = PROSE_WORD.findall(source), PROSE_WORD.findall(target)
     source_size, target_size = size(source), size(target)
+    lost_markers = len(masked.spans) - len(set(draft.markers.values()))
     ours = not masked.sentence.prefix  # the client answers for what it wrote itself
     found: dict[Fault, object] = {
         "cut_off": not draft.decoded.finished,
         "looping": ours and is_looping(source, target, source_words, target_words),
-        "too_short": target_size < 0.6 * source_size - 8 or (source_words and not target_words),
+        "too_short": target_size < 0.6 * source_size - 8 or (source_words and not target_words) or lost_markers > 1,
         "too_long": ours and target_size > 2 * source_size + 16,
         "altered": ours and altered_spans(draft),
         "untranslated": ours and is_echo(source_words, target_words),
@@ -51,13 +52,19 @@ def size(text: str) -> int:
 
 
 def is_looping(source: str, target: str, source_words: list[str], target_words: list[str]) -> bool:
-    if REPEATED_RUN.search(target) and not REPEATED_RUN.search(source):
+    if has_repeated_run(target) and not has_repeated_run(source):
         return True
     if len(source_words) <= 3:
         return repeats(target_words, 1) > repeats(source_words, 1)
-    return repeats(target_words, 3) > 2 * repeats(source_words, 2) + 3 or stutters(target_words) > stutters(
-        source_words
-    )
+    if repeats(target_words, 1) < 2:
+        return False
+    if stutters(target_words) and not stutters(source_words):
+        return True
+    return (phrases := repeats(target_words, 3)) > 3 and phrases > 2 * repeats(source_words, 2) + 3
+
+
+def has_repeated_run(text: str) -> bool:
+    return any(REPEATED_RUN.search(chunk) for chunk in text.split() if len(chunk) > 20)
 
 
 def repeats(words: list[str], length: int) -> int:

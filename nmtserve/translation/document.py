@@ -55,6 +55,12 @@ class Document:
             branching = next(sentence for sentence in self.sentences if not sentence.prefix_is_whole)
             branching.alternatives, branching.n_best = True, self._n_best
 
+    @property
+    def reply_size(self) -> int:
+        """About how many characters of text its hypotheses will have."""
+        terms = sum(len(span.term or "") for sentence in self.sentences for span in sentence.spans)
+        return (len(self._source.text) + terms) * self._n_best
+
     def assemble(self, translated: Iterator[list[Translation]]) -> list[Hypothesis]:
         """Takes the hypotheses of each of its sentences from `translated`."""
         passages = [
@@ -75,10 +81,10 @@ class Document:
 
     def _take_apart(self, text: str, linked: bool) -> list[Part]:
         config = self._config
-        hidden = merge_spans(len(text), hidden_spans(text), marker_lookalikes(text, config.marker))
-        terms = find_terms(text, self._source.settings.glossaries, hidden)
-        spans = merge_spans(len(text), terms, hidden) if terms else hidden
         lines = config.format != "html" if config.split_lines is None else config.split_lines
+        hidden = merge_spans(len(text), hidden_spans(text), marker_lookalikes(text, config.marker))
+        terms = find_terms(text, self._source.settings.glossaries, hidden, lines=lines)
+        spans = merge_spans(len(text), terms, hidden) if terms else hidden
         segments = list(
             find_segments(shield(text, spans), config.source, sentences=config.split_sentences, lines=lines)
         )

@@ -62,14 +62,16 @@ class Ladder:
         may_cut = cuts_left and not (sentence.prefix or sentence.alternatives)
         drafts = await self._best_drafts(masked, may_cut=bool(may_cut) and len(sentence.text) >= SHORT_SENTENCE)
         whole = distinct([finish(checked) for checked in drafts])
-        faults = drafts[0].faults
-        if not may_cut or LOST_CONTENT.isdisjoint(faults):
+        # A marker can be put back, but the words that were dropped with it cannot.
+        faults, marker_lost = drafts[0].faults, not has_its_markers(drafts[0].draft)
+        if not may_cut or (LOST_CONTENT.isdisjoint(faults) and not marker_lost):
             return whole
         if not (halves := halve(sentence.text, sentence.spans, clauses_only=len(sentence.text) < SHORT_SENTENCE)):
             return whole
         self._statistics.retries += 1
         pieces = await self._in_pieces(sentence, halves, cuts_left - 1)
-        return pieces if severity(list({fault for fault, _ in pieces[0].warnings})) < severity(faults) else whole
+        remaining = severity(list({fault for fault, _ in pieces[0].warnings}))
+        return pieces if remaining < severity(faults) + marker_lost else whole
 
     async def _best_drafts(self, masked: Masked, may_cut: bool) -> list[Checked]:
         sentence, config = masked.sentence, masked.sentence.config

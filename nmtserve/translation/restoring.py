@@ -13,6 +13,7 @@ from nmtserve.translation.draft import Draft
 from nmtserve.translation.masking import Masked, words_around
 from nmtserve.translation.sentence import Sentence
 
+SPAN = "a span"  # no word has a space in it
 UNUSUAL_SPACE = regex.compile(r"(?<=\S)(?! \S)\s+(?=\S)")  # a line break, a no-break space, several spaces
 
 
@@ -38,55 +39,67 @@ def span_words(sentence: Sentence, span: Span) -> list[Word]:
 
 
 def restore(draft: Draft) -> list[Word]:
-    masked, text = draft.masked, draft.text
-    sentence = masked.sentence
+    masked, sentence = draft.masked, draft.masked.sentence
     spaces = [] if sentence.prefix else list(UNUSUAL_SPACE.finditer(masked.text))
-    if not (sentence.linked or masked.spans or masked.recased or spaces or UNKNOWN in text):
-        return [Word("", text if sentence.prefix else text.strip(), (), sentence.start)]
+    if not (sentence.linked or masked.spans or masked.recased or spaces or UNKNOWN in draft.text):
+        return [Word("", draft.text if sentence.prefix else draft.text.strip(), (), sentence.start)]
 
+    # Until the end each span is one word, so that nothing can land inside it.
+    spans = {sentence.start + span.start: span for span in masked.spans}
+    words, fixed = read_words(draft)
+    for start in sorted(spans.keys() - {word.anchor for word in words if word.text == SPAN}):
+        words = put_back(words, fixed, start, is_last=spans[start].end == len(sentence.text))
+    for space in spaces:
+        following = bisect_right(masked.words, (space.end(), 0))
+        keep_space(words, space[0], sentence.start + masked.origins[following][0])
+    if spans:
+        words = concatenate(
+            with_gap(word.gap, span_words(sentence, spans[word.anchor])) if word.text == SPAN else [word]
+            for word in words
+        )
+    return with_capital(words, masked)
+
+
+def read_words(draft: Draft) -> tuple[list[Word], int]:
+    """The draft's words with their sources, and how many of them are the client's prefix."""
+    masked, sentence, text = draft.masked, draft.masked.sentence, draft.text
     ranges = list(words_around(text, [(draft.prefix_length,) * 2, *draft.markers]))
     links = link_words(draft.attention, masked.tokens.offsets, masked.words, draft.offsets, ranges)
     origins = [(sentence.start + start, sentence.start + end) for start, end in masked.origins]
-    lost = set(range(len(masked.spans))) - set(draft.markers.values())
-    lost_starts = {sentence.start + masked.spans[index].start for index in lost}
-    span_starts = {sentence.start + span.start for span in masked.spans}
+    span_starts = [sentence.start + span.start for span in masked.spans]
+    unplaced = set(range(len(masked.spans)))
+    dropped = {span_starts[index] for index in unplaced - set(draft.markers.values())}
 
     words: list[Word] = []
-    placed: set[int] = set()
     position, glued = 0, False
     for (start, end), sources, likeliest in zip(ranges, links.sources, links.likeliest, strict=True):
         ours = start >= draft.prefix_length
-        gap = "" if glued or (ours and not words and not sentence.prefix) else text[position:start]
+        gap = "" if glued else text[position:start]
         word, anchor, position, glued = text[start:end], origins[likeliest][0], end, False
-        if (index := draft.markers.get((start, end))) is not None:
-            if 0 <= index < len(masked.spans) and index not in placed:  # else the model has invented or doubled it
-                placed.add(index)
-                glue = ours and masked.touches_before(index) and start - len(gap) >= draft.prefix_length
-                words += with_gap("" if glue else gap, span_words(sentence, masked.spans[index]))
-                glued = masked.touches_after(index)
-        elif ours and (word[0] == UNKNOWN or (anchor in lost_starts and is_marker_remnant(word, masked))):
-            words.append(Word(gap if text[end : end + 1].isalnum() else "", ""))
+        if (index := draft.markers.get((start, end))) in unplaced:
+            unplaced.remove(index)
+            glue = masked.touches_before(index) and start - len(gap) >= draft.prefix_length
+            words.append(Word("" if glue else gap, SPAN, (), span_starts[index]))
+            glued = masked.touches_after(index)
+        # Left out: a marker that is invented, doubled or mangled, and a letter that could not be filled in.
+        elif index is not None or (ours and (word[0] == UNKNOWN or (anchor in dropped and is_remnant(word, masked)))):
+            words.append(
+                Word(gap if text[end : end + 1].isalnum() or start - len(gap) < draft.prefix_length else "", "")
+            )
         else:
             linked = tuple([origins[source] for source in sources if origins[source][0] not in span_starts])
             words.append(Word(gap, fit_case(word, anchor, masked) if masked.recased else word, linked, anchor))
-    if position < draft.prefix_length:
-        words.append(Word(text[position : draft.prefix_length], ""))
-
-    words = concatenate([words])
-    fixed = bisect_right(ranges, (draft.prefix_length, 0))
-    for index in sorted(lost):
-        words = put_back(words, fixed, sentence, masked.spans[index])
-    for space in spaces:
-        following = bisect_right(masked.words, (space.end(), 0))
-        keep_space(words, space[0], origins[following][0])
-    return with_capital(words, masked)
+    words = concatenate([words, [Word(text[position : draft.prefix_length], "")]])
+    if not sentence.prefix and words:  # the whitespace around a sentence comes from the source
+        words = [word for word in (words[0]._replace(gap=""), *words[1:]) if word.text]
+    return words, bisect_right(ranges, (draft.prefix_length, 0))
 
 
 def with_gap(gap: str, words: list[Word]) -> list[Word]:
     return concatenate([[Word(gap, "")], words])
 
 
-def is_marker_remnant(word: str, masked: Masked) -> bool:
+def is_remnant(word: str, masked: Masked) -> bool:
     return set(word.upper()) <= set(masked.sentence.config.marker.upper() + "0123456789") and word not in masked.prose
 
 
@@ -98,17 +111,19 @@ def fit_case(word: str, anchor: int, masked: Masked) -> str:
     return original[0] if original and original[0].lower() == word.lower() and len(word) > 3 else word
 
 
-def put_back(words: list[Word], fixed: int, sentence: Sentence, span: Span) -> list[Word]:
+def put_back(words: list[Word], fixed: int, start: int, is_last: bool) -> list[Word]:
     """Insert a span whose marker the model dropped, after as many words as came from before it."""
-    slot = max(fixed, sum(word.anchor < sentence.start + span.start for word in words))
+    slot = max(fixed, sum(word.anchor < start for word in words))
     while 0 < slot < len(words) and not words[slot].gap and words[slot].text.isalnum():
         slot += 1
-    if slot == len(words) > fixed and span.end < len(sentence.text) and words[-1].text in ".!?":
+    if slot == len(words) > fixed and not is_last and words[-1].text in (".", "!", "?"):
         slot -= 1
-    restored = span_words(sentence, span)
-    if slot == 0:
-        return restored + with_gap(" " if words else "", words)
-    return concatenate([words[:slot], with_gap(" ", restored), words[slot:]])
+    before, after = words[:slot], words[slot:]
+    if slot == fixed and after and (after[0].gap or not before):  # the gap at the start may be the prefix's
+        gap, after = after[0].gap, [after[0]._replace(gap=" " if after[0].text else ""), *after[1:]]
+    else:
+        gap = " " if before else ""
+    return concatenate([before, [Word(gap, SPAN, (), start)], after])
 
 
 def keep_space(words: list[Word], space: str, place: int) -> None:

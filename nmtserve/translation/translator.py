@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from nmtserve import limits
 from nmtserve.config.layers import Defaults
 from nmtserve.config.model import WEIGHTS_FOLDER, read_config
 from nmtserve.engine.codec import Codec
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 SMALL_SENTENCES = 8  # a request with more is bulk
 LARGE_CHARACTERS = 20_000  # a request with more is taken apart and put together off the event loop
+CHARACTERS_PER_TEXT = 200  # what even an empty text costs
 SENTENCES_IN_FLIGHT = 4096  # per request, to bound its memory
 SENTENCES_PER_TURN = 256
 
@@ -62,16 +64,17 @@ class Translator:
     ) -> list[list[Hypothesis]]:
         characters = sum(len(source.text) for source in sources)
 
-        async def run(work: Callable[[], T]) -> T:
-            return await asyncio.to_thread(work) if characters > LARGE_CHARACTERS else work()
-
+        size = characters + CHARACTERS_PER_TEXT * len(sources)
         with self._admitted(characters):
-            documents = await run(lambda: [Document(source, self.codec, align=align) for source in sources])
+            documents = await without_blocking(
+                size, lambda: [Document(source, self.codec, align=align) for source in sources]
+            )
+            limits.check_reply_size(sum(document.reply_size for document in documents))
             sentences = [sentence for document in documents for sentence in document.sentences]
             ticket = Ticket(len(sentences) > SMALL_SENTENCES, max_batch_size or self.config.serving.max_batch_size)
             ladder = Ladder(self.codec, partial(self.pool.decode, ticket=ticket), self.statistics)
             translated = iter(await gather_in_turns(map(ladder.translate, sentences)))
-            results = await run(lambda: [document.assemble(translated) for document in documents])
+            results = await without_blocking(size, lambda: [document.assemble(translated) for document in documents])
         self.statistics.sentences += len(sentences)
         self.statistics.warnings += sum(len(hypotheses[0].warnings) for hypotheses in results)
         return results
@@ -92,6 +95,10 @@ class Translator:
         finally:
             self._free_requests += 1
             self._waiting_characters -= characters
+
+
+async def without_blocking(size: int, work: Callable[[], T]) -> T:
+    return await asyncio.to_thread(work) if size > LARGE_CHARACTERS else work()
 
 
 async def gather_in_turns(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

@@ -18,7 +18,7 @@ import triton_python_backend_utils as pb_utils
 
 from nmtserve.errors import InvalidInput, NmtserveError, TooLarge, Unavailable, describe_crash
 from nmtserve.replies import Hypothesis
-from nmtserve.translation.translator import Translator
+from nmtserve.translation.translator import CHARACTERS_PER_TEXT, Translator, without_blocking
 from nmtserve.triton import tensors
 from nmtserve.triton.dead_man_switch import DeadManSwitch
 from nmtserve.triton.inputs import read_max_batch_size, read_sources
@@ -85,8 +85,10 @@ class TritonPythonModel:
             for task, other in self._calls.items():
                 if other.parameters.get(tensors.CANCEL_TOKEN) == token:
                     task.cancel()
+            return [output(tensors.HYPOTHESES, [])]
+        size = sum(CHARACTERS_PER_TEXT + len(element) for elements in call.inputs.values() for element in elements)
         results = await self._translator.translate(
-            read_sources(call.inputs, call.parameters, self._translator),
+            await without_blocking(size, lambda: read_sources(call.inputs, call.parameters, self._translator)),
             align=tensors.HYPOTHESES.name in call.outputs,
             max_batch_size=read_max_batch_size(call.parameters),
         )

@@ -11,32 +11,28 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
+
+import psutil
 
 from nmtserve.triton.launch import TritonOptions, prepare
 
 FINISH, ABANDON = (signal.SIGTERM, signal.SIGINT), signal.SIGHUP
 SIGNALS = {*FINISH, ABANDON, signal.SIGCHLD}
-# Triton waits all of this out once a model has crashed or failed to load. An embedded one's frontend has drained.
-DRAIN_SECONDS, EMBEDDED_DRAIN_SECONDS = 30, 5
+DRAIN_SECONDS = 600
+IDLE_SECONDS, IDLE_CPU_SECONDS = 2.5, 0.1
 FIRST_PAUSE, LONGEST_PAUSE, STABLE_SECONDS = 0.5, 30.0, 60.0
 PR_SET_PDEATHSIG = 1
 ROUTINE_OUTPUT = re.compile(rb"(?i)cuda|nvml|dcgm|^signal \(|^\s*$")  # without a GPU, Triton reports its absence
 
 
-def signal_when_parent_dies(number: int) -> None:
-    """For `preexec_fn`. It works even when the parent is killed outright."""
-    signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, number)
-
-
 def supervise(options: TritonOptions) -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
-    drain = EMBEDDED_DRAIN_SECONDS if options.embedded else DRAIN_SECONDS
+    if options.embedded:
+        threading.Thread(target=abandon_when_parent_ends, daemon=True).start()
     with tempfile.TemporaryDirectory(prefix="nmtserve-") as scratch:
         command, environment = prepare(options, Path(scratch))
-        command.append(f"--exit-timeout-secs={drain}")
+        command.append(f"--exit-timeout-secs={DRAIN_SECONDS}")
         load, pause = ["--load-model=*"], FIRST_PAUSE
         while True:
             started = time.monotonic()
@@ -47,12 +43,12 @@ def supervise(options: TritonOptions) -> None:
                 stdout=subprocess.PIPE if options.embedded else None,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
-                preexec_fn=partial(signal_when_parent_dies, signal.SIGKILL),
+                preexec_fn=die_with_parent,
             )
             if triton.stdout:
                 threading.Thread(target=relay_errors, args=[triton.stdout], daemon=True).start()
             try:
-                if wait_for_stop(triton, drain):
+                if wait_for_stop(triton):
                     return
             finally:
                 clear_away(triton, Path(scratch).name)
@@ -65,15 +61,39 @@ def supervise(options: TritonOptions) -> None:
             load = [] if options.embedded else load
 
 
-def wait_for_stop(triton: subprocess.Popen[bytes], drain: int) -> bool:
+def wait_for_stop(triton: subprocess.Popen[bytes]) -> bool:
     """False if Triton ended by itself."""
     while (number := signal.sigwait(SIGNALS)) == signal.SIGCHLD:
         if triton.poll() is not None:
             return False
     if number != ABANDON:
         triton.terminate()
-        signal.sigtimedwait(SIGNALS, drain + 2)  # its end, or a second signal
+        # Once a model has crashed or failed to load, Triton waits out its whole timeout with nothing to do.
+        used = cpu_seconds(triton)
+        while not signal.sigtimedwait(SIGNALS, IDLE_SECONDS):  # its end, or a second signal
+            before, used = used, cpu_seconds(triton)
+            if abs(used - before) < IDLE_CPU_SECONDS:
+                break
     return True
+
+
+def cpu_seconds(triton: subprocess.Popen[bytes]) -> float:
+    total = 0.0
+    for model_process in psutil.Process(triton.pid).children():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += sum(model_process.cpu_times()[:2])
+    return total
+
+
+def die_with_parent() -> None:
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def abandon_when_parent_ends() -> None:
+    """The parent holds the other end of standard input, until it exits or is killed."""
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), ABANDON)
 
 
 def clear_away(triton: subprocess.Popen[bytes], memory_prefix: str) -> None:

@@ -43,6 +43,13 @@ def test_a_dead_triton_is_restarted_and_an_unloaded_model_stays_so(own):
     assert not own.model_processes()
 
 
+def test_a_dead_supervisor_is_restarted(own):
+    [supervisor] = own.process.children()
+    supervisor.kill()
+    wait_for(lambda: own.get("/status").status_code == 503)
+    assert own.wait_until_ready().translate("The door") == "Die Tür"
+
+
 def test_overload_is_refused_and_a_client_that_leaves_frees_its_place(own_repository, tmp_path):
     edit_config(own_repository / "t5-small" / "1", serving={"max_waiting_requests": 1})
     with Server.embedded(own_repository, tmp_path / "log") as server, ThreadPoolExecutor(1) as pool:

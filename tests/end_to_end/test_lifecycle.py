@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import requests
 
 from tests.end_to_end.traffic import traffic
 from tests.servers import NMTSERVE, Server, edit_config, is_alive, sentences, triton_flags, wait_for
@@ -102,3 +103,23 @@ def test_a_taken_port_gets_one_line(starter_repository, ports, taken):
         result = subprocess.run(command, capture_output=True, text=True, timeout=60)
     [line] = result.stderr.splitlines()
     assert result.returncode == 1 and f"port {ports[taken]}" in line and "in use" in line
+
+
+def test_sigterm_lets_triton_finish_its_own_clients(own):
+    inputs = [{"name": "text", "datatype": "BYTES", "shape": [300], "data": sentences(300)}]
+    with ThreadPoolExecutor(1) as pool:
+        accepted = pool.submit(
+            requests.post, f"http://{own.triton_http}/v2/models/t5-small/infer", json={"inputs": inputs}
+        )
+        wait_for(lambda: own.metric("nmtserve_model_requests_total"))
+        own.process.terminate()
+        assert accepted.result().ok and own.process.wait(60) == 0
+
+
+def test_a_removed_model_is_unloaded_on_reload(own, own_repository):
+    shutil.copytree(own_repository / "t5-small", own_repository / "copy")
+    assert own.post("/reload_model", {"model": "copy"}).ok
+    shutil.rmtree(own_repository / "copy")
+    assert own.post("/reload_model").ok
+    wait_for(lambda: [model["name"] for model in own.get("/models").json()["models"]] == ["t5-small"])
+    wait_for(lambda: len(own.model_processes()) == 1)

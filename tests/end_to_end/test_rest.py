@@ -126,3 +126,8 @@ def test_the_log_has_the_request_id_and_no_text(server):
     assert "POST /translate 200" in next(line for line in server.log.splitlines() if "id=order-7" in line)
     assert "Secret" not in server.log + server.get("/metrics").text
     assert server.metric("nmtserve_requests_total") > 0
+
+
+def test_a_reply_past_its_limit(server):
+    response = server.send(["a " * 150_000], n_best=limits.N_BEST)
+    assert response.status_code == 400 and "limit" in response.json()["message"]

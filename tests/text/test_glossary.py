@@ -19,7 +19,7 @@ def applied(text, *glossaries):
         ("cat food bowl stand", [("cat", "kater"), ("food bowl stand", "Ständer")]),
         ("Cat or CAT", [("Cat", "Kater"), ("CAT", "KATER")]),
         ("tell us about the US", [("US", "USA")]),
-        ("cat\n  food", [("cat\n  food", "Futter")]),
+        ("cat  food, cat\nfood", [("cat  food", "Futter"), ("cat", "kater")]),
         ("C++, not C", [("C++", "C++")]),
         ("我的猫很好", [("猫", "Katze")]),
         ("{cat} at https://a.example/cat", []),

@@ -9,7 +9,16 @@ from tests.samples import any_text
     "span",
     [
         *("%s", "%05.2f", "%2$s", "%(user)s", "%@", "%1", "%PATH%", "{0}", "{}", "{{ user.name }}", "${x}", "$HOME"),
-        *("{% if a %}", "{n, plural, one {# day} other {# days}}", "<%= name %>", "</b>", "&amp;", "\\n", ":count"),
+        *(
+            "{% if a %}",
+            "{n, plural, one {# day} other {# days}}",
+            "<%= name %>",
+            "</b>",
+            "&amp;",
+            "\\n",
+            ":count",
+            "\x1b[32m",
+        ),
         *("https://a.example/x_(y)?a=1&b=2#c", "www.a.example", "a.example/docs", "first.last+tag@mail.example"),
         *("/var/log", "~/notes/a.txt", "../up", "C:\\Temp\\a.log", "src/main.py", "report.pdf", ".gitignore"),
         *("MAX_SIZE", "os.path.join", "close()", "rows[3]", "--dry-run", "@ann", "#launch", "`a b`", "👨‍👩‍👧", "1️⃣"),

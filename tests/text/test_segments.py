@@ -18,6 +18,7 @@ def segments(text, **options):
         ('"Why?" he asked. "Why not?"', ['"Why?" he asked.', '"Why not?"']),
         ("  one\r\n\r\n\ttwo\tthree \n", ["one", "two", "three"]),
         ("- milk\n2. eggs\n## Bread", ["milk", "eggs", "Bread"]),
+        ("| Name | a|b |", ["Name", "a|b"]),
         ("🎉 We won 🎉", ["We won"]),
         ("See {a. B} and http://a.example/?Q. Go.", ["See {a. B} and http://a.example/?Q.", "Go."]),
         ("你好。再见。", ["你好。", "再见。"]),

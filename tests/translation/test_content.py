@@ -26,7 +26,7 @@ def test_a_sentence_too_long_for_the_model_is_translated_whole(translate):
     numbers = [str(number) for number in range(300, 450)]
     result = translate("We counted " + " and ".join(f"{number} green chairs" for number in numbers))
     assert re.findall(r"\d+", result) == numbers
-    assert "green" not in result
+    assert "green" not in result and result.count("grün") > 140
 
 
 def test_case(translate):

@@ -99,13 +99,15 @@ class Cluster:
             await all_of(replica.unload(name) for replica, name in chosen)
 
     async def _choose(self, wanted: str | None) -> list[tuple[Replica, str]]:
-        """A replica that is down catches up when it returns."""
+        """Also unloads what has left the repository. A replica that is down catches up when it returns."""
         if self.error:
             raise Unavailable(self.error)
         replicas = [replica for replica in self._replicas.values() if not replica.error]
+        was_known = wanted in self.models
+        await all_of(replica.drop_removed(wanted) for replica in replicas)
         known = [(replica, name) for replica in replicas for name in sorted(await replica.list_models())]
         chosen = [(replica, name) for replica, name in known if wanted in (None, name)]
-        if wanted and not chosen:
+        if wanted and not chosen and not was_known:
             raise NotFound(f"There is no model {wanted!r}. The models are: {', '.join(sorted({n for _, n in known}))}.")
         return chosen
 

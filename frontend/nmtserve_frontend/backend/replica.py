@@ -7,7 +7,7 @@ from collections.abc import Coroutine
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from nmtserve.errors import NmtserveError, Unavailable
+from nmtserve.errors import NmtserveError, TimedOut, Unavailable
 from nmtserve.replies import Description
 from nmtserve.triton import tensors
 from nmtserve_frontend.backend.connection import (
@@ -26,6 +26,7 @@ State = Literal["ready", "loading", "recovering", "unloaded", "failed", "unavail
 
 POLL_SECONDS, EAGER_POLL_SECONDS = 0.5, 0.1
 ANSWER_SECONDS = 10  # a Triton or model that is silent for longer is taken for dead
+UNLOAD_SECONDS = 120
 RECOVERY_PAUSE_SECONDS = 2
 
 
@@ -78,6 +79,12 @@ class Replica:
         """Includes those added to the repository since the start."""
         return {entry["name"] for entry in await self.connection.index()}
 
+    async def drop_removed(self, wanted: str | None) -> None:
+        for name in self.models.keys() - await self.list_models():
+            if wanted in (None, name):
+                await self.unload(name)
+                self.models.pop(name, None)
+
     async def reload(self, name: str) -> None:
         model = self.models.setdefault(name, Model(name))
         async with model.lock:
@@ -89,8 +96,11 @@ class Replica:
             model.state = "unloaded"
             await self.connection.unload(name)
             # Triton answers at once, and frees the memory when the last request is done.
-            while await self._is_unloading(model):  # noqa: ASYNC110
+            for _ in range(round(UNLOAD_SECONDS / EAGER_POLL_SECONDS)):
+                if not await self._is_unloading(model):
+                    return
                 await asyncio.sleep(EAGER_POLL_SECONDS)
+        raise TimedOut(f"{name} takes no more requests, and will be unloaded when those that it has are done.")
 
     async def close(self) -> None:
         for task in self._tasks:
@@ -157,7 +167,8 @@ class Replica:
         for entry in index:
             versions[entry["name"]].append(entry)
         for name in settled - versions.keys():
-            del self.models[name]
+            if not self.serves(name):  # one that was removed from the repository is served until /reload_model
+                self.models.pop(name, None)
         for name, entries in versions.items():
             states = {entry.get("state") for entry in entries}
             if name not in self.models and states == {None} and not restarted:

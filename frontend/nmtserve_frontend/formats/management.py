@@ -103,7 +103,7 @@ async def change(request: Request, apply: Callable[[str | None], Awaitable[None]
     await asyncio.shield(apply(validate(body, ModelChoice, "The request").model))
 
 
-CHANGE_STATUSES = (400, 401, 403, 404, 500, 503)
+CHANGE_STATUSES = (400, 401, 403, 404, 500, 503, 504)
 ROUTES = [
     Route("GET", "/status", status, replies=(Status,), query=("model",), statuses=(404, 503), other_error=Status),
     Route("GET", "/health", health, replies=(Health,)),

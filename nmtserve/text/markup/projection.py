@@ -4,7 +4,7 @@ Each element gets one stretch of words inside its parent's and beside its siblin
 properly nested, whatever the alignment says.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,8 +15,7 @@ from nmtserve.text.markup.passages import Element, Page, Passage
 from nmtserve.text.protect import EMBEDDED
 from nmtserve.text.words import Range, Word, concatenate, copy_words
 
-SPACE_BEFORE = regex.compile(r"(?r)\s*")
-SPACE_AFTER = regex.compile(r"\s*")
+SPACE = regex.compile(r"\s+")
 ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 
@@ -77,6 +76,7 @@ class Layout:
                 for place in (word.anchor, *(start for start, _ in word.sources))
             }
         )
+        self._spaces = [(0, 0), *(space.span() for space in SPACE.finditer(text))]
         self._word_start = list(range(len(text) + 1))
         for start, end in {source for word in words for source in word.sources}:
             self._word_start[start:end] = [start] * (end - start)
@@ -147,6 +147,5 @@ class Layout:
         return bisect_left(self._anchors, place)
 
     def _spaces_around(self, place: int) -> tuple[int, int]:
-        before, after = SPACE_BEFORE.match(self._text, 0, place), SPACE_AFTER.match(self._text, place)
-        assert before and after  # both match the empty string
-        return len(before[0]), len(after[0])
+        start, end = self._spaces[bisect_right(self._spaces, (place, len(self._text))) - 1]
+        return (place - start, end - place) if place <= end else (0, 0)

@@ -1,0 +1,36 @@
+import subprocess
+import sys
+
+from tests.servers import sentences
+
+
+def run(module, *arguments):
+    return subprocess.run([sys.executable, "-m", f"benchmarks.{module}", *arguments], capture_output=True, text=True)
+
+
+def test_evaluate(server, tmp_path):
+    files = {
+        "source": "\ufeffThe door is open .\r\n\r\nThe dog is black .\r\n",
+        "reference": "Die Tür ist offen .\n\nDer Hund ist schwarz .\n\n",
+        "right": "1-1 2-2 3-3 4-4 5-5\n\n1-1 2-2 3-3 4-4 5-5",
+        "wrong": "1-5\n\n1-5",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_bytes(text.encode())
+
+    def figures(links):
+        options = "--to=de", f"--url={server.url}", f"--links={tmp_path / links}"
+        result = run("evaluate", tmp_path / "source", tmp_path / "reference", *options)
+        return dict(line.split() for line in result.stdout.splitlines())
+
+    right = figures("right")
+    assert (right["Lines"], float(right["chrF"]) > 60, float(right["AER"]) < 10) == ("2", True, True)
+    assert float(figures("wrong")["AER"]) == 100
+
+
+def test_benchmark(tmp_path):
+    (text := tmp_path / "text").write_text("\n".join(sentences(8)))
+    chart = tmp_path / "chart.png"
+    result = run("benchmark", text, "--size=2", "--rounds=1", "--only=grpc", "--only=direct", f"--chart={chart}")
+    assert result.returncode == 0, result.stderr
+    assert "| CTranslate2" in result.stdout and "| nmtserve, V2 over gRPC" in result.stdout and chart.exists()
