@@ -1,5 +1,6 @@
 """A log line and metrics for each request. Both name the route and never the URL, which can hold a user's text."""
 
+import asyncio
 import logging
 import re
 import secrets
@@ -50,7 +51,7 @@ async def end(request: Request, response: HTTPResponse) -> None:
 async def metrics(request: Request) -> HTTPResponse:
     text = generate_latest()
     if url := request.app.ctx.options.triton_metrics_url:
-        with suppress(aiohttp.ClientError, TimeoutError):
+        with suppress(aiohttp.ClientError, asyncio.TimeoutError):
             async with aiohttp.request("GET", url, timeout=aiohttp.ClientTimeout(2)) as response:
                 text += await response.read()
     return raw(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)

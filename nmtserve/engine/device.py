@@ -8,7 +8,7 @@ import loky
 
 from nmtserve.config.model import ModelConfig
 
-CPU_BATCH_TOKENS = 1280
+CPU_BATCH_TOKENS = 1024
 GPU_BATCH_TOKENS = 16384
 LONE_THREADS = 4
 LONE_WEIGHTS_BYTES = 300_000_000  # those threads need a second copy of the weights
@@ -25,8 +25,8 @@ class Device(NamedTuple):
 
     @property
     def backlog(self) -> int:
-        """As many requests as fill about six batches on each replica."""
-        return self.replicas * self.batch_tokens // 5
+        """As many requests as fill about ten batches on each replica."""
+        return self.replicas * self.batch_tokens // 4
 
 
 def choose_device(config: ModelConfig, weights: Path, instance_kind: str = "MODEL", gpu: int = 0) -> Device:

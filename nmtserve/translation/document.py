@@ -11,11 +11,12 @@ from nmtserve.engine.codec import Codec, Frame
 from nmtserve.errors import InvalidInput
 from nmtserve.replies import Hypothesis
 from nmtserve.text.glossary import find_terms
-from nmtserve.text.markup.passages import Page, Passage
+from nmtserve.text.markup.page import Page
+from nmtserve.text.markup.passage import Passage
 from nmtserve.text.markup.projection import put_markup_back
 from nmtserve.text.protect import Span, hidden_spans, merge_spans, unreadable_spans
 from nmtserve.text.segments import find_segments, halve, shield
-from nmtserve.text.words import Range, copy_words
+from nmtserve.text.words import copy_words
 from nmtserve.translation.masking import marker_lookalikes
 from nmtserve.translation.rendering import render
 from nmtserve.translation.sentence import Sentence, Translation, best_chains
@@ -163,10 +164,7 @@ def with_prefix(sentence: Sentence, prefix: str, whole: bool) -> Sentence:
 
 
 def in_page(translation: Translation, page: Page, passage: Passage) -> Translation:
-    def place(start: int, end: int) -> Range:
-        return passage.starts[start], passage.ends[end - 1]
-
     return translation._replace(
         words=put_markup_back(page, passage, translation.words),
-        warnings=tuple((fault, place(*where)) for fault, where in translation.warnings),
+        warnings=tuple((fault, passage.place(*where)) for fault, where in translation.warnings),
     )

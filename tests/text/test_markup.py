@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from nmtserve import limits
 from nmtserve.errors import InvalidInput
-from nmtserve.text.markup.passages import Page
+from nmtserve.text.markup.page import Page
 from nmtserve.text.markup.projection import put_markup_back
 from nmtserve.text.words import WORD, Word, join
 from tests.samples import TAG, markup

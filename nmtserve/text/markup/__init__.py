@@ -1,1 +1,1 @@
-"""HTML and XML: `tree` parses, `passages` takes the text out, `projection` puts the tags back."""
+"""HTML and XML: `tree` parses, `page` finds each `passage` of text, and `projection` puts the tags back."""

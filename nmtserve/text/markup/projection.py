@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import regex
 
-from nmtserve.text.markup.passages import Element, Page, Passage
+from nmtserve.text.markup.page import Page
+from nmtserve.text.markup.passage import Element, Passage
 from nmtserve.text.protect import EMBEDDED
 from nmtserve.text.words import Range, Word, concatenate, copy_words
 
@@ -42,7 +43,7 @@ def put_markup_back(page: Page, passage: Passage, words: list[Word]) -> list[Wor
 
 def restore(page: Page, passage: Passage, word: Word, spelling: dict[int, str]) -> list[Word]:
     """Escape a word, and make its sources ranges of the page."""
-    sources = tuple((passage.starts[start], passage.ends[end - 1]) for start, end in word.sources)
+    sources = tuple(passage.place(*source) for source in word.sources)
     if len(sources) == 1 and len(word.text) > 1 and EMBEDDED not in word.text:
         written = page.source[slice(*sources[0])]
         if written == word.text and "<" not in written:  # a URL keeps its bare ampersands

@@ -1,13 +1,11 @@
-"""Takes the running text out of markup, noting which tags lay over which words."""
+"""Decides which parts of HTML or XML are running text, and which are left alone."""
 
-import html
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
 
 import regex
 
+from nmtserve.text.markup.passage import Passage
 from nmtserve.text.markup.tree import CDATA, INLINE, OPAQUE, TEXT, Node, parse
-from nmtserve.text.protect import EMBEDDED
 from nmtserve.text.words import Range
 
 BLOCKS = frozenset(
@@ -67,35 +65,8 @@ BLOCKS = frozenset(
     ]
 )
 LEFT_ALONE = frozenset("script style code pre kbd samp var textarea svg math".split())
-UNSEEN = frozenset((OPAQUE, "script", "style"))
 CONTROLS = frozenset(("a", "button", "label"))  # side by side, these are a menu and not a sentence
 ATTRIBUTE = regex.compile(r"""([^\s=/>]++)\s*+(?:=\s*+(?|"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
-ENTITY = regex.compile(r"&(?:#\d{1,8}|#[xX][0-9a-fA-F]{1,8}|[A-Za-z_][\w.-]{0,31});")
-
-
-@dataclass(slots=True)
-class Element:
-    """Inline markup over passage.text[start:end]."""
-
-    opening: str
-    closing: str
-    start: int
-    end: int
-    children: list["Element"] = field(default_factory=list)
-
-
-@dataclass(slots=True)
-class Passage:
-    """Text between two block boundaries, without its tags and with its entities decoded."""
-
-    start: int
-    end: int
-    escaped: bool = True  # false inside CDATA
-    text: str = ""
-    starts: list[int] = field(default_factory=list)  # where each character of `text` starts and ends in the markup
-    ends: list[int] = field(default_factory=list)
-    elements: list[Element] = field(default_factory=list)
-    entities: dict[str, str] = field(default_factory=dict)  # how the markup spelled each escaped character
 
 
 class Page:
@@ -122,16 +93,16 @@ class Page:
         for child in parent.children:
             inline = child.name == TEXT or (mixed and self._is_inline(child))
             if run and (not inline or self._starts_next_item(run, child)):
-                yield self._passage(run)
+                yield Passage(self.source, run, self._is_embedded)
                 run = []
             if inline:
                 run.append(child)
             elif child.name == CDATA:
-                yield self._passage([child], escaped=False)
+                yield Passage(self.source, [child], self._is_embedded)
             elif not self._left_alone(child):
                 yield from self._passages(child)
         if run:
-            yield self._passage(run)
+            yield Passage(self.source, run, self._is_embedded)
 
     def _is_inline(self, node: Node) -> bool:
         if id(node) not in self._inline:
@@ -168,50 +139,8 @@ class Page:
     def _content(self, node: Node) -> str:
         return self.source[node.content_start : node.content_end]
 
-    def _passage(self, run: list[Node], escaped: bool = True) -> Passage:
-        passage = Passage(run[0].start, run[-1].end) if escaped else Passage(run[0].content_start, run[0].content_end)
-        passage.escaped = escaped
-        parts: list[str] = []
-
-        def add_literal(start: int, end: int) -> None:
-            parts.append(self.source[start:end])
-            passage.starts += range(start, end)
-            passage.ends += range(start + 1, end + 1)
-
-        def add_character(character: str, start: int, end: int) -> None:
-            parts.append(character)
-            passage.starts.append(start)
-            passage.ends.append(end)
-
-        def add_text(start: int, end: int) -> None:
-            for entity in ENTITY.finditer(self.source, start, end) if escaped else ():
-                add_literal(start, entity.start())
-                character = html.unescape(entity[0])
-                if len(character) == 1:
-                    passage.entities.setdefault(character, entity[0])
-                add_character(character if len(character) == 1 else EMBEDDED, *entity.span())
-                start = entity.end()
-            add_literal(start, end)
-
-        def add(nodes: list[Node], elements: list[Element]) -> None:
-            for node in nodes:
-                here = len(passage.starts)
-                if node.name in (TEXT, CDATA):
-                    add_text(node.content_start, node.content_end)
-                elif node.name in UNSEEN:
-                    elements.append(Element(self.source[node.start : node.end], "", here, here))
-                elif self._left_alone(node) or (self._xml and not node.children):  # such as XLIFF's <x id="1"/>
-                    add_character(EMBEDDED, node.start, node.end)
-                else:
-                    opening = self.source[node.start : node.content_start]
-                    element = Element(opening, self.source[node.content_end : node.end], here, here)
-                    add(node.children, element.children)
-                    element.end = len(passage.starts)
-                    elements.append(element)
-
-        add(run, passage.elements)
-        passage.text = "".join(parts)
-        return passage
+    def _is_embedded(self, node: Node) -> bool:
+        return self._left_alone(node) or (self._xml and not node.children)  # such as XLIFF's <x id="1"/>
 
 
 def text_ranges(root: Node) -> Iterator[Range]:
