@@ -2,6 +2,7 @@
 
 import os
 import platform
+import secrets
 import shutil
 import sys
 import sysconfig
@@ -48,13 +49,9 @@ def prepare(options: TritonOptions, scratch: Path) -> tuple[list[str], dict[str,
     if not installed:
         libraries = [sysconfig.get_config_var("LIBDIR"), environment.get("LD_LIBRARY_PATH")]
         environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
-    repository = options.repository
-    if not str(repository).isascii():  # model processes cannot open such a path
-        repository = scratch / "models"
-        repository.symlink_to(options.repository)
     restriction = f"{RESTRICTED_APIS}:{KEY_NAME}={triton_key(options.secret)}"
     command += [
-        f"--model-repository={repository}",
+        f"--model-repository={ascii_path(options.repository, scratch)}",
         "--model-control-mode=explicit",
         "--disable-auto-complete-config",  # it starts each model process twice
         "--strict-readiness=false",
@@ -91,10 +88,19 @@ def mirror_python(folder: Path) -> Path:
     Model processes take the first one on PATH and run it isolated, which would hide a `pip install --user`.
     """
     venv.create(folder, symlinks=True)
-    paths = [os.fsencode(path) for path in sys.path[1:] if path]
+    paths = [ascii_path(Path(path).absolute(), folder) for path in sys.path[1:]]
     site_packages = folder / "lib" / f"python{sysconfig.get_python_version()}" / "site-packages"
-    (site_packages / "nmtserve.pth").write_text(f"import os, sys; sys.path += map(os.fsdecode, {paths!r})\n")
+    (site_packages / "nmtserve.pth").write_text("".join(f"{path}\n" for path in paths))
     return folder / "bin"
+
+
+def ascii_path(path: Path, links: Path) -> Path:
+    """The file-system encoding of model processes is ASCII, so they reach any other path through a link."""
+    if str(path).isascii():
+        return path
+    link = links / secrets.token_hex(4)
+    link.symlink_to(path)
+    return link
 
 
 def engine_settings() -> dict[str, str]:
