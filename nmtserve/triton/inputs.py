@@ -1,7 +1,7 @@
 """Reads a V2 request's tensors and parameters."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, get_args
 
 from nmtserve import limits
@@ -13,6 +13,8 @@ from nmtserve.json_input import read_object
 from nmtserve.translation.document import Source
 from nmtserve.translation.translator import Translator
 from nmtserve.triton import tensors
+
+RECENT_CONFIGS = 8  # a client sends the same glossary with each request, and it is indexed once
 
 
 def read_sources(
@@ -43,9 +45,7 @@ def read_sources(
         raise InvalidInput(f"`mode` is {min(unknown)!r}; it may be {' or '.join(get_args(Mode))}.")
     from_parameters = read_layer({key: parameters[key] for key in Settings.__struct_fields__ if key in parameters})
 
-    @cache
-    def layer(config: bytes) -> Layer:
-        return read_layer(read_object(config, "The config")) if config else Layer({}, None)
+    layer = cache(read_config_input)
 
     @cache
     def settings(config: bytes, text_config: bytes, options: bytes) -> tuple[Resolved, Frame]:
@@ -58,6 +58,11 @@ def read_sources(
         Source(text, *resolved, prefix if prefix.strip() else "", mode == "alternatives")
         for text, resolved, prefix, mode in zip(texts, per_text, strings(tensors.TARGET_PREFIX), modes, strict=True)
     ]
+
+
+@lru_cache(maxsize=RECENT_CONFIGS)
+def read_config_input(config: bytes) -> Layer:
+    return read_layer(read_object(config, "The config")) if config else Layer({}, None)
 
 
 def read_max_batch_size(parameters: Mapping[str, Any]) -> int | None:
