@@ -24,7 +24,8 @@ logger = logging.getLogger("nmtserve")
 # From the most hopeful to the least.
 State = Literal["ready", "loading", "recovering", "unloaded", "failed", "unavailable"]
 
-POLL_SECONDS, EAGER_POLL_SECONDS = 0.5, 0.1
+POLL_SECONDS = 0.5  # for each model up to four, so that idle models take little from a busy one
+EAGER_POLL_SECONDS = 0.1
 ANSWER_SECONDS = 10  # a Triton or model that is silent for longer is taken for dead
 UNLOAD_SECONDS = 120
 RECOVERY_PAUSE_SECONDS = 2
@@ -151,7 +152,7 @@ class Replica:
             except (NmtserveError, asyncio.TimeoutError) as error:
                 self._lose_contact(str(error) or "Triton does not answer.")
             waiting = self.error or any(model.state == "loading" for model in self.models.values())
-            await asyncio.sleep(EAGER_POLL_SECONDS if waiting else POLL_SECONDS)
+            await asyncio.sleep(EAGER_POLL_SECONDS if waiting else POLL_SECONDS * min(max(len(self.models), 1), 4))
 
     def _lose_contact(self, error: str) -> None:
         if error != self.error:
