@@ -14,10 +14,10 @@ TABLES = (
     ("memory MB", "ready s"),
 )
 PANELS = {
-    "crowd /s": "64 clients: sentences/s (more is better)",
-    "bulk /s": "One large request: sentences/s (more is better)",
-    "lone p50 ms": "One client: median ms (less is better)",
-    "mixed p50 ms": "One client beside a large request: median ms",
+    "crowd /s": "64 clients: sentences/s",
+    "bulk /s": "One large request: sentences/s",
+    "lone p50 ms": "One client: median ms",
+    "mixed p50 ms": "Beside a large request: median ms",
 }
 
 
