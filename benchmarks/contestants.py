@@ -3,12 +3,11 @@
 import asyncio
 import json
 import os
-import socket
 import subprocess
 import sys
 import venv
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -18,6 +17,7 @@ import aiohttp
 import numpy as np
 import tritonclient.grpc.aio as grpc
 
+from benchmarks.ports import free_ports
 from nmtserve.config.model import WEIGHTS_FOLDER, SentencePiece, read_config
 from nmtserve.engine.device import choose_device
 from nmtserve.models.starter import NAME
@@ -193,8 +193,3 @@ def peer_programs(name: str) -> Path:
         subprocess.run([*install, *packages], check=True)
         record.write_text(json.dumps(packages))
     return folder / "bin"
-
-
-def free_ports(count: int) -> list[int]:
-    with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]

@@ -4,8 +4,9 @@ import shutil
 import hypothesis
 import pytest
 
+from benchmarks.ports import free_ports
 from nmtserve.models.starter import ensure_starter
-from tests.servers import Server, free_ports
+from tests.servers import Server
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

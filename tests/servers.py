@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import re
-import socket
 import subprocess
 import sys
 import time
@@ -12,13 +11,10 @@ import time
 import psutil
 import requests
 
+from benchmarks.ports import free_ports
+
 NMTSERVE = [sys.executable, "-m", "nmtserve"]
 CLEAN_ENVIRONMENT = {key: value for key, value in os.environ.items() if not key.startswith("NMTSERVE_")}
-
-
-def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
 def triton_flags(ports):

@@ -7,7 +7,7 @@ from itertools import islice
 import regex
 
 from nmtserve.text.casing import capitalize, lower
-from nmtserve.text.protect import Span
+from nmtserve.text.protect import Span, places_inside
 from nmtserve.text.segments import LINE
 from nmtserve.text.words import LETTER
 
@@ -72,7 +72,7 @@ def find_terms(
     found = [span for span in found if not lines or LINE.fullmatch(text, span.start, span.end)]
     if not found:
         return []
-    inside = {place for span in protected for place in range(span.start + 1, span.end)}
+    inside = places_inside(protected)
     taken = bytearray(len(text))
     terms = []
     for span in sorted(found, key=lambda span: (span.start - span.end, span.start)):

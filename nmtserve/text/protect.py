@@ -94,6 +94,11 @@ def unreadable_spans(text: str, can_read: Callable[[str], bool]) -> Iterator[Spa
             yield Span(*match.span())
 
 
+def places_inside(spans: Iterable[Span]) -> set[int]:
+    """Where a cut would split one of the spans."""
+    return {place for span in spans for place in range(span.start + 1, span.end)}
+
+
 def merge_spans(length: int, *groups: Iterable[Span]) -> list[Span]:
     """Disjoint spans in order. A span gets what the spans of earlier groups have left of it."""
     taken = bytearray(length)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import regex
 import sentencex
 
-from nmtserve.text.protect import EMOJI, Span
+from nmtserve.text.protect import EMOJI, Span, places_inside
 from nmtserve.text.words import UNSPACED, Range
 
 LINE = regex.compile(r"(?:[^\n\r\v\f\t\x1c-\x1e\x85\u2028\u2029|]++|(?<!\s)\|)+")  # tabs and " |" separate cells
@@ -76,7 +76,7 @@ def trim(segment: str) -> Range:
 def halve(sentence: str, spans: Sequence[Span], *, clauses_only: bool = False) -> tuple[Range, Range] | None:
     """Two pieces, cut at the best boundary near the middle."""
     shielded, length = shield(sentence, spans), len(sentence)
-    inside = {place for span in spans for place in range(span.start + 1, span.end)}
+    inside = places_inside(spans)
     margin = length // 5
     attempts = [(cut, margin) for cut in (CUTS[:2] if clauses_only else CUTS)]
     for cut, margin in attempts if clauses_only else [*attempts, (CUTS[-1], 0)]:

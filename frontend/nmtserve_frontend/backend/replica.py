@@ -111,7 +111,7 @@ class Replica:
         await self.connection.close()
 
     async def _is_unloading(self, model: Model) -> bool:
-        # A version whose process died stays UNLOADING for ever, so its version alone is not enough to go by.
+        # A version whose process died stays UNLOADING for ever, so only the one that was last served counts.
         entries = [entry for entry in await self.connection.index() if entry["name"] == model.name]
         current = model.description and model.description.version
         return any(entry.get("state") in ("READY", "UNLOADING") and entry["version"] == current for entry in entries)

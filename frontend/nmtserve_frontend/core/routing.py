@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from nmtserve.errors import InvalidInput, NmtserveError, Unavailable
 from nmtserve.languages import closest, no_such_pair
+from nmtserve.models.starter import NAME as STARTER
 from nmtserve.replies import Description
 from nmtserve_frontend.backend.cluster import Cluster
 
-STARTER = "t5-small"
 USUAL_PIVOT = "en"
 
 
