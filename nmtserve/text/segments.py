@@ -11,8 +11,8 @@ from nmtserve.text.words import UNSPACED, Range
 LINE = regex.compile(r"(?:[^\n\r\v\f\t\x1c-\x1e\x85\u2028\u2029|]++|(?<!\s)\|)+")  # tabs and " |" separate cells
 # sentencex never splits inside these.
 BRACKETS = regex.compile(r"""["“”„«»‹›‘()\[\]「」『』]|(?<!\w)['’]|['’](?!\w)""")
-TERMINAL = r"[\p{Sentence_Terminal}…]"
-MAY_SPLIT = regex.compile(rf"{TERMINAL}.*?\w", regex.S)
+TERMINAL = r"\p{Sentence_Terminal}…"
+MAY_SPLIT = regex.compile(rf"[{TERMINAL}][^\w{TERMINAL}]*+\w")  # a word somewhere after a sentence end
 SENTENCE_END = regex.compile(r"""["”“’'»«›)\]」』]*(?:\s[»›])?""")
 # A lower-case word carries a sentence on after a quotation or an ellipsis: "Why?" he asked.
 CARRIES_ON = regex.compile(r"""(?<=["”“’'»)\]…]|\.\.)\s+\p{Ll}|\s*[,;:]""")
