@@ -32,8 +32,8 @@ class Contestant(NamedTuple):
 UNMIXED = ("lone", "crowd", "bulk")
 CONTESTANTS = {
     "nmtserve": Contestant("nmtserve", partial(contestants.nmtserve, interface="rest")),
-    "align": Contestant(
-        "nmtserve, with alignment", partial(contestants.nmtserve, interface="rest", align=True), UNMIXED
+    "plain": Contestant(
+        "nmtserve, no alignment", partial(contestants.nmtserve, interface="rest", align=False), UNMIXED
     ),
     "http": Contestant("nmtserve, V2 over HTTP", partial(contestants.nmtserve, interface="http"), UNMIXED),
     "grpc": Contestant("nmtserve, V2 over gRPC", partial(contestants.nmtserve, interface="grpc"), UNMIXED),

@@ -46,7 +46,7 @@ class Arena:
     def __post_init__(self) -> None:
         self.weights = self.repository / NAME / "1" / WEIGHTS_FOLDER
         config = read_config(self.weights.parent)
-        self.device = choose_device(config, self.weights)
+        self.device = choose_device(config)
         self.peer_settings = {
             "weights": str(self.weights),
             "tokenizer": next(each.source for each in config.preprocess if isinstance(each, SentencePiece)),
@@ -89,7 +89,7 @@ class Arena:
 
 
 @asynccontextmanager
-async def nmtserve(arena: Arena, interface: str, align: bool = False) -> AsyncIterator[Running]:
+async def nmtserve(arena: Arena, interface: str, align: bool = True) -> AsyncIterator[Running]:
     port, http_port, grpc_port, metrics_port = free_ports(4)
     config = {"target": arena.target, "align": align}
 
@@ -175,7 +175,7 @@ async def direct(arena: Arena, threaded: bool = False) -> AsyncIterator[Running]
         process.stdin.write(json.dumps(texts).encode() + b"\n")
         return list(json.loads(await process.stdout.readline()))
 
-    threads = arena.device.lone_threads if threaded else 1
+    threads = arena.device.replicas if threaded else 1
     async with arena.process(sys.executable, "-m", "benchmarks.peers.direct", str(threads)) as process:
         yield Running(process, translate)
 

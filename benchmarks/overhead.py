@@ -1,6 +1,6 @@
 """How fast the model's Python side is with the engine taken out: python -m benchmarks.overhead FILE
 
-The engine's answers are recorded in the first pass and replayed in the others, through a pool sized for a GPU.
+The engine's answers are recorded in the first pass and replayed in the others.
 """
 
 import asyncio
@@ -17,14 +17,40 @@ from tabulate import tabulate
 
 from benchmarks.files import EXISTING, read_parallel
 from nmtserve.config.layers import read_layer
-from nmtserve.engine.decoder import Decoded, Job
-from nmtserve.engine.device import GPU_BATCH_TOKENS, GPU_REPLICAS, Device
-from nmtserve.engine.pool import Pool
+from nmtserve.engine.jobs import Job, Outcome
+from nmtserve.engine.lane import Entry
+from nmtserve.engine.protocol import Engine, Work
+from nmtserve.engine.queue import Queue
 from nmtserve.models.starter import NAME, ensure_starter
 from nmtserve.translation.document import Source
 from nmtserve.translation.translator import Translator
 
 PASSES = 3
+
+
+class Replay:
+    """An engine that answers at once whatever the real one has answered before."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.name, self.compute_type = engine.name, engine.compute_type
+        self.doubt_threshold, self.longest_running, self.close = (
+            engine.doubt_threshold,
+            engine.longest_running,
+            engine.close,
+        )
+        self._engine = engine
+        self._recorded: dict[Job, Outcome] = {}
+
+    def take(self, work: Work) -> None:
+        def record(entry: Entry, outcome: Outcome) -> None:
+            self._recorded[entry.job] = outcome
+            work.report(entry, outcome)
+
+        for lane in (work.small, work.bulk):
+            while (entry := lane.first()) and entry.job in self._recorded:
+                lane.start(entry)
+                work.report(entry, self._recorded[entry.job])
+        self._engine.take(work._replace(report=record))
 
 
 @click.command(help=__doc__)
@@ -34,16 +60,7 @@ def main(file: Path) -> None:
     with tempfile.TemporaryDirectory() as repository:
         ensure_starter(Path(repository))
         translator = Translator(NAME, Path(repository, NAME, "1"))
-    recorded: dict[Job, list[Decoded]] = {}
-    decode = translator.decoder.decode
-
-    def replay(jobs: Any, alone: bool) -> list[list[Decoded]]:
-        if new := [job for job in jobs if job not in recorded]:
-            for start in range(0, len(new), 32):
-                recorded.update(zip(new[start : start + 32], decode(new[start : start + 32]), strict=True))
-        return [recorded[job] for job in jobs]
-
-    translator.pool = Pool(replay, Device("cuda", 0, "", GPU_REPLICAS, GPU_BATCH_TOKENS), 0, translator.statistics)
+    translator.queue = Queue(Replay(translator.engine), 0, translator.statistics)
 
     def seconds(texts: list[str], **config: Any) -> float:
         started = time.perf_counter()

@@ -45,6 +45,8 @@ class Description(Struct, frozen=True):
     device: str
     compute_type: str
     replicas: int
+    engine: str
+    obstacle: str | None  # what keeps it from the stepping decoder, other than its device and settings
 
     @property
     def pairs(self) -> list[tuple[str, str]]:

@@ -19,6 +19,11 @@ def starter_repository(tmp_path_factory):
     return repository
 
 
+@pytest.fixture(scope="session")
+def starter_weights(starter_repository):
+    return starter_repository / "t5-small" / "1" / "weights"
+
+
 @pytest.fixture
 def own_repository(starter_repository, tmp_path):
     """A copy that a test may change. Its name is not ASCII, which Triton's model processes cannot open unaided."""

@@ -116,6 +116,10 @@ class Server(Process):
     def translate(self, text, **config):
         return self.hypotheses(text, **config)[0]["text"]
 
+    def translates(self, text="The door is open."):
+        """Into whichever words: they differ from one processor to the next."""
+        return self.translate(text) not in ("", text)
+
     def metric(self, name):
         lines = re.findall(rf"^{name}(?:{{.*}})? (\S+)$", self.get("/metrics").text, re.M)
         return sum(map(float, lines))

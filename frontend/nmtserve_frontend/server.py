@@ -78,7 +78,10 @@ async def announce(app: Sanic[Any, Any], listener: socket.socket) -> None:
         if model.state == "ready" and (loaded := model.description):
             pairs = [f"{source}-{target}" for source, target in loaded.pairs]
             shown = ", ".join(pairs) if len(pairs) <= PAIRS_SHOWN else f"{len(pairs):,} pairs"
-            lines.append(f"  {name}: {shown} ({loaded.device}, {loaded.compute_type}, {loaded.replicas} replicas)")
+            how = f"{loaded.engine} engine, {loaded.device}, {loaded.compute_type}, {loaded.replicas} replicas"
+            lines.append(f"  {name}: {shown} ({how})")
+            if loaded.obstacle:
+                lines.append(f"    The faster stepping engine cannot run it: {loaded.obstacle}.")
         else:
             lines.append(f"  {service.cluster.not_served(name)}")
     key = " -H 'Authorization: Bearer YOUR_KEY'" if options.api_keys else ""

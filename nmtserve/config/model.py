@@ -82,6 +82,7 @@ class InferenceOptions(Section, frozen=True):
 
 
 class Serving(Section, frozen=True):
+    engine: Literal["auto", "ctranslate2"] = "auto"
     max_batch_size: Positive | None = None
     timeout: Annotated[float, Meta(gt=0, le=limits.TIMEOUT_SECONDS)] = limits.TIMEOUT_SECONDS
     compute_type: str | None = None
@@ -102,7 +103,9 @@ class ModelConfig(Settings, frozen=True, kw_only=True):
     alignment: Alignment = Alignment()
     max_length: Annotated[int, Meta(ge=32)] = 512  # tokens that the model takes, and gives
     marker: Annotated[str, Meta(pattern=r"^[^\s{}]+\{\}[^\s{}]*$")] = "X{}"  # stands in for protected text
-    doubt_thresholds: dict[str, float] = msgspec.field(default_factory=dict)  # by target; see checks.doubt
+    doubt_thresholds: dict[str, float] = msgspec.field(
+        default_factory=dict
+    )  # by target, for CTranslate2; see checks.doubt
     float16_safe: bool = True
     inference_options: InferenceOptions | None = None
     serving: Serving = Serving()

@@ -1,1 +1,1 @@
-"""Tokens in, tokens out: tokenizers, the sentence pool and CTranslate2."""
+"""Tokens in, tokens out: tokenizers, the queue of sentences, and two engines behind one protocol."""

@@ -1,6 +1,5 @@
 """Sentences as one model wants them: its tokenizers, its vocabulary, and the tokens around the text."""
 
-import json
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from nmtserve.config.model import ModelConfig, MosesBpe, SentencePiece, SourceTag, Tokenization
 from nmtserve.engine.tokenizers.base import Tokenizer
 from nmtserve.engine.tokenizers.sentencepiece import SentencePieceTokenizer
+from nmtserve.engine.vocabulary import read_vocabularies
 from nmtserve.errors import InvalidInput
 
 
@@ -22,11 +22,7 @@ class Frame(NamedTuple):
 class Codec:
     def __init__(self, config: ModelConfig, weights: Path) -> None:
         self.source, self.target = load_tokenizers(config, weights)
-        self.source_vocabulary = read_vocabulary(weights, "source")
-        target_vocabulary = read_vocabulary(weights, "target")
-        self.target_vocabulary = (
-            self.source_vocabulary if target_vocabulary == self.source_vocabulary else target_vocabulary
-        )
+        self.source_vocabulary, self.target_vocabulary = read_vocabularies(weights)
         self.can_read = lru_cache(maxsize=65536)(self._can_read)
 
     def frame(self, config: ModelConfig) -> Frame:
@@ -44,12 +40,12 @@ class Codec:
                     raise InvalidInput(f"{tag.value!r} is not one of the tags {', '.join(tag.tags)}.")
                 before.append(tag.tags[tag.value])
         # CTranslate2 would turn a wrong language token into <unk> without a word.
-        if unknown := ({*before, *after} - self.source_vocabulary) | ({*target_start} - self.target_vocabulary):
+        if unknown := self.source_vocabulary.lacks(before + after) + self.target_vocabulary.lacks(target_start):
             raise InvalidInput(f"The model's vocabulary lacks the token {min(unknown)!r}.")
         return Frame(tuple(before), tuple(after), tuple(target_start))
 
     def _can_read(self, word: str) -> bool:
-        return self.source_vocabulary.issuperset(self.source.encode(word).pieces)
+        return not self.source_vocabulary.lacks(self.source.encode(word).pieces)
 
 
 def load_tokenizers(config: ModelConfig, weights: Path) -> tuple[Tokenizer, Tokenizer]:
@@ -71,10 +67,3 @@ def load_tokenizers(config: ModelConfig, weights: Path) -> tuple[Tokenizer, Toke
                 MosesBpeTokenizer(weights / operator.target, config.target),
             )
     raise InvalidInput("`preprocess` names no tokenizer.")
-
-
-def read_vocabulary(weights: Path, side: str) -> frozenset[str]:
-    for path in (*weights.glob(f"{side}_vocabulary.*"), *weights.glob("shared_vocabulary.*")):
-        text = path.read_text(encoding="utf-8")
-        return frozenset(json.loads(text) if path.suffix == ".json" else text.split("\n"))
-    raise InvalidInput("The weights folder has no vocabulary.")

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from nmtserve.config.model import WEIGHTS_FOLDER, ModelConfig, read_config
 from nmtserve.errors import InvalidInput, NmtserveError
+from nmtserve.models.attention import read_attention
 from nmtserve.models.choices import Choices
-from nmtserve.models.model_file import read_attention
 from nmtserve.models.probe.alignment import choose_alignment
 from nmtserve.models.probe.marker import choose_marker
 from nmtserve.models.probe.trial import Trial

@@ -13,7 +13,7 @@ NAME = "t5-small"
 HUB_NAME = "google-t5/t5-small"
 REVISION = "df1b051c49625cf57a3d0d8d3863ed4d13564fe4"
 ALIGNMENT = Alignment(layer=1, shift=1)
-# As little beam search as keeps each language within 0.3 chrF of beam 2; see docs/quality.md.
+# For CTranslate2's greedy search: as little beam search as keeps each language within 0.3 chrF of beam 2.
 DOUBT_THRESHOLDS = {"de": 0.7, "fr": 0.3, "ro": 0.35}
 
 
@@ -45,10 +45,10 @@ def lacks_weights(repository: Path) -> bool:
 
 def build_weights(weights: Path) -> ModelConfig:
     # Imported here, because nearly every start needs none of it.
+    from nmtserve.models.attention import set_attention
     from nmtserve.models.choices import Choices
     from nmtserve.models.hub import download
     from nmtserve.models.huggingface.importer import import_checkpoint
-    from nmtserve.models.model_file import set_attention
 
     weights.mkdir(parents=True)
     config = import_checkpoint(download(HUB_NAME, REVISION), weights, Choices())

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmtserve.engine.alignment import sentence_attention
-from nmtserve.engine.decoder import Decoded
+from nmtserve.engine.jobs import Decoded
 from nmtserve.engine.tokenizers.base import Tokenizer, Tokens
 from nmtserve.text.words import Range
 from nmtserve.translation.masking import Masked, marker_pattern
@@ -51,4 +51,6 @@ class Draft:
         sentence = self.masked.sentence
         row, column = len(sentence.frame.target_start), len(sentence.frame.before)
         rows, columns = (row, row + len(self.offsets)), (column, column + len(self.masked.tokens.pieces))
+        if self.decoded.attention is None:  # no word will be placed by it
+            return np.zeros((len(self.offsets), len(self.masked.tokens.pieces)), np.float32)
         return sentence_attention(self.decoded.attention, sentence.config.alignment.shift, rows, columns)

@@ -1,14 +1,15 @@
 """Translates a sentence with the least work that passes the checks.
 
-The rungs: greedy search; a beam; hiding what the model altered; translating the clauses one by one.
+The rungs: the engine's quick search; a beam; hiding what the model altered; translating the clauses one by one.
 """
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
+from nmtserve.engine.alternatives import alternatives
 from nmtserve.engine.codec import Codec
-from nmtserve.engine.decoder import Decoded, Job, Search
+from nmtserve.engine.jobs import Decoded, Job, Search
 from nmtserve.engine.statistics import Statistics
 from nmtserve.engine.tokenizers.base import Tokens
 from nmtserve.errors import InvalidInput
@@ -25,7 +26,6 @@ from nmtserve.translation.sentence import Sentence, Translation, best_chains
 LONGEST_SENTENCE = 120  # tokens; models that were trained on sentences drop clauses from longer ones
 SHORT_SENTENCE = 80  # characters; a shorter one is cut between clauses only
 MOST_MARKERS = 9
-DOUBT_THRESHOLD = 0.4  # for a language that the config has none for
 RETRY_BEAMS = 2, 4
 RETRY_CUTS = 3  # how often a faulty sentence is halved
 NO_PREFIX = Tokens("", [], [])
@@ -46,9 +46,16 @@ def severity(faults: Sequence[Fault]) -> int:
 
 
 class Ladder:
-    def __init__(self, codec: Codec, decode: Callable[[Job], Awaitable[list[Decoded]]], statistics: Statistics) -> None:
+    def __init__(
+        self,
+        codec: Codec,
+        decode: Callable[[Job], Awaitable[list[Decoded]]],
+        doubt_threshold: Callable[[str], float],
+        statistics: Statistics,
+    ) -> None:
         self._codec = codec
         self._decode = decode
+        self._doubt_threshold = doubt_threshold
         self._statistics = statistics
 
     async def translate(self, sentence: Sentence, cuts_left: int = RETRY_CUTS) -> list[Translation]:
@@ -76,16 +83,15 @@ class Ladder:
     async def _best_drafts(self, masked: Masked, may_cut: bool) -> list[Checked]:
         sentence, config = masked.sentence, masked.sentence.config
         search = Search(
-            config.beam_size or (1 if sentence.alternatives else sentence.n_best),
+            config.beam_size or (None if sentence.alternatives or sentence.n_best == 1 else sentence.n_best),
             sentence.n_best,
             config.length_penalty,
             config.repetition_penalty,
             config.no_repeat_ngram_size,
-            sentence.alternatives,
         )
         drafts = await self._attempt(masked, search)
         ours_to_choose = config.beam_size is None and search.hypotheses == 1 and not sentence.alternatives
-        acceptable = 0, False, config.doubt_thresholds.get(config.target, DOUBT_THRESHOLD)
+        acceptable = 0, False, self._doubt_threshold(config.target)
         if ours_to_choose and not sentence.prefix_is_whole and drafts[0].badness > acceptable:
             # Halves join the next batch, whereas a rare beam size needs a batch of its own.
             for beam in RETRY_BEAMS[:1] if may_cut else RETRY_BEAMS:
@@ -117,7 +123,8 @@ class Ladder:
             raise InvalidInput(f"A sentence with a `target_prefix`, and that prefix, may have {most} tokens each.")
         room = 4 if sentence.config.beam_size else room
         free = 1 if sentence.prefix_is_whole else int(room * len(masked.tokens.pieces)) + 10
-        outputs = await self._decode(Job(source, forced, min(len(forced) + free, most), search))
+        job = Job(source, forced, min(len(forced) + free, most), search, masked.needs_alignment)
+        outputs = await (alternatives(self._decode, job) if sentence.alternatives else self._decode(job))
         drafts = [Draft(masked, decoded, self._codec.target, prefix) for decoded in outputs]
         return [Checked(draft, find_faults(draft)) for draft in sorted(drafts, key=lambda draft: -draft.score)]
 

@@ -12,6 +12,7 @@ from nmtserve.text.words import LETTER, WORD, Range
 from nmtserve.translation.sentence import Sentence
 
 JOINS_A_WORD = regex.compile(LETTER, regex.V1)
+UNUSUAL_SPACE = regex.compile(r"(?<=\S)(?! \S)\s+(?=\S)")  # a line break, a no-break space, several spaces
 
 
 @cache
@@ -74,6 +75,12 @@ class Masked:
             position = end
         self.text += cased[position:]
         self.tokens = codec.source.encode(self.text)
+        self.unusual_spaces = [] if sentence.prefix else list(UNUSUAL_SPACE.finditer(self.text))
+
+    @property
+    def needs_alignment(self) -> bool:
+        """For the client or its markup, or to put back what the model does not see."""
+        return bool(self.sentence.linked or self.spans or self.recased or self.unusual_spaces)
 
     def touches_before(self, index: int) -> bool:
         """Whether a span is joined to a word or a span. Its marker then gets a space that the translation loses."""

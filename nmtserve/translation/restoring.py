@@ -2,8 +2,6 @@
 
 from bisect import bisect_right
 
-import regex
-
 from nmtserve.engine.alignment import link_words
 from nmtserve.engine.tokenizers.base import UNKNOWN
 from nmtserve.text.casing import capitalize
@@ -14,7 +12,6 @@ from nmtserve.translation.masking import Masked, words_around
 from nmtserve.translation.sentence import Sentence
 
 SPAN = "a span"  # no word has a space in it
-UNUSUAL_SPACE = regex.compile(r"(?<=\S)(?! \S)\s+(?=\S)")  # a line break, a no-break space, several spaces
 
 
 def copy_sentence(sentence: Sentence) -> list[Word]:
@@ -40,8 +37,7 @@ def span_words(sentence: Sentence, span: Span) -> list[Word]:
 
 def restore(draft: Draft) -> list[Word]:
     masked, sentence = draft.masked, draft.masked.sentence
-    spaces = [] if sentence.prefix else list(UNUSUAL_SPACE.finditer(masked.text))
-    if not (sentence.linked or masked.spans or masked.recased or spaces or UNKNOWN in draft.text):
+    if not (masked.needs_alignment or UNKNOWN in draft.text):
         return [Word("", draft.text if sentence.prefix else draft.text.strip(), (), sentence.start)]
 
     # Until the end each span is one word, so that nothing can land inside it.
@@ -49,7 +45,7 @@ def restore(draft: Draft) -> list[Word]:
     words, fixed = read_words(draft)
     for start in sorted(spans.keys() - {word.anchor for word in words if word.text == SPAN}):
         words = put_back(words, fixed, start, is_last=spans[start].end == len(sentence.text))
-    for space in spaces:
+    for space in masked.unusual_spaces:
         following = bisect_right(masked.words, (space.end(), 0))
         keep_space(words, space[0], sentence.start + masked.origins[following][0])
     if spans:

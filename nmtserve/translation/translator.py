@@ -12,10 +12,11 @@ from nmtserve import limits
 from nmtserve.config.layers import Defaults
 from nmtserve.config.model import WEIGHTS_FOLDER, read_config
 from nmtserve.engine.codec import Codec
-from nmtserve.engine.decoder import Decoder
 from nmtserve.engine.device import choose_device
+from nmtserve.engine.jobs import Job
 from nmtserve.engine.lane import Ticket
-from nmtserve.engine.pool import Pool
+from nmtserve.engine.loading import load_engine
+from nmtserve.engine.queue import Queue
 from nmtserve.engine.statistics import Statistics
 from nmtserve.errors import Unavailable
 from nmtserve.replies import Description, Hypothesis
@@ -28,7 +29,8 @@ SMALL_SENTENCES = 8  # a request with more is bulk
 LARGE_CHARACTERS = 20_000  # a request with more is taken apart and put together off the event loop
 CHARACTERS_PER_TEXT = 200  # what even an empty text costs
 SENTENCES_IN_FLIGHT = 4096  # per request, to bound its memory
-SENTENCES_PER_TURN = 256
+SENTENCES_PER_TURN = 32
+TRIAL_STEPS = 6
 
 
 class Translator:
@@ -38,9 +40,12 @@ class Translator:
         self.defaults = Defaults(name, config)
         self.codec = Codec(config, weights)
         self.statistics = Statistics()
-        device = choose_device(config, weights, instance_kind, gpu)
-        self.decoder = decoder = Decoder(weights, device)
-        self.pool = Pool(decoder.decode, device, config.serving.cache_mb << 20, self.statistics)
+        device = choose_device(config, instance_kind, gpu)
+        frame = self.codec.frame(self.defaults.resolve([], {}).config)
+        source = (*frame.before, *self.codec.source.encode("1, 2, 3, 4").pieces, *frame.after)
+        trial = Job(source, frame.target_start, len(frame.target_start) + TRIAL_STEPS)
+        self.engine, obstacle = load_engine(config, weights, device, self.codec, trial)
+        self.queue = Queue(self.engine, config.serving.cache_mb << 20, self.statistics)
         self.description = Description(
             uuid.uuid4().hex,
             version_folder.name,
@@ -49,15 +54,13 @@ class Translator:
             tuple(config.languages.sources),
             tuple(config.languages.targets),
             device.kind,
-            decoder.compute_type,
+            self.engine.compute_type,
             device.replicas,
+            self.engine.name,
+            obstacle,
         )
         self._free_requests = config.serving.max_waiting_requests or device.backlog
         self._waiting_characters = 0
-
-        frame = self.codec.frame(self.defaults.resolve([], {}).config)
-        sentence = self.codec.source.encode("1, 2, 3, 4").pieces
-        decoder.warm_up((*frame.before, *sentence, *frame.after), frame.target_start)
 
     async def translate(
         self, sources: Sequence[Source], *, align: bool = True, max_batch_size: int | None = None
@@ -72,7 +75,9 @@ class Translator:
             limits.check_reply_size(sum(document.reply_size for document in documents))
             sentences = [sentence for document in documents for sentence in document.sentences]
             ticket = Ticket(len(sentences) > SMALL_SENTENCES, max_batch_size or self.config.serving.max_batch_size)
-            ladder = Ladder(self.codec, partial(self.pool.decode, ticket=ticket), self.statistics)
+            ladder = Ladder(
+                self.codec, partial(self.queue.decode, ticket=ticket), self.engine.doubt_threshold, self.statistics
+            )
             translated = iter(await gather_in_turns(map(ladder.translate, sentences)))
             results = await without_blocking(size, lambda: [document.assemble(translated) for document in documents])
         self.statistics.sentences += len(sentences)

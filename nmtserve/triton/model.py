@@ -68,7 +68,7 @@ class TritonPythonModel:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._switch.kill_in(0)
-        self._translator.pool.close()
+        self._translator.engine.close()
 
     def _start(self, call: Call) -> None:
         task = self._loop.create_task(self._outputs(call))
@@ -105,7 +105,7 @@ class TritonPythonModel:
 
     def _heartbeat(self) -> None:
         self._loop.call_later(HEARTBEAT_SECONDS, self._heartbeat)
-        if self._translator.pool.longest_running() < STUCK_BATCH_SECONDS:
+        if self._translator.engine.longest_running() < STUCK_BATCH_SECONDS:
             self._switch.kill_in(HUNG_SECONDS)
         self._metrics.publish(self._translator.statistics)
         for task, call in self._calls.items():

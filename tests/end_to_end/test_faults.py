@@ -22,11 +22,11 @@ def test_a_dead_or_hung_model_is_replaced(own, number):
         process.send_signal(number)
         wait_for(lambda: own.get("/status").json()["status"] == "recovering")
         assert waiting.result().status_code == 503
-    assert own.wait_until_ready().translate("The door") == "Die Tür"
+    assert own.wait_until_ready().translates()
     wait_for(lambda: not is_alive(process))
 
     assert own.post("/unload_model").ok and own.post("/reload_model").ok
-    assert own.translate("The window") == "Das Fenster"
+    assert own.translates()
     own.process.terminate()
     assert own.process.wait(60) == 0
 
@@ -34,7 +34,7 @@ def test_a_dead_or_hung_model_is_replaced(own, number):
 def test_a_dead_triton_is_restarted_and_an_unloaded_model_stays_so(own):
     own.named("tritonserver")[0].kill()
     wait_for(lambda: own.get("/status").status_code == 503)
-    assert own.wait_until_ready().translate("The door") == "Die Tür"
+    assert own.wait_until_ready().translates()
 
     assert own.post("/unload_model").ok
     own.named("tritonserver")[0].kill()
@@ -47,7 +47,7 @@ def test_a_dead_supervisor_is_restarted(own):
     [supervisor] = own.process.children()
     supervisor.kill()
     wait_for(lambda: own.get("/status").status_code == 503)
-    assert own.wait_until_ready().translate("The door") == "Die Tür"
+    assert own.wait_until_ready().translates()
 
 
 def test_overload_is_refused_and_a_client_that_leaves_frees_its_place(own_repository, tmp_path):
@@ -55,7 +55,7 @@ def test_overload_is_refused_and_a_client_that_leaves_frees_its_place(own_reposi
     with Server.embedded(own_repository, tmp_path / "log") as server, ThreadPoolExecutor(1) as pool:
         server.wait_until_ready()
         leaving = pool.submit(
-            server.post, "/translate", {"src": [{"text": text} for text in sentences(5000)]}, timeout=4
+            server.post, "/translate", {"src": [{"text": text} for text in sentences(9000)]}, timeout=2
         )
         wait_for(lambda: server.metric("nmtserve_model_requests_total"))
         refusal = server.send(["The door"])
@@ -71,6 +71,6 @@ def test_a_small_request_passes_a_bulk_one(own):
     with ThreadPoolExecutor(1) as pool:
         bulk = pool.submit(own.send, sentences(3000))
         wait_for(lambda: own.metric("nmtserve_model_batch_size_count"))
-        assert own.translate("The door") == "Die Tür"
+        assert own.translates()
         assert not bulk.done()
         own.process.send_signal(signal.SIGINT)

@@ -21,6 +21,7 @@ def own(own_repository, tmp_path):
 
 
 def test_unload_frees_the_memory_and_reload_reads_the_files(own, own_repository):
+    german, french = (own.translate("The door", target=target) for target in ("de", "fr"))
     assert own.post("/unload_model").json() == {"status": "unloaded"}
     assert not own.model_processes()
     status, refusal = own.get("/status"), own.send(["The door"])
@@ -29,7 +30,7 @@ def test_unload_frees_the_memory_and_reload_reads_the_files(own, own_repository)
 
     edit_config(own_repository / "t5-small" / "1", target="fr")
     assert own.post("/reload_model", {"model": "t5-small"}).json() == {"status": "ready"}
-    assert own.translate("The door") == "La porte"
+    assert own.translate("The door") == french != german
 
 
 def test_reloading_under_load_fails_no_request(own):
@@ -66,7 +67,7 @@ def test_a_model_that_fails_at_the_start_says_why(own_repository, tmp_path):
 def test_concurrent_loads_and_unloads(own):
     with ThreadPoolExecutor(6) as pool:
         assert all(response.ok for response in pool.map(own.post, ["/unload_model", "/reload_model"] * 3))
-    assert own.post("/reload_model").ok and own.translate("The door") == "Die Tür"
+    assert own.post("/reload_model").ok and own.translates()
     wait_for(lambda: len(own.model_processes()) == 1)
 
 
@@ -75,11 +76,11 @@ def test_nothing_is_left_behind(own, number):
     family = own.family()
     files = {each.path for each in own.model_processes()[0].memory_maps() if each.path.startswith("/dev/shm")}
     with ThreadPoolExecutor(1) as pool:
-        accepted = pool.submit(own.send, sentences(150))
+        accepted = pool.submit(own.send, sentences(600))
         wait_for(lambda: own.metric("nmtserve_model_requests_total"))
         own.process.send_signal(number)
         assert own.process.wait(120) == (-number if number == signal.SIGKILL else 0)
-        assert number != signal.SIGTERM or len(accepted.result().json()["tgt"]) == 150
+        assert number != signal.SIGTERM or len(accepted.result().json()["tgt"]) == 600
     wait_for(lambda: not any(map(is_alive, family)))
     assert files and not any(Path(file).exists() for file in files)
     assert "Traceback" not in own.log
@@ -87,7 +88,8 @@ def test_nothing_is_left_behind(own, number):
 
 def test_the_summary_has_a_curl_line_that_works(server):
     line = wait_for(lambda: next((line for line in server.log.splitlines() if "curl" in line), None))
-    assert "Die Tür ist offen." in subprocess.check_output(line, shell=True, text=True)
+    assert server.translate("The door is open.") in subprocess.check_output(line, shell=True, text=True)
+    assert "(stepping engine, cpu, int8" in server.log
 
 
 @pytest.mark.parametrize("taken", range(4))
@@ -106,7 +108,7 @@ def test_a_taken_port_gets_one_line(starter_repository, ports, taken):
 
 
 def test_sigterm_lets_triton_finish_its_own_clients(own):
-    inputs = [{"name": "text", "datatype": "BYTES", "shape": [300], "data": sentences(300)}]
+    inputs = [{"name": "text", "datatype": "BYTES", "shape": [900], "data": sentences(900)}]
     with ThreadPoolExecutor(1) as pool:
         accepted = pool.submit(
             requests.post, f"http://{own.triton_http}/v2/models/t5-small/infer", json={"inputs": inputs}

@@ -1,5 +1,6 @@
 """Routing, detection and pivoting. The second model is the starter again, declared as German to Italian."""
 
+import re
 import shutil
 
 import pytest
@@ -22,7 +23,7 @@ def many(starter_repository, tmp_path_factory):
         server.wait_until_ready()
         added = shutil.copytree(starter_repository / "t5-small", repository / "de-it")
         languages = {"sources": {"de": "English"}, "targets": {"it": "German"}}
-        edit_config(added / "1", source="de", target="it", languages=languages)
+        edit_config(added / "1", source="de", target="it", languages=languages, serving={"engine": "ctranslate2"})
         assert server.send(["a"], source="de", target="it").status_code == 400
         assert server.post("/reload_model").ok
         yield server
@@ -31,6 +32,7 @@ def many(starter_repository, tmp_path_factory):
 def test_models_are_listed(many):
     added, starter = many.get("/models").json()["models"]
     assert (starter["name"], starter["default"], len(starter["pairs"])) == ("t5-small", True, 3)
+    assert (starter["engine"], added["engine"]) == ("stepping", "ctranslate2")
     assert (added["state"], added["version"], added["pairs"]) == ("ready", "1", [{"source": "de", "target": "it"}])
     assert {each["code"]: each["targets"] for each in many.get("/languages").json()}["en"] == ["de", "fr", "it", "ro"]
 
@@ -38,11 +40,14 @@ def test_models_are_listed(many):
 def test_one_request_mixes_models_and_pairs(many):
     configs = [{"target": "fr"}, {"model": "de-it"}, {}, {"source": "DE-at", "target": "it"}]
     reply = many.send([{"text": "The door", "config": config} for config in configs]).json()
-    assert [each[0]["text"] for each in reply["tgt"]] == ["La porte", "Die Tür", "Die Tür", "Die Tür"]
+    french, other, german = (many.translate("The door", **config) for config in configs[:3])
+    assert [each[0]["text"] for each in reply["tgt"]] == [french, other, german, other] and french != german
 
 
 def test_inference_options(many):
-    assert many.translate({"text": "The door", "options": {"language": "fr"}}) == "La porte"
+    assert many.translate({"text": "The door", "options": {"language": "fr"}}) == many.translate(
+        "The door", target="fr"
+    )
     assert many.send([{"text": "The door", "options": {"language": "it"}}]).status_code == 400
 
 
@@ -50,7 +55,7 @@ def test_detection_is_per_text(many):
     german = "Das Wetter ist heute sehr schön."
     reply = many.send(["The weather is fine today.", german], source="auto", target="de").json()
     assert reply["detected"] == ["en", "de"]
-    assert "Wetter" in reply["tgt"][0][0]["text"] and reply["tgt"][1][0]["text"] == german
+    assert [each[0]["text"] for each in reply["tgt"]] == [many.translate("The weather is fine today."), german]
 
 
 def test_a_pivot_keeps_markup_spans_terms_and_alignment(many):
@@ -60,7 +65,9 @@ def test_a_pivot_keeps_markup_spans_terms_and_alignment(many):
     assert len(hypotheses) == 2 and TAG.findall(best["text"]) == ["<b>", "</b>"]
     check_alignment(text, best, is_markup=True)
     links = linked_words(text, best)
-    assert (links["Hund"], links["{name}"], links["osso."]) == (["dog"], ["{name}"], ["bone."])
+    bold = re.search("<b>(.*)</b>", best["text"])[1].split()
+    assert any("dog" in links.get(word, []) for word in bold)
+    assert [sources for word, sources in links.items() if re.search("{name}|osso", word)] == [["{name}"], ["bone."]]
 
 
 def test_unloading_one_model_leaves_the_other(many):

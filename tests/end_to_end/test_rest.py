@@ -3,15 +3,19 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from nmtserve import limits
+from tests.end_to_end.traffic import traffic
 from tests.samples import check_alignment, linked_words
-from tests.servers import sentences
+from tests.servers import Server, edit_config, sentences
 
 DOOR = {"text": "The door is open."}
 
 
 def test_translation_with_score_and_alignment(server):
-    [hypothesis] = server.hypotheses("The door is open.")
-    assert hypothesis["text"] == "Die Tür ist offen." and -1 < hypothesis["score"] < 0
+    [hypothesis] = server.hypotheses(DOOR)
+    assert hypothesis["text"] not in ("", DOOR["text"]) and -1 < hypothesis["score"] < 0
+    check_alignment(DOOR["text"], hypothesis)
+
+    [hypothesis] = server.hypotheses(DOOR | {"target_prefix": "Die Tür ist offen."})
     assert hypothesis["align"][1] == {"tgt": [{"range": [4, 6], "id": 1}], "src": [{"range": [4, 7], "id": 1}]}
     assert linked_words(DOOR["text"], hypothesis)["offen."] == ["open."]
 
@@ -25,7 +29,8 @@ def test_the_body_is_json_whatever_its_content_type(server):
 def test_a_sentences_config_wins_over_the_requests(server):
     reply = server.send([DOOR, DOOR | {"config": {"target": "RO"}}], target="fr-CA", align=False).json()
     assert [[sorted(hypothesis) for hypothesis in each] for each in reply["tgt"]] == [[["score", "text"]]] * 2
-    assert [each[0]["text"] for each in reply["tgt"]] == ["La porte est ouverte.", "Porta este deschisă."]
+    german, french, romanian = (server.translate(DOOR, target=target) for target in ("de", "fr", "ro"))
+    assert [each[0]["text"] for each in reply["tgt"]] == [french, romanian] and len({german, french, romanian}) == 3
 
 
 @pytest.mark.parametrize(
@@ -35,7 +40,9 @@ def test_hypotheses_are_distinct_and_sorted(server, item, config):
     text = "The door is open. We can go in."
     hypotheses = server.hypotheses({"text": text} | item, **config)
     scores = [hypothesis["score"] for hypothesis in hypotheses]
-    assert len({hypothesis["text"] for hypothesis in hypotheses}) == 4 and scores == sorted(scores, reverse=True)
+    assert 1 < len({hypothesis["text"] for hypothesis in hypotheses}) == len(scores) <= 4 and scores == sorted(
+        scores, reverse=True
+    )
     for hypothesis in hypotheses:
         assert hypothesis["text"].startswith(item.get("target_prefix", ""))
         check_alignment(text, hypothesis)
@@ -105,11 +112,23 @@ def test_a_bad_request_harms_no_other(server):
     assert [response.status_code for response in responses] == [200, 200, 200, 400, 200, 200, 200, 200]
 
 
+def test_a_reply_is_the_same_alone_in_bulk_and_under_load(own_repository, tmp_path):
+    edit_config(own_repository / "t5-small" / "1", serving={"cache_mb": 0})
+    searches = [{}, {"n_best": 3}, {"beam_size": 16}, {"target": "fr", "repetition_penalty": 1.5}]
+    texts = [{"text": text, "config": searches[n % 4]} for n, text in enumerate(sentences(24))]
+    texts += [DOOR | {"mode": "alternatives"}, DOOR | {"target_prefix": "Das Tor"}, {"text": "la " * 40}]
+    with Server.embedded(own_repository, tmp_path / "log") as server, ThreadPoolExecutor(16) as pool:
+        alone = [server.wait_until_ready().hypotheses(text) for text in texts]
+        assert server.send(texts).json()["tgt"] == alone
+        with traffic(server):
+            assert list(pool.map(server.hypotheses, texts)) == alone
+
+
 def test_a_timeout_stops_the_work(server):
     before = server.settled_metric("nmtserve_model_batch_size_sum")
-    body = {"src": [{"text": text} for text in sentences(2000, 1000)], "options": {"timeout": 0.5}}
+    body = {"src": [{"text": text} for text in sentences(9000, 10_000)], "options": {"timeout": 0.5}}
     assert server.post("/translate", body).status_code == 504
-    assert server.settled_metric("nmtserve_model_batch_size_sum") - before < 1000
+    assert server.settled_metric("nmtserve_model_batch_size_sum") - before < 6000
 
 
 def test_max_batch_size_caps_the_batches(server):

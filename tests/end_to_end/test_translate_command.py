@@ -14,20 +14,21 @@ def run(url, *arguments, data=b""):
 def test_lines_keep_their_order_and_their_ends(server):
     numbers = "".join(f"{number}\r\n" for number in range(30_000))
     result = run(server.url, data=f"\ufeffThe door\r\n\r\n{numbers}  The window".encode())
-    assert (result.stdout.decode(), result.stderr) == (f"Die Tür\r\n\r\n{numbers}  Das Fenster", b"")
+    door, window = server.translate("The door"), server.translate("The window")
+    assert (result.stdout.decode(), result.stderr) == (f"{door}\r\n\r\n{numbers}  {window}", b"")
 
 
 def test_a_line_is_answered_before_the_input_ends(server):
     command = [*NMTSERVE, "translate", "--url", server.url, "--to", "fr"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
         process.stdin.write(b"The door\n")
-        assert process.stdout.readline() == b"La porte\n"
+        assert process.stdout.readline().decode() == server.translate("The door", target="fr") + "\n"
 
 
 def test_an_html_file(server, tmp_path):
     (tmp_path / "page.HTML").write_text("<p\n class=a>The <b>door</b></p>\n")
     assert run(server.url, tmp_path / "page.HTML", "-o", tmp_path / "out.html").returncode == 0
-    assert (tmp_path / "out.html").read_text() == "<p\n class=a>Die <b>Tür</b></p>\n"
+    assert (tmp_path / "out.html").read_text() == server.translate((tmp_path / "page.HTML").read_text(), format="html")
 
 
 @pytest.mark.parametrize(
@@ -53,4 +54,4 @@ def test_it_waits_out_a_503(starter_repository, tmp_path):
         result = pool.submit(run, server.url, data=b"The door")
         wait_for(lambda: "POST /translate 503" in server.log)
         server.post("/reload_model")
-        assert result.result().stdout.decode() == "Die Tür"
+        assert result.result().stdout.decode() == server.translate("The door")

@@ -48,9 +48,10 @@ def test_triton_gives_what_the_frontend_gives(server, direct):
     assert scores == pytest.approx([each[0]["score"] for each in expected])
 
 
-def test_config_as_parameters_and_as_a_tensor(direct):
+def test_config_as_parameters_and_as_a_tensor(server, direct):
     [translations] = direct.infer(parameters={"target": "fr"}, text=["The door"] * 2, config=["{}", '{"target": "de"}'])
-    assert translations == [b"La porte", "Die Tür".encode()]
+    assert translations == [server.translate("The door", target=target).encode() for target in ("fr", "de")]
+    assert len(set(translations)) == 2
 
 
 @pytest.mark.parametrize(
@@ -86,7 +87,7 @@ def test_the_gateway_takes_what_mlservers_codecs_send(server):
         "model_name": "t5-small",
         "model_version": "1",
         "id": "7",
-        "outputs": [output | {"data": ["Die Tür", "Das Fenster"]}],
+        "outputs": [output | {"data": [server.translate("The door"), server.translate("The window")]}],
     }
 
 

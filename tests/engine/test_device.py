@@ -23,7 +23,7 @@ def test_replicas_follow_the_cores_that_may_be_used(starter_repository):
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, [min(cores)])
     try:
-        device = choose_device(read_config(folder), folder / "weights", "CPU")
+        device = choose_device(read_config(folder), "CPU")
     finally:
         os.sched_setaffinity(0, cores)
     assert (device.kind, device.compute_type, device.replicas) == ("cpu", "int8", 1)

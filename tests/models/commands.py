@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from nmtserve.cli.main import main
 from nmtserve.config.model import read_config
 from nmtserve.engine.codec import Codec
-from nmtserve.engine.decoder import Decoded, Decoder, Job
+from nmtserve.engine.ctranslate2.decoder import Decoder
 from nmtserve.engine.device import Device
+from nmtserve.engine.jobs import Decoded, Job
 
 
 class Repository:
@@ -52,7 +53,7 @@ class Model:
 
     def decode(self, text: str, limit: int = 12) -> Decoded:
         job = Job(tuple(self.input_tokens(text)), self.frame.target_start, limit)
-        return Decoder(self.weights, Device("cpu", 0, "float32", 1, 1024)).decode([job])[0][0]
+        return Decoder(self.weights, Device("cpu", 0, "float32", 1)).decode([job])[0][0]
 
     def ids(self, tokens: list[str], side: str) -> list[int]:
         [file] = [*self.weights.glob(f"{side}_vocabulary.json"), *self.weights.glob("shared_vocabulary.json")]

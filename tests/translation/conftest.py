@@ -4,6 +4,8 @@ import msgspec
 import pytest
 
 from nmtserve.config.layers import read_layer
+from nmtserve.engine.jobs import Search
+from nmtserve.engine.lane import Ticket
 from nmtserve.translation.document import Source
 from nmtserve.translation.translator import Translator
 
@@ -28,3 +30,31 @@ def translate_all(translator):
 @pytest.fixture(scope="session")
 def translate(translate_all):
     return lambda text, **options: translate_all([text], **options)[0]["text"]
+
+
+@pytest.fixture(scope="session")
+def decode_as(translator):
+    """The engine's answer to a job, had it chosen these words. The attention is real."""
+    decode = translator.queue.decode
+
+    async def force(job, output):
+        pieces = translator.codec.target.encode(output).pieces
+        forced = job._replace(prefix=tuple(pieces), limit=len(pieces) + 1, search=Search())
+        [decoded] = await decode(forced, Ticket(bulk=False))
+        return decoded._replace(pieces=decoded.pieces[: len(pieces)], log_probability=0.0, finished=True)
+
+    return force
+
+
+@pytest.fixture
+def script(translator, decode_as, monkeypatch):
+    """Says what the model writes for each sentence that it reads. Its own words differ between processors."""
+
+    def use(outputs):
+        async def decode(job, ticket):
+            _task, sentence = translator.codec.source.decode(list(job.source)).text.split(": ", 1)
+            return [await decode_as(job, outputs[sentence])]
+
+        monkeypatch.setattr(translator.queue, "decode", decode)
+
+    return use

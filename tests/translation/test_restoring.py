@@ -1,11 +1,12 @@
 """Outputs that a model gives only now and then are forced on it as a prefix, for real attention to go with them."""
 
+import asyncio
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nmtserve.engine.decoder import Decoder, Job
-from nmtserve.engine.device import Device
+from nmtserve.engine.jobs import Job
 from nmtserve.text.words import join
 from nmtserve.translation.checks import find_faults
 from nmtserve.translation.document import Document, Source
@@ -16,19 +17,15 @@ from nmtserve.translation.restoring import restore
 
 
 @pytest.fixture(scope="module")
-def draft(translator, starter_repository):
-    decoder = Decoder(starter_repository / "t5-small" / "1" / "weights", Device("cpu", 0, "int8", 1, 1024))
+def draft(translator, decode_as):
     codec, resolved = translator.codec, translator.defaults.resolve([], {})
     frame = codec.frame(resolved.config)
 
     def force(text, output, finished=True):
         [sentence] = Document(Source(text, resolved, frame), codec, align=True).sentences
-        masked, pieces = Masked(sentence, codec), tuple(codec.target.encode(output).pieces)
-        [[decoded]] = decoder.decode(
-            [Job((*frame.before, *masked.tokens.pieces, *frame.after), pieces, len(pieces) + 1)]
-        )
-        decoded = decoded._replace(pieces=decoded.pieces[: len(pieces)], log_probability=0.0, finished=finished)
-        return Draft(masked, decoded, codec.target, NO_PREFIX)
+        masked = Masked(sentence, codec)
+        decoded = asyncio.run(decode_as(Job((*frame.before, *masked.tokens.pieces, *frame.after), (), 0), output))
+        return Draft(masked, decoded._replace(finished=finished), codec.target, NO_PREFIX)
 
     return force
 

@@ -100,6 +100,7 @@ class Connection:
                 call.version,
                 [InferRequestedOutput(name) for name in call.outputs],
                 timeout=call.timeout and max(round(call.timeout * 1e6), 1),
+                headers={"Accept-Encoding": "identity"},  # compressing would take longer than sending
                 parameters=parameters,
             )
         )

@@ -38,6 +38,7 @@ class ModelEntry(Struct, omit_defaults=True):
     version: str | None = None
     device: str | None = None
     compute_type: str | None = None
+    engine: str | None = None
     error: str | None = None  # why its last load failed
 
 
@@ -80,6 +81,7 @@ async def models(request: Request) -> HTTPResponse:
         if loaded := model.description:
             entry.pairs = [Pair(*pair) for pair in loaded.pairs]
             entry.version, entry.device, entry.compute_type = loaded.version, loaded.device, loaded.compute_type
+            entry.engine = loaded.engine
         entries.append(entry)
     return reply(ModelList(entries))
 

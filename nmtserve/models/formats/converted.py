@@ -8,19 +8,19 @@ from pathlib import Path
 import msgspec
 
 from nmtserve.config.model import ModelConfig
-from nmtserve.engine.codec import read_vocabulary
+from nmtserve.engine.model_file import MODEL_FILE
+from nmtserve.engine.vocabulary import read_vocabulary
 from nmtserve.errors import InvalidInput
 from nmtserve.models.choices import Choices
 from nmtserve.models.families import MARIAN, PLAIN, describe, recognise
 from nmtserve.models.json_file import read_json
-from nmtserve.models.model_file import MODEL_FILE
 from nmtserve.models.tokenizer_files import copy_tokenizer
 from nmtserve.models.torch_extra import import_torch
 
 
 def import_converted(folder: Path, weights: Path, choices: Choices) -> ModelConfig:
     copy_weights(folder, weights, choices)
-    vocabulary = read_vocabulary(weights, "source")
+    vocabulary = frozenset(read_vocabulary(weights, "source").tokens)
     special = read_json(weights / "config.json")
     family = recognise(vocabulary, otherwise=MARIAN if special.get("decoder_start_token") == "</s>" else PLAIN)
     if family.template.target_prefix and special.get("decoder_start_token", "") is None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from nmtserve.config.model import ModelConfig
-from nmtserve.engine.codec import read_vocabulary
+from nmtserve.engine.vocabulary import read_vocabulary
 from nmtserve.errors import InvalidInput
 from nmtserve.models.choices import Choices
 from nmtserve.models.families import MARIAN, describe, recognise
@@ -27,7 +27,7 @@ def import_opus_mt(folder: Path, weights: Path, choices: Choices) -> ModelConfig
         converter = MarianConverter(str(model), [str(as_yaml(path, Path(scratch))) for path in vocabularies])
         converter.convert(str(weights), quantization=choices.quantization, force=True)
 
-    vocabulary = read_vocabulary(weights, "source")
+    vocabulary = frozenset(read_vocabulary(weights, "source").tokens)
     family = recognise(vocabulary, otherwise=MARIAN)._replace(licence="cc-by-4.0")
     return describe(folder, copy_tokenizer(folder, weights), vocabulary, choices, family, adds_end_token=True)
 

@@ -18,7 +18,7 @@ from nmtserve.config.model import (
     expand_variables,
 )
 from nmtserve.config.settings import Settings
-from nmtserve.engine.codec import read_vocabulary
+from nmtserve.engine.vocabulary import read_vocabulary
 from nmtserve.errors import InvalidInput
 from nmtserve.models.choices import Choices
 from nmtserve.models.families import PLAIN, describe
@@ -108,7 +108,7 @@ def import_operator(block: Block, folder: Path, weights: Path, choices: Choices)
         return Tokenization(name=block.get("name"), source=source, target=target)
     fields = {key: value for key, value in block.items() if key in SourceTag.__struct_fields__}
     tag = msgspec.convert(expand_variables(fields), SourceTag)
-    if unknown := set(tag.tags.values()) - read_vocabulary(weights, "source"):
+    if unknown := read_vocabulary(weights, "source").lacks([*tag.tags.values()]):
         raise InvalidInput(f"The model's vocabulary lacks the tag {min(unknown)!r}.")
     return tag
 

@@ -6,7 +6,7 @@ from typing import Any
 from unicodedata import normalize
 
 from nmtserve.config.model import expand_variables
-from nmtserve.engine.codec import read_vocabulary
+from nmtserve.engine.vocabulary import read_vocabulary
 from nmtserve.errors import InvalidInput
 from nmtserve.models.choices import Choices
 
@@ -34,7 +34,7 @@ def import_options(block: dict[str, Any], side: str, folder: Path, weights: Path
             options[key] = expand_variables(value)
     if options.pop("restrict_subword_vocabulary", False):
         options["vocabulary_path"] = FILE_NAMES["vocabulary_path"].format(side)
-        tokens = sorted(filter(None, read_vocabulary(weights, side)))
+        tokens = sorted(filter(None, read_vocabulary(weights, side).ids))
         (weights / options["vocabulary_path"]).write_text("".join(f"{token}\n" for token in tokens), encoding="utf-8")
     # Case markup is undone by the language's own rules.
     languages = choices.sources if side == "source" else choices.targets

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from nmtserve.config.model import Alignment
 from nmtserve.engine.alignment import link_words, sentence_attention
 from nmtserve.engine.tokenizers.base import Tokens
-from nmtserve.models.model_file import read_attention, set_attention
+from nmtserve.models.attention import read_attention, set_attention
 from nmtserve.models.probe.trial import Trial
 from nmtserve.text.words import WORD, Range
 
@@ -83,7 +83,8 @@ def score_shifts(trial: Trial, samples: Sequence[Sample], loaded: Alignment) -> 
     results = trial.force([(one.source, one.target) for one in samples])
     row, column = len(trial.frame.target_start), len(trial.frame.before)
 
-    def links(one: Sample, attention: NDArray[np.float16], shift: int) -> Linked:
+    def links(one: Sample, attention: NDArray[np.float16] | None, shift: int) -> Linked:
+        assert attention is not None  # a trial asks for it
         rows = (row, row + len(one.target.pieces))
         columns = (column, min(column + len(one.source.pieces), attention.shape[1]))
         own = sentence_attention(attention, shift, rows, columns)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from nmtserve.config.model import ModelConfig
 from nmtserve.engine.codec import Codec
-from nmtserve.engine.decoder import Decoded, Decoder, Job
+from nmtserve.engine.ctranslate2.decoder import Decoder
 from nmtserve.engine.device import choose_device
+from nmtserve.engine.jobs import Decoded, Job
 from nmtserve.engine.tokenizers.base import Tokens
 from nmtserve.errors import InvalidInput
 from nmtserve.models.json_file import read_json
@@ -23,8 +24,8 @@ class Trial:
         self.weights = weights
         self.codec = Codec(config, weights)
         self.frame = self.codec.frame(config)
-        device = choose_device(config, weights, "CPU")
-        self._device = device._replace(compute_type="int8", replicas=min(device.replicas, 4), lone_threads=1)
+        device = choose_device(config, "CPU")
+        self._device = device._replace(compute_type="int8", replicas=min(device.replicas, 4))
         self._decoder: Decoder | None = None
         # A model mostly copies text in a foreign language, which still shows where it attends.
         by_language = read_json(Path(__file__).with_name("sentences.json"))

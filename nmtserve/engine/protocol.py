@@ -1,0 +1,33 @@
+"""What the queue and the rest of the model need of an engine."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from nmtserve.engine.jobs import Outcome
+from nmtserve.engine.lane import Entry, Lane
+from nmtserve.engine.statistics import Statistics
+
+
+class Work(NamedTuple):
+    """The queue as an engine sees it. It is for the event loop's thread only."""
+
+    small: Lane
+    bulk: Lane
+    report: Callable[[Entry, Outcome], None]
+    statistics: Statistics
+
+
+class Engine(Protocol):
+    name: str
+    compute_type: str
+
+    def doubt_threshold(self, target: str) -> float:
+        """Beyond this doubt, a result of its quick search is worth a second decode with a beam."""
+
+    def take(self, work: Work) -> None:
+        """Starts the waiting jobs that it has room for, and more as those end. Called when new ones are waiting."""
+
+    def longest_running(self) -> float:
+        """For how many seconds a thread has been in one call."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,50 @@
+"""How this package is compiled, and where the machine code is kept between starts."""
+
+import fcntl
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Nothing here allocates, so arrays need no reference counts.
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def compiled(function: F) -> F:
+    """For a function that only compiled code calls."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, **OPTIONS)(function))
+
+
+def entry_point(function: F, *examples: Any) -> F:
+    """The function compiled for arguments of these types, to run without the GIL."""
+    return cast(F, compile_once(function, tuple(map(numba.typeof, examples))))
+
+
+@cache
+def compile_once(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
+    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    # A cache that cannot be written only makes the next start slower.
+    with suppress(OSError, RuntimeError), ExitStack() as stack:
+        folder = cache_folder()
+        folder.mkdir(parents=True, exist_ok=True)
+        fcntl.flock(stack.enter_context((folder / "lock").open("w")), fcntl.LOCK_EX)  # of several models, one compiles
+        stack.callback(setattr, numba.config, "CACHE_DIR", numba.config.CACHE_DIR)
+        numba.config.CACHE_DIR = str(folder)
+        dispatcher.enable_caching()
+        dispatcher.compile(signature)
+    return dispatcher.compile(signature)
+
+
+def cache_folder() -> Path:
+    """Numba tells processors and its own versions apart, but would miss a change in a function that is called."""
+    sources = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
+    name = hashlib.sha256(sources + str(numba.config.BOUNDSCHECK).encode()).hexdigest()[:16]
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("nmtserve"), f"decoder-{name}")

@@ -1,0 +1,115 @@
+"""The queue over the real CTranslate2, with a record of the batches that are formed."""
+
+import asyncio
+
+import pytest
+from msgspec.structs import replace
+
+from nmtserve.config.model import Serving, read_config
+from nmtserve.engine.ctranslate2.engine import CTranslate2Engine
+from nmtserve.engine.ctranslate2.gpu_memory import FEWEST_TOKENS, MOST_TOKENS, batch_tokens_for
+from nmtserve.engine.device import Device
+from nmtserve.engine.jobs import Search
+from nmtserve.engine.lane import Ticket
+from nmtserve.engine.model_file import ModelFile
+from nmtserve.engine.queue import Queue
+from nmtserve.engine.statistics import Statistics
+from tests.engine.jobs import DOOR, all_at_once, job
+
+
+class Recorded:
+    def __init__(self, weights):
+        config = replace(read_config(weights.parent), serving=Serving(lone_threads=2))
+        self.engine = CTranslate2Engine(config, weights, Device("cpu", 0, "int8", replicas=1), job(4))
+        self.engine.batch_tokens = 64
+        self.batches, self.most_that_fit = [], 1000
+        decode = self.engine.decoder.decode
+
+        def record(jobs, alone=False):
+            self.batches.append(list(jobs))
+            if len(jobs) > self.most_that_fit:
+                raise RuntimeError("CUDA failed with error out of memory")
+            return decode(jobs, alone)
+
+        self.engine.decoder.decode = record
+        self.queue = Queue(self.engine, 1 << 20, Statistics())
+
+    def run(self, *requests):
+        return all_at_once(self.queue, *requests)
+
+    def lengths(self):
+        return [sorted(len(job.source) for job in batch) for batch in self.batches]
+
+
+@pytest.fixture
+def recorded(starter_weights):
+    return Recorded(starter_weights)
+
+
+def test_requests_share_batches_of_similar_length_under_the_budget(recorded):
+    recorded.run(*((Ticket(bulk=False), [job(length)]) for length in (30, 4, 31, 5, 6)))
+    assert recorded.lengths() == [[30, 31], [4, 5, 6]]
+
+
+def test_only_equal_searches_share_a_batch(recorded):
+    recorded.run((Ticket(bulk=False), [job(4), job(5, beam_size=2), job(6)]))
+    assert recorded.lengths() == [[4, 6], [5]]
+
+
+def test_max_batch_size_binds_every_batch_with_a_sentence_of_that_request(recorded):
+    recorded.run((Ticket(False), [job(3), job(4), job(5)]), (Ticket(False, max_batch_size=2), [job(6), job(7), job(8)]))
+    assert all(len(batch) <= 2 or max(batch) < 6 for batch in recorded.lengths())
+
+
+def test_bulk_requests_take_turns_and_small_ones_neither_wait_nor_starve_them(recorded):
+    long, short = ([job(length) for length in lengths] for lengths in (range(50, 56), range(40, 42)))
+    crowd = [(Ticket(bulk=False), [job(60, f"▁{number}")]) for number in range(1, 30)]
+    recorded.run((Ticket(bulk=True), long), (Ticket(bulk=True), short), *crowd)
+    order = [length for [length] in recorded.lengths()]
+    assert sorted(order[:2]) == [55, 60] and order[-1] == 60
+    assert [length for length in order if length < 60][:4] == [55, 41, 54, 40]
+
+
+def test_equal_sentences_are_decoded_once(recorded):
+    first = recorded.run((Ticket(False), [job(4), job(4)]), (Ticket(False), [job(4)]))
+    assert recorded.run((Ticket(True), [job(4)]))[0] is first[0] is first[2]
+    assert recorded.lengths() == [[4]]
+
+
+def test_cancelled_work_is_dropped_unless_another_request_wants_it(recorded):
+    async def cancel_some():
+        leaving = [recorded.queue.decode(job(length), Ticket(False)) for length in (60, 61, 62, 63)]
+        staying = recorded.queue.decode(job(62), Ticket(False))
+        for future in leaving:
+            future.cancel()
+        await staying
+
+    asyncio.run(cancel_some())
+    assert recorded.lengths() == [[60], [62]]  # the first had started
+
+
+def test_a_bad_sentence_fails_alone(recorded):
+    good, bad = recorded.run((Ticket(False), [job(4)]), (Ticket(False), [job(4, word=None)]))
+    assert isinstance(bad, TypeError) and good[0].pieces
+
+
+@pytest.mark.parametrize("beam", [None, 3])
+def test_a_cut_off_result_does_not_depend_on_batch_mates_or_threads(recorded, beam):
+    short, decode = DOOR._replace(limit=2, search=Search(beam)), recorded.engine.decoder.decode
+    [[alone]], [[batched], _] = decode([short], alone=True), decode([short, short._replace(limit=20)])
+    assert alone[:4] == batched[:4] and len(alone.pieces) == 2 and not alone.finished
+
+
+def test_a_batch_that_runs_out_of_memory_is_halved_and_later_ones_are_smaller(recorded):
+    recorded.engine.batch_tokens, recorded.most_that_fit = 1024, 16
+    results = recorded.run((Ticket(True), [job(32, f"▁{number}") for number in range(64)]))
+    assert all(hypotheses[0].pieces for hypotheses in results)
+    assert [len(batch) for batch in recorded.batches] == [32, 16, 16, 16, 16]
+
+
+def test_a_gpus_batches_follow_its_free_memory_and_the_precision(starter_weights):
+    def tokens(compute_type, megabytes):
+        return batch_tokens_for(ModelFile(starter_weights), compute_type, megabytes << 20, batches=3)
+
+    assert tokens("float16", 1) == FEWEST_TOKENS < tokens("float16", 500) < tokens("float16", 80_000) == MOST_TOKENS
+    assert tokens("float32", 1000) == tokens("bfloat16", 500)

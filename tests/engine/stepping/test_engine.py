@@ -1,0 +1,134 @@
+"""The queue over the stepping decoder's threads, with a record of the sentences in each step."""
+
+import asyncio
+import threading
+
+import pytest
+
+from benchmarks.random_models import NEVER, random_spec, save
+from nmtserve.engine.jobs import Job, Search
+from nmtserve.engine.lane import Ticket
+from nmtserve.engine.queue import Queue
+from nmtserve.engine.statistics import Statistics
+from nmtserve.engine.stepping.batch import Batch
+from nmtserve.engine.stepping.engine import SteppingEngine
+from nmtserve.engine.stepping.turns import BULK_BESIDE_SMALL
+from tests.engine.jobs import all_at_once, exactly
+from tests.engine.stepping.decoding import Alone, load
+
+
+def jobs(kind, count, limit=60, **search):
+    return [
+        Job((f"s{kind}", f"s{number // 60}", f"s{number % 60}"), (), limit, Search(**search)) for number in range(count)
+    ]
+
+
+@pytest.fixture(scope="module")
+def network(tmp_path_factory):
+    return load(save(random_spec(end_bias=NEVER), tmp_path_factory.mktemp("random")))
+
+
+class Recorded:
+    """Steps wait for a permit, so that a test can act between two of them."""
+
+    def __init__(self, monkeypatch):
+        self.steps, self.permits, by_slot = [], threading.Semaphore(0), {}
+        join, step = Batch.join, Batch.step
+
+        def record_join(batch, job):
+            by_slot[slot := join(batch, job)] = job
+            return slot
+
+        def record_step(batch, slots):
+            self.steps.append([by_slot[slot] for slot in slots])
+            assert self.permits.acquire(timeout=60)
+            return step(batch, slots)
+
+        monkeypatch.setattr(Batch, "join", record_join)
+        monkeypatch.setattr(Batch, "step", record_step)
+
+    async def enter_step(self, number):
+        self.permits.release(number - 1) if number > 1 else None
+        while len(self.steps) < number:  # noqa: ASYNC110
+            await asyncio.sleep(0.001)
+
+    def run_freely(self):
+        self.permits.release(100_000)
+
+
+@pytest.fixture
+def recorded(monkeypatch):
+    return Recorded(monkeypatch)
+
+
+@pytest.fixture
+def queue(network):
+    engine = SteppingEngine(network, replicas=1)
+    yield Queue(engine, 1 << 20, Statistics())
+    engine.close()
+
+
+def test_threads_and_mixed_searches_change_no_bit(network):
+    mixed = [*jobs(1, 50), *jobs(2, 9, 20, beam_size=16, hypotheses=3), *jobs(3, 9, 30, no_repeat_ngram_size=1)]
+    engine = SteppingEngine(network, replicas=3)
+    results = all_at_once(Queue(engine, 0, Statistics()), (Ticket(True), mixed[::2]), (Ticket(False), mixed[1::2]))
+    engine.close()
+    alone = Alone(network)
+    assert list(map(exactly, results)) == [exactly(alone.decode(job)) for job in mixed[::2] + mixed[1::2]]
+
+
+def test_a_small_request_joins_at_the_next_step_and_most_bulk_work_pauses(recorded, queue):
+    [small], bulk = jobs(1, 1, limit=5), Ticket(bulk=True)
+
+    async def interrupt():
+        waiting = [queue.decode(job, bulk) for job in jobs(2, 100)]
+        await recorded.enter_step(5)
+        waiting.append(queue.decode(small, Ticket(bulk=False)))
+        await asyncio.sleep(0)
+        recorded.run_freely()
+        await asyncio.gather(*waiting)
+
+    asyncio.run(interrupt())
+    assert [number for number, step in enumerate(recorded.steps) if small in step] == [5, 6, 7, 8, 9]
+    assert [len(step) for step in recorded.steps[4:11]] == [32, *[1 + BULK_BESIDE_SMALL] * 5, 32]
+
+
+def test_a_cancelled_sentence_stops_within_a_step_unless_another_request_wants_it(recorded, queue):
+    dropped, shared = jobs(1, 2)
+
+    async def cancel():
+        leaving = [queue.decode(job, Ticket(False)) for job in (dropped, shared)]
+        staying = queue.decode(shared, Ticket(False))
+        await recorded.enter_step(3)
+        for future in leaving:
+            future.cancel()
+        await asyncio.sleep(0)
+        recorded.run_freely()
+        await staying
+        steps = recorded.steps[3:]
+        return steps, await queue.decode(dropped, Ticket(False))
+
+    steps, [again] = asyncio.run(cancel())
+    assert steps == [[shared]] * 57 and len(again.pieces) == 60
+
+
+def test_max_batch_size_binds_its_steps_and_holds_up_no_other_request(recorded, queue):
+    capped, free = jobs(1, 6, limit=10), jobs(2, 6, limit=10)
+    recorded.run_freely()
+    all_at_once(queue, (Ticket(False, max_batch_size=2), capped), (Ticket(False), free))
+    assert all(len(step) <= 2 for step in recorded.steps if set(step) & set(capped))
+    last = {job: number for number, step in enumerate(recorded.steps) for job in step}
+    assert max(last[job] for job in free) < max(last[job] for job in capped)
+
+
+def test_a_job_waits_when_there_is_no_room_for_its_keys_and_values(recorded, network):
+    engine = SteppingEngine(network, replicas=1, cell_memory=0)
+    recorded.run_freely()
+    results = all_at_once(Queue(engine, 0, Statistics()), (Ticket(True), jobs(1, 3, beam_size=16)))
+    engine.close()
+    assert [len(best.pieces) for [best] in results] == [60] * 3 and max(map(len, recorded.steps)) == 1
+
+
+def test_a_bad_sentence_fails_alone(queue):
+    good, bad = all_at_once(queue, (Ticket(False), jobs(1, 1)), (Ticket(False), jobs(2, 1, limit=1000)))
+    assert isinstance(bad, ValueError) and good[0].pieces

@@ -1,0 +1,60 @@
+"""What the stepping decoder is not sure of goes to CTranslate2."""
+
+import shutil
+
+import numpy as np
+import pytest
+from ctranslate2.specs import Activation
+
+from benchmarks.random_models import random_spec, save
+from nmtserve.engine.stepping.variables import Unsupported
+from nmtserve.translation.translator import Translator
+from tests.engine.stepping.decoding import load
+from tests.servers import edit_config
+
+
+@pytest.mark.parametrize(
+    ("config", "engine", "obstacle"),
+    [
+        ({}, "stepping", None),
+        ({"serving": {"engine": "ctranslate2"}}, "ctranslate2", None),
+        ({"serving": {"compute_type": "float32"}}, "ctranslate2", None),
+        ({"max_length": 100_000}, "ctranslate2", "`max_length` is over 2048"),
+    ],
+)
+def test_the_config_decides(starter_weights, tmp_path, config, engine, obstacle):
+    folder = shutil.copytree(starter_weights.parent, tmp_path / "1")
+    edit_config(folder, **config)
+    description = Translator("starter", folder).description
+    assert (description.engine, description.obstacle) == (engine, obstacle)
+
+
+@pytest.mark.parametrize(
+    ("options", "change", "cause"),
+    [
+        ({"with_relative_position": True}, None, "relative_position_keys"),
+        ({"activation": Activation.Tanh}, None, "activation"),
+        ({"positions": 63}, None, "max_length"),
+        ({}, lambda spec: setattr(spec.decoder, "alibi", True), "alibi"),
+        ({}, lambda spec: setattr(spec.decoder, "final_logit_softcapping", 30.0), "final_logit_softcapping"),
+        ({}, lambda spec: setattr(spec.encoder, "num_heads", np.int16(6)), "num_heads"),
+        ({}, lambda spec: setattr(spec.decoder.projection, "bias", np.zeros(5, np.float32)), "unexpected shape"),
+        ({}, lambda spec: spec.decoder.projection.bias.fill(np.nan), "not numbers"),
+        ({}, lambda spec: setattr(spec.config, "decoder_start_token", None), "no start token"),
+    ],
+)
+def test_an_unknown_variable_or_setting_is_never_guessed_at(tmp_path, options, change, cause):
+    spec = random_spec(**options)
+    if change:
+        change(spec)
+    with pytest.raises(Unsupported, match=cause):
+        load(save(spec, tmp_path))
+
+
+def test_weights_in_int16_are_left_to_ctranslate2(tmp_path):
+    with pytest.raises(Unsupported, match="int16"):
+        load(save(random_spec(), tmp_path, "int16"))
+
+
+def test_tied_weights_are_held_once(starter_weights):
+    assert load(starter_weights).model.packed.nbytes < (starter_weights / "model.bin").stat().st_size
