@@ -84,18 +84,18 @@ SHAPES = {
 @pytest.mark.parametrize("shape", SHAPES)
 def test_awkward_shapes(shape, tmp_path):
     options, conventions = SHAPES[shape]
-    check_agreement(save(random_spec(**options), tmp_path, **conventions), random_sources(tmp_path))
+    check_agreement(save(random_spec(**options, end_bias=0), tmp_path, **conventions), random_sources(tmp_path))
 
 
 def test_marians_own_format(tmp_path):
-    spec = random_spec(pre_norm=False, activation=Activation.SWISH, positions=200)
+    spec = random_spec(pre_norm=False, activation=Activation.SWISH, positions=200, end_bias=0)
     spec.decoder.start_from_zero_embedding, spec.decoder.scale_embeddings = True, 3.0
     check_agreement(save(spec, tmp_path, add_source_eos=True), random_sources(tmp_path))
 
 
 def test_an_argos_model_from_ctranslate2_1(tmp_path):
     """Its settings hold for both stacks, it has no config.json, and its vocabularies are text files."""
-    file = ModelFile(save(random_spec(positions=200), tmp_path))
+    file = ModelFile(save(random_spec(positions=200, end_bias=0), tmp_path))
     variables = {name.replace("embeddings_0", "embeddings"): file.read(name).copy() for name in file.variables}
     variables = {name: value for name, value in variables.items() if value.ndim}
     variables |= {"num_heads": np.int8(3), "with_source_eos": np.int8(1), "with_target_bos": np.int8(0)}
