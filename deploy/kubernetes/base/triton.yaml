@@ -32,7 +32,7 @@ spec:
             - { name: grpc, containerPort: 8001 }
             - { name: metrics, containerPort: 8002 }
           resources:
-            # The CPU limit sets the number of CTranslate2 replicas.
+            # The CPU limit sets the number of decoding threads.
             requests: { cpu: "4", memory: 2Gi }
             limits: { cpu: "4", memory: 4Gi }
           startupProbe:

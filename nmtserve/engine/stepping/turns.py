@@ -2,7 +2,7 @@
 
 from nmtserve.engine.lane import Entry
 
-BULK_BESIDE_SMALL = 4  # a step with so few takes little longer than one that only reads the weights
+BULK_BESIDE_SMALL = 2  # a step with so few takes little longer than one that only reads the weights
 
 
 def choose_turns(entries: list[Entry]) -> list[list[Entry]]:
