@@ -11,8 +11,8 @@ from sacrebleu.metrics import BLEU, CHRF
 from benchmarks.files import EXISTING, read_lines, read_parallel
 from nmtserve.cli.options import api_key, server_url
 from nmtserve.client import Client
-from nmtserve.errors import NmtserveError
-from nmtserve.replies import Hypothesis, WordRange
+from nmtserve.contract.errors import NmtserveError
+from nmtserve.contract.replies import Hypothesis, WordRange
 
 LINES_PER_REQUEST = 1000
 Links = set[tuple[int, int, int]]  # line, source word, target word

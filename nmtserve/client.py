@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
-from nmtserve.errors import InvalidInput, NmtserveError, Unavailable
-from nmtserve.replies import Hypothesis
+from nmtserve.contract.errors import InvalidInput, NmtserveError, Unavailable
+from nmtserve.contract.replies import Hypothesis
 
 PATIENCE_SECONDS = 60  # for a server that is overloaded, reloading or restarting
 LONGEST_PAUSE = 5.0

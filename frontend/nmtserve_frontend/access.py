@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from sanic import Request
 
-from nmtserve.errors import Forbidden, Unauthorized
+from nmtserve.contract.errors import Forbidden, Unauthorized
 from nmtserve_frontend.options import FrontendOptions
 
 KEY_SCHEMES = ("bearer", "deepl-auth-key")

@@ -5,14 +5,14 @@ from typing import Any
 
 from sanic import HTTPResponse, Request, Sanic, SanicException
 
-from nmtserve import limits
-from nmtserve.errors import NmtserveError, TooLarge, describe_crash
+from nmtserve.contract import limits
+from nmtserve.contract.errors import NmtserveError, TooLarge, describe_crash
 from nmtserve_frontend import monitoring, page
-from nmtserve_frontend.backend.cluster import Cluster
+from nmtserve_frontend.api import deepl, libretranslate, management, openapi, translate, v2
+from nmtserve_frontend.api.route import ErrorShape, Route
+from nmtserve_frontend.api.wire import reply
+from nmtserve_frontend.cluster.cluster import Cluster
 from nmtserve_frontend.core.service import Service
-from nmtserve_frontend.formats import deepl, libretranslate, management, openapi, translate, v2
-from nmtserve_frontend.formats.route import ErrorShape, Route
-from nmtserve_frontend.formats.wire import reply
 from nmtserve_frontend.options import FrontendOptions
 
 logger = logging.getLogger("nmtserve")

@@ -12,7 +12,7 @@ import aiohttp
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Counter, Histogram, disable_created_metrics, generate_latest
 from sanic import HTTPResponse, Request, Sanic, raw
 
-from nmtserve_frontend.formats.route import Route
+from nmtserve_frontend.api.route import Route
 
 logger = logging.getLogger("nmtserve")
 

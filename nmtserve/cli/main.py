@@ -5,7 +5,7 @@ import click
 from nmtserve.cli.models import add, list_models, remove
 from nmtserve.cli.serve import init, serve, triton
 from nmtserve.cli.translate import translate
-from nmtserve.errors import NmtserveError
+from nmtserve.contract.errors import NmtserveError
 
 
 class OneLineErrors(click.Group):

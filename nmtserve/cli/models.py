@@ -7,7 +7,7 @@ import click
 
 from nmtserve.cli.options import model_repository
 from nmtserve.config.model import WEIGHTS_FOLDER, ModelConfig, read_config
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.models.choices import Choices
 
 LANGUAGES_SHOWN = 6

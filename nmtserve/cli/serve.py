@@ -12,10 +12,10 @@ from typing import Any
 import click
 
 from nmtserve.cli.options import model_repository
-from nmtserve.errors import InvalidInput, Unavailable
-from nmtserve.triton.embedded import embedded_triton
-from nmtserve.triton.launch import TritonOptions, check_installation
-from nmtserve.triton.supervisor import supervise
+from nmtserve.contract.errors import InvalidInput, Unavailable
+from nmtserve.launch.command import TritonOptions, check_installation
+from nmtserve.launch.embedded import embedded_triton
+from nmtserve.launch.supervisor import supervise
 
 LOOPBACK = "127.0.0.1"
 PORT = click.IntRange(1, 65535)

@@ -15,9 +15,9 @@ from typing import IO, TypeVar
 
 import click
 
-from nmtserve import limits
 from nmtserve.cli.options import api_key, server_url
-from nmtserve.errors import InvalidInput, TooLarge
+from nmtserve.contract import limits
+from nmtserve.contract.errors import InvalidInput, TooLarge
 
 T = TypeVar("T")
 U = TypeVar("U")

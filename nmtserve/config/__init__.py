@@ -1,1 +1,1 @@
-"""The schema of config.json and of requests, and how their layers combine."""
+"""The schema of config.json, and how a request's settings are merged into it."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from nmtserve.config.model import InferenceOptions
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 
 
 def apply_options(

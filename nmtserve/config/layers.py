@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from nmtserve import languages
 from nmtserve.config.inference_options import apply_options
 from nmtserve.config.model import ModelConfig
-from nmtserve.config.settings import Settings
-from nmtserve.errors import InvalidInput
-from nmtserve.json_input import validate
+from nmtserve.contract import languages
+from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.json_input import validate
+from nmtserve.contract.settings import Settings
 from nmtserve.text.glossary import Glossary
 
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from nmtserve import limits
-from nmtserve.config.settings import Settings
-from nmtserve.errors import InvalidInput
+from nmtserve.contract import limits
+from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.settings import Settings
 
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"

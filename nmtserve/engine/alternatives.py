@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from nmtserve import limits
+from nmtserve.contract import limits
 from nmtserve.engine.jobs import Decoded, Job
 
 

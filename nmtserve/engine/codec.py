@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nmtserve.config.model import ModelConfig, MosesBpe, SentencePiece, SourceTag, Tokenization
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.tokenizers.base import Tokenizer
 from nmtserve.engine.tokenizers.sentencepiece import SentencePieceTokenizer
 from nmtserve.engine.vocabulary import read_vocabularies
-from nmtserve.errors import InvalidInput
 
 
 class Frame(NamedTuple):

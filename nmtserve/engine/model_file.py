@@ -10,7 +10,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 
 MODEL_FILE = "model.bin"
 VERSIONS = range(4, 7)  # earlier ones have another layout, and later ones may

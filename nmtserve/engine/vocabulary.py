@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 
 
 class Conventions(Struct, frozen=True):

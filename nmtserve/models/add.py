@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from nmtserve.config.model import WEIGHTS_FOLDER, ModelConfig, read_config
-from nmtserve.errors import InvalidInput, NmtserveError
+from nmtserve.contract.errors import InvalidInput, NmtserveError
 from nmtserve.models.attention import read_attention
 from nmtserve.models.choices import Choices
 from nmtserve.models.probe.alignment import choose_alignment

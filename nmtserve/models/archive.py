@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import IO, NamedTuple
 
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 
 
 class Member(NamedTuple):

@@ -15,7 +15,7 @@ from nmtserve.config.model import (
     Template,
     Tokenization,
 )
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.models.choices import Choices
 from nmtserve.models.language_codes import by_bcp47, checked_tag, default_pair, english_name, narrow
 from nmtserve.models.model_card import stated_languages, stated_licence

@@ -7,7 +7,7 @@ import huggingface_hub
 from huggingface_hub import errors
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
-from nmtserve.errors import InvalidInput, Unavailable
+from nmtserve.contract.errors import InvalidInput, Unavailable
 from nmtserve.models.huggingface.importer import architecture_of, is_checkpoint
 
 SMALL_FILES = ["*.json", "*.model", "*.spm", "*vocabulary.txt", "README.md"]

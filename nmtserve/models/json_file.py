@@ -3,7 +3,7 @@ from typing import Any
 
 import msgspec
 
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 
 
 def read_json(path: Path, shape: Any = dict[str, Any]) -> Any:

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import langcodes
 
 from nmtserve.config.model import Languages
-from nmtserve.errors import InvalidInput
-from nmtserve.languages import closest
+from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.languages import closest
 
 # Codes of M2M-100, NLLB, OPUS and Argos that langcodes does not map to the one that people ask for.
 OWN_CODES = {"ns": "nso", "pbt": "ps", "jap": "ja", "pob": "pt-BR", "pb": "pt-BR", "zt": "zh-Hant"}

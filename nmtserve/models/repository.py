@@ -11,8 +11,8 @@ from pathlib import Path
 import msgspec
 
 from nmtserve.config.model import CONFIG_FILE, ModelConfig
-from nmtserve.errors import InvalidInput
-from nmtserve.triton.tensors import MODEL_PY, config_pbtxt
+from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.tensors import MODEL_PY, config_pbtxt
 
 SCRATCH = ".nmtserve-"  # starts the names of things on their way in or out
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from nmtserve.config.model import WEIGHTS_FOLDER, ModelConfig
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.models.archive import unpack
 from nmtserve.models.choices import Choices
 from nmtserve.models.formats.argos import import_argos, is_argos

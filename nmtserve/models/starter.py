@@ -7,9 +7,10 @@ from pathlib import Path
 import msgspec
 
 from nmtserve.config.model import CONFIG_FILE, WEIGHTS_FOLDER, Alignment, ModelConfig
+from nmtserve.contract.settings import STARTER
 from nmtserve.models.repository import locked, model_names, move_in, publish, write_version
 
-NAME = "t5-small"
+NAME = STARTER
 HUB_NAME = "google-t5/t5-small"
 REVISION = "df1b051c49625cf57a3d0d8d3863ed4d13564fe4"
 ALIGNMENT = Alignment(layer=1, shift=1)

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from nmtserve.config.model import MosesBpe, SentencePiece
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 
 
 def copy_tokenizer(folder: Path, weights: Path) -> SentencePiece | MosesBpe:

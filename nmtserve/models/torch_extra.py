@@ -1,7 +1,7 @@
 from pathlib import Path
 from types import ModuleType
 
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 
 
 def import_torch(needed_for: Path) -> ModuleType:

@@ -5,8 +5,8 @@ from collections import Counter
 
 import regex
 
+from nmtserve.contract.replies import Fault
 from nmtserve.engine.tokenizers.base import UNKNOWN
-from nmtserve.replies import Fault
 from nmtserve.text.protect import Span, watched_spans
 from nmtserve.translation.draft import Draft
 from nmtserve.translation.masking import blank_out

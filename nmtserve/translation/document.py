@@ -7,9 +7,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from nmtserve.config.layers import Resolved
+from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.replies import Hypothesis
 from nmtserve.engine.codec import Codec, Frame
-from nmtserve.errors import InvalidInput
-from nmtserve.replies import Hypothesis
 from nmtserve.text.glossary import find_terms
 from nmtserve.text.markup.page import Page
 from nmtserve.text.markup.passage import Passage

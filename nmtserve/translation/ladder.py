@@ -7,13 +7,13 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
+from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.replies import Fault
 from nmtserve.engine.alternatives import alternatives
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.jobs import Decoded, Job, Search
 from nmtserve.engine.statistics import Statistics
 from nmtserve.engine.tokenizers.base import Tokens
-from nmtserve.errors import InvalidInput
-from nmtserve.replies import Fault
 from nmtserve.text.protect import Span
 from nmtserve.text.segments import halve
 from nmtserve.text.words import Range, Word, join

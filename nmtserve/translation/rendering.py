@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from nmtserve.replies import Hypothesis, Link, SentenceWarning, WordRange
+from nmtserve.contract.replies import Hypothesis, Link, SentenceWarning, WordRange
 from nmtserve.text.words import Word, WordIndex, join
 from nmtserve.translation.sentence import Translation
 

@@ -6,8 +6,8 @@ from heapq import nsmallest
 from typing import NamedTuple
 
 from nmtserve.config.model import ModelConfig
+from nmtserve.contract.replies import Fault
 from nmtserve.engine.codec import Frame
-from nmtserve.replies import Fault
 from nmtserve.text.protect import Span
 from nmtserve.text.words import Range, Word, concatenate
 

@@ -8,9 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from nmtserve import limits
 from nmtserve.config.layers import Defaults
 from nmtserve.config.model import WEIGHTS_FOLDER, read_config
+from nmtserve.contract import limits
+from nmtserve.contract.errors import Unavailable
+from nmtserve.contract.replies import Description, Hypothesis
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.device import choose_device
 from nmtserve.engine.jobs import Job
@@ -18,8 +20,6 @@ from nmtserve.engine.lane import Ticket
 from nmtserve.engine.loading import load_engine
 from nmtserve.engine.queue import Queue
 from nmtserve.engine.statistics import Statistics
-from nmtserve.errors import Unavailable
-from nmtserve.replies import Description, Hypothesis
 from nmtserve.translation.document import Document, Source
 from nmtserve.translation.ladder import Ladder
 

@@ -1,1 +1,1 @@
-"""The model as Triton sees it, and the Triton process itself."""
+"""The model as Triton's Python backend sees it."""

@@ -4,15 +4,14 @@ from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any, get_args
 
-from nmtserve import limits
 from nmtserve.config.layers import Layer, Resolved, read_layer
-from nmtserve.config.settings import Mode, Settings
+from nmtserve.contract import limits, tensors
+from nmtserve.contract.errors import InvalidInput, TooLarge
+from nmtserve.contract.json_input import read_object
+from nmtserve.contract.settings import Mode, Settings
 from nmtserve.engine.codec import Frame
-from nmtserve.errors import InvalidInput, TooLarge
-from nmtserve.json_input import read_object
 from nmtserve.translation.document import Source
 from nmtserve.translation.translator import Translator
-from nmtserve.triton import tensors
 
 RECENT_CONFIGS = 8  # a client sends the same glossary with each request, and it is indexed once
 

@@ -16,10 +16,10 @@ import msgspec
 import numpy as np
 import triton_python_backend_utils as pb_utils
 
-from nmtserve.errors import InvalidInput, NmtserveError, TooLarge, Unavailable, describe_crash
-from nmtserve.replies import Hypothesis
+from nmtserve.contract import tensors
+from nmtserve.contract.errors import InvalidInput, NmtserveError, TooLarge, Unavailable, describe_crash
+from nmtserve.contract.replies import Hypothesis
 from nmtserve.translation.translator import CHARACTERS_PER_TEXT, Translator, without_blocking
-from nmtserve.triton import tensors
 from nmtserve.triton.dead_man_switch import DeadManSwitch
 from nmtserve.triton.inputs import read_max_batch_size, read_sources
 from nmtserve.triton.metrics import Metrics

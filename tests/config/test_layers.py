@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from nmtserve.config.inference_options import merge
 from nmtserve.config.layers import Defaults, read_layer
 from nmtserve.config.model import InferenceOptions, OptionMapping, SourceTag, read_config
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.text.glossary import find_terms
 
 OPTIONS = InferenceOptions(

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from nmtserve import limits
+from nmtserve.contract import limits
 from tests.end_to_end.traffic import traffic
 from tests.samples import check_alignment, linked_words
 from tests.servers import Server, edit_config, sentences

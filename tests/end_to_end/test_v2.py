@@ -9,7 +9,7 @@ import tritonclient.grpc
 import tritonclient.http
 from tritonclient.utils import InferenceServerException
 
-from nmtserve import limits
+from nmtserve.contract import limits
 
 TEXTS = ["The door is open.", "Hello {name}!\nGood night.", ""]
 INFER = "/v2/models/t5-small/infer"

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmtserve import limits
-from nmtserve.errors import InvalidInput
+from nmtserve.contract import limits
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.text.markup.page import Page
 from nmtserve.text.markup.projection import put_markup_back
 from nmtserve.text.words import WORD, Word, join

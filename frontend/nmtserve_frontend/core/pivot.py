@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from nmtserve.replies import Hypothesis, Link, SentenceWarning
+from nmtserve.contract.replies import Hypothesis, Link, SentenceWarning
 
 
 def first_config(config: Mapping[str, Any]) -> dict[str, Any]:

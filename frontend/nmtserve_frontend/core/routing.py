@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from nmtserve.errors import InvalidInput, NmtserveError, Unavailable
-from nmtserve.languages import closest, no_such_pair
-from nmtserve.models.starter import NAME as STARTER
-from nmtserve.replies import Description
-from nmtserve_frontend.backend.cluster import Cluster
+from nmtserve.contract.errors import InvalidInput, NmtserveError, Unavailable
+from nmtserve.contract.languages import closest, no_such_pair
+from nmtserve.contract.replies import Description
+from nmtserve.contract.settings import STARTER
+from nmtserve_frontend.cluster.cluster import Cluster
 
 USUAL_PIVOT = "en"
 

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from nmtserve import limits
-from nmtserve.errors import TimedOut
-from nmtserve.languages import AUTO, closest
-from nmtserve.replies import Hypothesis
-from nmtserve.triton import tensors
-from nmtserve_frontend.backend.cluster import Cluster
-from nmtserve_frontend.backend.connection import Inference
+from nmtserve.contract import limits, tensors
+from nmtserve.contract.errors import TimedOut
+from nmtserve.contract.languages import AUTO, closest
+from nmtserve.contract.replies import Hypothesis
+from nmtserve_frontend.cluster.cluster import Cluster
+from nmtserve_frontend.cluster.connection import Inference
 from nmtserve_frontend.core import pivot
 from nmtserve_frontend.core.detection import Detection, detect
 from nmtserve_frontend.core.routing import Leg, Router

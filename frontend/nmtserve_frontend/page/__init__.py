@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sanic import HTTPResponse, Request, file
 
-from nmtserve.errors import NotFound
-from nmtserve_frontend.formats.route import Route
+from nmtserve.contract.errors import NotFound
+from nmtserve_frontend.api.route import Route
 
 HERE = Path(__file__).parent
 POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"

@@ -3,9 +3,9 @@ from typing import Any
 
 import pyonmttok
 
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.tokenizers.base import Tokens
 from nmtserve.engine.tokenizers.offsets import locate
-from nmtserve.errors import InvalidInput
 
 
 class OpenNmtTokenizer:

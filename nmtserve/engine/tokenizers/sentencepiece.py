@@ -2,8 +2,8 @@ from pathlib import Path
 
 from sentencepiece import SentencePieceProcessor
 
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.tokenizers.base import Tokens
-from nmtserve.errors import InvalidInput
 
 
 class SentencePieceTokenizer:

@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 
 from nmtserve.config.model import ModelConfig
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.model_file import MODEL_FILE
 from nmtserve.engine.vocabulary import read_vocabulary
-from nmtserve.errors import InvalidInput
 from nmtserve.models.choices import Choices
 from nmtserve.models.families import MARIAN, PLAIN, describe, recognise
 from nmtserve.models.json_file import read_json

@@ -6,8 +6,8 @@ from pathlib import Path
 import yaml
 
 from nmtserve.config.model import ModelConfig
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.vocabulary import read_vocabulary
-from nmtserve.errors import InvalidInput
 from nmtserve.models.choices import Choices
 from nmtserve.models.families import MARIAN, describe, recognise
 from nmtserve.models.tokenizer_files import copy_tokenizer

@@ -17,9 +17,9 @@ from nmtserve.config.model import (
     Tokenization,
     expand_variables,
 )
-from nmtserve.config.settings import Settings
+from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.settings import Settings
 from nmtserve.engine.vocabulary import read_vocabulary
-from nmtserve.errors import InvalidInput
 from nmtserve.models.choices import Choices
 from nmtserve.models.families import PLAIN, describe
 from nmtserve.models.formats.converted import copy_weights

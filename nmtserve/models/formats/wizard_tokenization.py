@@ -6,8 +6,8 @@ from typing import Any
 from unicodedata import normalize
 
 from nmtserve.config.model import expand_variables
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.vocabulary import read_vocabulary
-from nmtserve.errors import InvalidInput
 from nmtserve.models.choices import Choices
 
 TRAINING_OPTIONS = {"build_subword", "build_vocabulary", "vocabulary", "previous_vocabulary", "replace_vocab"}

@@ -7,7 +7,7 @@ import numpy as np
 from ctranslate2.specs import TransformerSpec
 from msgspec import Struct
 
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.models.huggingface.checkpoint import Checkpoint, Tensor
 from nmtserve.models.huggingface.layers import Layers, activation
 

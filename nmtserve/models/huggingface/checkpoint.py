@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.models.json_file import read_json
 from nmtserve.models.torch_extra import import_torch
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from nmtserve.config.model import ModelConfig
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.models.choices import Choices
 from nmtserve.models.families import MARIAN, T5, Family, describe, recognise
 from nmtserve.models.huggingface.bart import BartConfig, bart_spec

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from ctranslate2.specs import Activation
 
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.models.huggingface.checkpoint import Checkpoint, Tensor
 
 ACTIVATIONS = {

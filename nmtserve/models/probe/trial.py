@@ -5,12 +5,12 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from nmtserve.config.model import ModelConfig
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.ctranslate2.decoder import Decoder
 from nmtserve.engine.device import choose_device
 from nmtserve.engine.jobs import Decoded, Job
 from nmtserve.engine.tokenizers.base import Tokens
-from nmtserve.errors import InvalidInput
 from nmtserve.models.json_file import read_json
 
 SENTENCES = 8

@@ -6,8 +6,8 @@ from xml.parsers import expat
 
 import regex
 
-from nmtserve import limits
-from nmtserve.errors import InvalidInput
+from nmtserve.contract import limits
+from nmtserve.contract.errors import InvalidInput
 
 TEXT, CDATA, OPAQUE = "#text", "#cdata", "#opaque"  # opaque: comments, declarations, and end tags that close nothing
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nmtserve import limits
+from nmtserve.contract import limits
 
 Floats = NDArray[np.float32]
 Bytes = NDArray[np.int8]

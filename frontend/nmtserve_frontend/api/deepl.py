@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 from sanic import HTTPResponse, Request
 
-from nmtserve.config.settings import Name, Settings
-from nmtserve.errors import InvalidInput, Unauthorized
-from nmtserve.json_input import validate
-from nmtserve.languages import AUTO, english_name
+from nmtserve.contract.errors import InvalidInput, Unauthorized
+from nmtserve.contract.json_input import validate
+from nmtserve.contract.languages import AUTO, english_name
+from nmtserve.contract.settings import Name, Settings
 from nmtserve_frontend.access import require_user
+from nmtserve_frontend.api.route import ErrorShape, Route
+from nmtserve_frontend.api.wire import parameters, reply, service
 from nmtserve_frontend.core.service import Order, Text
-from nmtserve_frontend.formats.route import ErrorShape, Route
-from nmtserve_frontend.formats.wire import parameters, reply, service
 
 ERRORS = ErrorShape(statuses={Unauthorized: 403})
 # Ignoring one of these would give a translation other than the one asked for.

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from nmtserve.triton.launch import TritonOptions
+from nmtserve.launch.command import TritonOptions
 
 RESTART_SECONDS = 2
 

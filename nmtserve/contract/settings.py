@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from nmtserve import limits
+from nmtserve.contract import limits
+
+STARTER = "t5-small"  # the default model, where a repository has it
 
 Name = Annotated[str, Meta(min_length=1, max_length=128)]
 Term = Annotated[str, Meta(max_length=limits.GLOSSARY_TERM_LENGTH, pattern=r"\S")]

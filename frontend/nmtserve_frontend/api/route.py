@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from sanic import HTTPResponse
 
-from nmtserve.errors import NmtserveError
+from nmtserve.contract.errors import NmtserveError
 
 
 class Message(Struct):

@@ -14,10 +14,10 @@ import numpy as np
 from tritonclient.http.aio import InferenceServerClient, InferInput, InferRequestedOutput
 from tritonclient.utils import InferenceServerException
 
-from nmtserve.errors import InvalidInput, NmtserveError, TimedOut, Unavailable
-from nmtserve.replies import Description
-from nmtserve.triton import tensors
-from nmtserve.triton.access import KEY_NAME, triton_key
+from nmtserve.contract import tensors
+from nmtserve.contract.access import KEY_NAME, triton_key
+from nmtserve.contract.errors import InvalidInput, NmtserveError, TimedOut, Unavailable
+from nmtserve.contract.replies import Description
 
 T = TypeVar("T")
 LARGEST_REPLY_BYTES = 2**31

@@ -2,10 +2,10 @@
 
 from sanic import HTTPResponse, Request
 
-from nmtserve.json_input import read_object
-from nmtserve_frontend.formats import libretranslate, rest
-from nmtserve_frontend.formats.route import Error, Route
-from nmtserve_frontend.formats.wire import looks_like_json, parameters
+from nmtserve.contract.json_input import read_object
+from nmtserve_frontend.api import libretranslate, rest
+from nmtserve_frontend.api.route import Error, Route
+from nmtserve_frontend.api.wire import looks_like_json, parameters
 
 
 async def translate(request: Request) -> HTTPResponse:

@@ -6,13 +6,13 @@ from collections.abc import Awaitable, Callable
 from msgspec import Struct
 from sanic import HTTPResponse, Request
 
-from nmtserve.config.settings import Name
-from nmtserve.errors import NotFound, Unavailable
-from nmtserve.json_input import read_object, validate
+from nmtserve.contract.errors import NotFound, Unavailable
+from nmtserve.contract.json_input import read_object, validate
+from nmtserve.contract.settings import Name
 from nmtserve_frontend.access import require_admin, require_user
-from nmtserve_frontend.backend.replica import State
-from nmtserve_frontend.formats.route import Route
-from nmtserve_frontend.formats.wire import reply, service
+from nmtserve_frontend.api.route import Route
+from nmtserve_frontend.api.wire import reply, service
+from nmtserve_frontend.cluster.replica import State
 
 
 class Status(Struct, omit_defaults=True):

@@ -7,16 +7,15 @@ from typing import Any
 from msgspec import UNSET, Struct, UnsetType
 from sanic import HTTPResponse, Request
 
-from nmtserve import limits
-from nmtserve.config.settings import Settings
-from nmtserve.errors import InvalidInput, NotFound
-from nmtserve.json_input import read_object, validate
-from nmtserve.triton import tensors
+from nmtserve.contract import limits, tensors
+from nmtserve.contract.errors import InvalidInput, NotFound
+from nmtserve.contract.json_input import read_object, validate
+from nmtserve.contract.settings import Settings
 from nmtserve_frontend.access import require_user
-from nmtserve_frontend.backend.connection import Inference
-from nmtserve_frontend.backend.replica import Model
-from nmtserve_frontend.formats.route import Error, ErrorShape, Route
-from nmtserve_frontend.formats.wire import reply, service
+from nmtserve_frontend.api.route import Error, ErrorShape, Route
+from nmtserve_frontend.api.wire import reply, service
+from nmtserve_frontend.cluster.connection import Inference
+from nmtserve_frontend.cluster.replica import Model
 
 ERRORS = ErrorShape(Error)
 FORWARDED_PARAMETERS = (*Settings.__struct_fields__, tensors.MAX_BATCH_SIZE)

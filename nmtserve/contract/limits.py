@@ -1,6 +1,6 @@
 """The most that one request may ask for. The frontend and the Triton model enforce the same numbers."""
 
-from nmtserve.errors import TooLarge
+from nmtserve.contract.errors import TooLarge
 
 BODY_BYTES = 8 * 1024 * 1024
 TEXTS = 10_000

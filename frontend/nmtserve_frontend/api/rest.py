@@ -6,14 +6,14 @@ import msgspec
 from msgspec import Meta, Struct
 from sanic import HTTPResponse, Request
 
-from nmtserve import limits
-from nmtserve.config.settings import Mode, Settings
-from nmtserve.errors import InvalidInput
-from nmtserve.json_input import validate
-from nmtserve.replies import Hypothesis
+from nmtserve.contract import limits
+from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.json_input import validate
+from nmtserve.contract.replies import Hypothesis
+from nmtserve.contract.settings import Mode, Settings
 from nmtserve_frontend.access import require_user
+from nmtserve_frontend.api.wire import reply, service
 from nmtserve_frontend.core.service import Order, Text
-from nmtserve_frontend.formats.wire import reply, service
 
 
 class SourceText(Struct, forbid_unknown_fields=True):

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 
-from nmtserve.triton.launch import TritonOptions, prepare
+from nmtserve.launch.command import TritonOptions, prepare
 
 FINISH, ABANDON = (signal.SIGTERM, signal.SIGINT), signal.SIGHUP
 SIGNALS = {*FINISH, ABANDON, signal.SIGCHLD}

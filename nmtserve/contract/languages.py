@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import langcodes
 
-from nmtserve.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput
 
 AUTO = "auto"
 # Regional variants are this close in CLDR's measure; other scripts and neighbouring languages are further.

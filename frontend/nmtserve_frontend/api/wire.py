@@ -6,9 +6,9 @@ from urllib.parse import parse_qs
 import msgspec
 from sanic import HTTPResponse, Request, raw
 
-from nmtserve import limits
-from nmtserve.errors import InvalidInput
-from nmtserve.json_input import read_object
+from nmtserve.contract import limits
+from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.json_input import read_object
 from nmtserve_frontend.core.service import Service
 
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import get_args
 from urllib.parse import SplitResult, urlsplit
 
-from nmtserve.errors import InvalidInput, NotFound, Unavailable
-from nmtserve_frontend.backend.connection import Connection, Inference, Outputs
-from nmtserve_frontend.backend.replica import Model, Replica, State
+from nmtserve.contract.errors import InvalidInput, NotFound, Unavailable
+from nmtserve_frontend.cluster.connection import Connection, Inference, Outputs
+from nmtserve_frontend.cluster.replica import Model, Replica, State
 
 STATES = get_args(State)
 DISCOVERY_SCHEME = "dns"  # dns://name:port stands for every address of that name, as of a headless service

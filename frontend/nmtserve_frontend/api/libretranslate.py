@@ -5,16 +5,16 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 from sanic import HTTPResponse, Request
 
-from nmtserve import limits
-from nmtserve.config.settings import Name
-from nmtserve.errors import Forbidden, TooLarge, Unauthorized
-from nmtserve.json_input import validate
-from nmtserve.languages import AUTO, english_name
+from nmtserve.contract import limits
+from nmtserve.contract.errors import Forbidden, TooLarge, Unauthorized
+from nmtserve.contract.json_input import validate
+from nmtserve.contract.languages import AUTO, english_name
+from nmtserve.contract.settings import Name
 from nmtserve_frontend.access import MissingKey, require_user
+from nmtserve_frontend.api.route import Error, ErrorShape, Route
+from nmtserve_frontend.api.wire import parameters, reply, service
 from nmtserve_frontend.core.detection import Detection, detect
 from nmtserve_frontend.core.service import Order, Text
-from nmtserve_frontend.formats.route import Error, ErrorShape, Route
-from nmtserve_frontend.formats.wire import parameters, reply, service
 
 ERRORS = ErrorShape(Error, {MissingKey: 400, Unauthorized: 403, TooLarge: 400})
 DETECTIONS_LISTED = 3

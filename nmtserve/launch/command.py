@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from nmtserve.errors import Unavailable
-from nmtserve.triton.access import KEY_NAME, RESTRICTED_APIS, triton_key
+from nmtserve.contract.access import KEY_NAME, RESTRICTED_APIS, triton_key
+from nmtserve.contract.errors import Unavailable
 
 COMPOSE_HINT = "Run it in containers instead: docker compose up"
 

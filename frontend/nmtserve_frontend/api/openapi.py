@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 from sanic import HTTPResponse, Request
 
-from nmtserve_frontend.formats import deepl, libretranslate, management, translate
-from nmtserve_frontend.formats.route import Route
-from nmtserve_frontend.formats.wire import reply
+from nmtserve_frontend.api import deepl, libretranslate, management, translate
+from nmtserve_frontend.api.route import Route
+from nmtserve_frontend.api.wire import reply
 
 MEANINGS = {
     200: "Done.",

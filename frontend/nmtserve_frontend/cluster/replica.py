@@ -7,10 +7,10 @@ from collections.abc import Coroutine
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from nmtserve.errors import NmtserveError, TimedOut, Unavailable
-from nmtserve.replies import Description
-from nmtserve.triton import tensors
-from nmtserve_frontend.backend.connection import (
+from nmtserve.contract import tensors
+from nmtserve.contract.errors import NmtserveError, TimedOut, Unavailable
+from nmtserve.contract.replies import Description
+from nmtserve_frontend.cluster.connection import (
     Connection,
     Inference,
     ModelDied,

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from nmtserve import limits
-from nmtserve.errors import InvalidInput
+from nmtserve.contract import limits
+from nmtserve.contract.errors import InvalidInput
 
 T = TypeVar("T")
 

@@ -1,0 +1,1 @@
+"""What both sides of Triton share: tensors, settings, replies, errors, limits and languages."""
