@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import aiohttp
 import click
-import psutil
 from sacrebleu.metrics import CHRF
 from tritonclient.utils import InferenceServerException
 
 from benchmarks import contestants, report
 from benchmarks.contestants import Arena, Running
 from benchmarks.files import EXISTING, read_parallel
+from benchmarks.memory import Memory
 from benchmarks.workloads import Figures, Workloads
 from nmtserve.models.starter import ensure_starter
 
@@ -29,9 +29,9 @@ class Contestant(NamedTuple):
     workloads: tuple[str, ...] = ("lone", "crowd", "bulk", "mixed")
 
 
-UNMIXED = ("lone", "crowd", "bulk")
+UNMIXED = ("lone", "crowd", "repeats", "bulk")
 CONTESTANTS = {
-    "nmtserve": Contestant("nmtserve", partial(contestants.nmtserve, interface="rest")),
+    "nmtserve": Contestant("nmtserve", partial(contestants.nmtserve, interface="rest"), (*UNMIXED, "mixed")),
     "plain": Contestant(
         "nmtserve, no alignment", partial(contestants.nmtserve, interface="rest", align=False), UNMIXED
     ),
@@ -98,33 +98,25 @@ async def measure(contestant: Contestant, arena: Arena, workloads: Workloads) ->
     """The server starts afresh, with an empty cache."""
     started = time.perf_counter()
     async with contestant.start(arena) as server:
-        while not await answers(server):
-            if server.process.returncode is not None:
-                log = (arena.scratch / "log").read_text()
-                raise click.ClickException(f"{contestant.label} did not start:\n{log[-2000:]}")
-            await asyncio.sleep(0.05)
-        figures = {"ready s": time.perf_counter() - started, "memory MB": 0.0}
-        watcher = asyncio.create_task(watch_memory(server.process.pid, figures))
-        for name in contestant.workloads:
-            figures |= await getattr(workloads, name)(server.translate)
-        watcher.cancel()
-    return figures
+        await wait_until_ready(server, arena)
+        figures = {"ready s": time.perf_counter() - started}
+        async with Memory(server.process.pid) as memory:
+            for name in contestant.workloads:
+                figures |= await getattr(workloads, name)(server.translate)
+    return figures | {"memory MB": memory.peak_mb}
+
+
+async def wait_until_ready(server: Running, arena: Arena) -> None:
+    while not await answers(server):
+        if server.process.returncode is not None:
+            raise click.ClickException(f"The server did not start:\n{(arena.scratch / 'log').read_text()[-2000:]}")
+        await asyncio.sleep(0.05)
 
 
 async def answers(server: Running) -> bool:
     with suppress(aiohttp.ClientError, InferenceServerException, ValueError):
         return bool(await server.translate(["Are you there?"]))
     return False
-
-
-async def watch_memory(pid: int, figures: Figures) -> None:
-    """The peak of the resident memory of all the server's processes together."""
-    parent = psutil.Process(pid)
-    family = [parent, *parent.children(recursive=True)]
-    while True:
-        resident = sum(process.memory_info().rss for process in family if process.is_running())
-        figures["memory MB"] = max(figures["memory MB"], resident / 2**20)
-        await asyncio.sleep(0.25)
 
 
 if __name__ == "__main__":

@@ -32,6 +32,7 @@ Translate = Callable[[list[str]], Awaitable[list[str]]]
 class Running(NamedTuple):
     process: asyncio.subprocess.Process
     translate: Translate
+    url: str = ""  # of nmtserve's frontend
 
 
 @dataclass
@@ -115,7 +116,9 @@ async def nmtserve(arena: Arena, interface: str, align: bool = True) -> AsyncIte
     flags = [f"--{name}={value}" for name, value in {"model-repository": arena.repository, **ports}.items()]
     command = sys.executable, "-m", "nmtserve", "serve", *flags
     async with arena.process(*command) as process, grpc.InferenceServerClient(f"127.0.0.1:{grpc_port}") as client:
-        yield Running(process, {"rest": over_rest, "http": over_http, "grpc": over_grpc}[interface])
+        yield Running(
+            process, {"rest": over_rest, "http": over_http, "grpc": over_grpc}[interface], f"http://127.0.0.1:{port}"
+        )
 
 
 @asynccontextmanager

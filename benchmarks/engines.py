@@ -72,7 +72,7 @@ def compare(weights: Path, jobs: list[Job], is_forced: bool = False) -> list[flo
 
     async def ours(some: list[Job]) -> None:
         queue, ticket = Queue(engine, 0, Statistics()), Ticket(bulk=len(some) > 1)
-        await asyncio.gather(*(queue.decode(job, ticket) for job in some))
+        await queue.decode(some, ticket)
 
     def theirs(some: list[Job]) -> None:
         groups = [[job for job in some if job.limit == length] for length in FORCED_LENGTHS] if is_forced else [some]

@@ -5,6 +5,7 @@ The engine's answers are recorded in the first pass and replayed in the others.
 
 import asyncio
 import html
+import os
 import re
 import tempfile
 import time
@@ -16,16 +17,17 @@ import msgspec
 from tabulate import tabulate
 
 from benchmarks.files import EXISTING, read_parallel
-from nmtserve.config.layers import read_layer
 from nmtserve.engine.jobs import Job, Outcome
 from nmtserve.engine.lane import Entry
 from nmtserve.engine.protocol import Engine, Work
 from nmtserve.engine.queue import Queue
 from nmtserve.models.starter import NAME, ensure_starter
-from nmtserve.translation.document import Source
+from nmtserve.translation.split import Source
+from nmtserve.translation.tools import Asked
 from nmtserve.translation.translator import Translator
+from nmtserve.translation.workers.pool import INLINE_SHARE, Pool
 
-PASSES = 3
+PASSES = 4
 
 
 class Replay:
@@ -53,41 +55,45 @@ class Replay:
         self._engine.take(work._replace(report=record))
 
 
-@click.command(help=__doc__)
-@click.argument("file", type=EXISTING)
-def main(file: Path) -> None:
-    lines = [line for (line,) in read_parallel(file)]
+def replaying_translator() -> Translator:
     with tempfile.TemporaryDirectory() as repository:
         ensure_starter(Path(repository))
         translator = Translator(NAME, Path(repository, NAME, "1"))
     translator.queue = Queue(Replay(translator.engine), 0, translator.statistics)
+    return translator
 
-    def seconds(texts: list[str], **config: Any) -> float:
-        started = time.perf_counter()
-        settings = translator.defaults.resolve([read_layer(config)], {})
-        frame = translator.codec.frame(settings.config)
-        msgspec.json.encode(asyncio.run(translator.translate([Source(text, settings, frame) for text in texts])))
-        return time.perf_counter() - started
 
+@click.command(help=__doc__)
+@click.argument("file", type=EXISTING)
+def main(file: Path) -> None:
+    lines = [line for (line,) in read_parallel(file)]
     page = "\n".join(
         "<p>" + re.sub(r"(?<= )[a-z]{7}(?= )", r"<b>\g<0></b>", html.escape(line)) + "</p>" for line in lines
     )
     glossary = {f"term {number}": "Begriff" for number in range(10_000)}
     cases: dict[str, tuple[list[str], dict[str, Any]]] = {
-        "lines, align: false": (lines, {"align": False}),
-        "lines": (lines, {}),
-        "lines, 10,000 terms": (lines, {"glossary": glossary}),
-        "one text": (["\n".join(lines)], {}),
-        "one text, 4 times as long": (["\n".join(lines * 4)], {}),
-        "one page": ([page], {"format": "html"}),
-        "one page, 4 times as long": ([page * 4], {"format": "html"}),
+        "Texts, `align: false`": (lines, {"align": False}),
+        "Texts": (lines, {}),
+        "Texts, 10,000 glossary terms": (lines, {"glossary": glossary}),
+        "One text": (["\n".join(lines)], {}),
+        "One HTML page": ([page], {"format": "html"}),
     }
-    rows = []
-    for name, (texts, config) in cases.items():
-        best = min(seconds(texts, **config) for _ in range(PASSES))
-        count = len(lines) * (4 if "4 times" in name else 1)
-        rows.append((name, sum(map(len, texts)) // 1000, f"{best:.2f}", round(count / best)))
-    click.echo(tabulate(rows, ["", "kB", "seconds", "lines/s"], "github"))
+    translator, cores = replaying_translator(), os.sched_getaffinity(0)
+
+    async def rate(texts: list[str], config: dict[str, Any], workers: int) -> int:
+        """With no count of workers, everything shares one core. With one, nothing runs inline."""
+        os.sched_setaffinity(0, cores if workers else [min(cores)])
+        translator.workers = Pool(translator.tools, translator.setup, workers or 1, 0 if workers else INLINE_SHARE)
+        asked, seconds = Asked((msgspec.json.encode(config),)), []
+        for _ in range(PASSES):
+            started = time.perf_counter()
+            await translator.translate([Source(text, asked) for text in texts])
+            seconds.append(time.perf_counter() - started)
+        translator.workers.retire(idle_seconds=0)
+        return round(len(lines) / min(seconds))
+
+    rows = [[name, *(asyncio.run(rate(*case, workers)) for workers in (0, 1, 2))] for name, case in cases.items()]
+    click.echo(tabulate(rows, ["Lines per second", "On one core", "1 worker", "2 workers"], "github", intfmt=","))
 
 
 if __name__ == "__main__":

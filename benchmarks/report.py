@@ -11,7 +11,7 @@ Results = dict[str, dict[str, list[float]]]  # by contestant, then by figure: a 
 TABLES = (
     ("crowd /s", "crowd p50 ms", "crowd p95 ms", "bulk /s", "chrF"),
     ("lone p50 ms", "lone p95 ms", "mixed p50 ms", "mixed p95 ms", "mixed bulk /s"),
-    ("memory MB", "ready s"),
+    ("repeats /s", "memory MB", "ready s"),
 )
 PANELS = {
     "crowd /s": "64 clients: sentences/s",

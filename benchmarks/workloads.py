@@ -1,4 +1,4 @@
-"""Closed-loop clients. Each workload has lines of its own, so that no cache helps."""
+"""Closed-loop clients. Each workload has lines of its own, so that no cache helps, apart from `repeats`."""
 
 import asyncio
 import time
@@ -9,6 +9,7 @@ from benchmarks.contestants import Translate
 
 CLIENTS = 64
 LONE_SHARE = 10  # one client sends this many times fewer sentences
+REPEATS = 10
 Figures = dict[str, float]
 
 
@@ -29,6 +30,12 @@ class Workloads:
         clients = await asyncio.gather(*(one_by_one(translate, lines, self.translations) for _ in range(CLIENTS)))
         rate = len(self._crowd) / (time.perf_counter() - started)
         return {"crowd /s": rate, **percentiles("crowd", [seconds for client in clients for seconds in client])}
+
+    async def repeats(self, translate: Translate) -> Figures:
+        """The crowd's lines again and again. A server with a cache is left with all that lies outside its engine."""
+        lines, started = iter(self._crowd * REPEATS), time.perf_counter()
+        await asyncio.gather(*(one_by_one(translate, lines, {}) for _ in range(CLIENTS)))
+        return {"repeats /s": REPEATS * len(self._crowd) / (time.perf_counter() - started)}
 
     async def bulk(self, translate: Translate) -> Figures:
         return {"bulk /s": await at_once(translate, self._bulk, self.translations)}

@@ -120,6 +120,9 @@ class Server(Process):
         """Into whichever words: they differ from one processor to the next."""
         return self.translate(text) not in ("", text)
 
+    def text_workers(self):
+        return [child for model in self.model_processes() for child in model.children() if is_alive(child)]
+
     def metric(self, name):
         lines = re.findall(rf"^{name}(?:{{.*}})? (\S+)$", self.get("/metrics").text, re.M)
         return sum(map(float, lines))

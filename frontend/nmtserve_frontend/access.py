@@ -26,6 +26,12 @@ def require_user(request: Request, key_parameter: str | None = None) -> None:
         raise MissingKey("This server needs an API key.")
     if not is_one_of(key, (*options.api_keys, options.admin_key)):
         raise Unauthorized("The API key is not valid.")
+    request.ctx.owner = hmac.new((options.triton_secret or "").encode(), key.encode(), "sha256").hexdigest()
+
+
+def owner_of(request: Request) -> str:
+    """Stands for the key that `require_user` accepted."""
+    return str(request.ctx.owner) if request.app.ctx.options.api_keys else ""
 
 
 def require_admin(request: Request) -> None:
@@ -49,7 +55,7 @@ def header_key(request: Request) -> str:
 
 
 def is_one_of(key: str, valid: Iterable[str | None]) -> bool:
-    given = key.encode(errors="surrogateescape")
+    given = key.encode(errors="replace")
     return any(hmac.compare_digest(given, other.encode()) for other in valid if other)
 
 

@@ -9,9 +9,10 @@ from nmtserve.contract import limits
 from nmtserve.contract.errors import NmtserveError, TooLarge, describe_crash
 from nmtserve_frontend import monitoring, page
 from nmtserve_frontend.api import deepl, libretranslate, management, openapi, translate, v2
+from nmtserve_frontend.api.body import DRAINED_BYTES, LimitedRequest, too_large
 from nmtserve_frontend.api.route import ErrorShape, Route
 from nmtserve_frontend.api.wire import reply
-from nmtserve_frontend.cluster.cluster import Cluster
+from nmtserve_frontend.cluster.cluster import Cluster, Management
 from nmtserve_frontend.core.service import Service
 from nmtserve_frontend.options import FrontendOptions
 
@@ -21,13 +22,17 @@ ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
 CORS_HEADERS = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "Authorization, Content-Type"}
 
 
-def create_app(options: FrontendOptions) -> Sanic[Any, Any]:
-    app = Sanic("nmtserve", configure_logging=False, env_prefix=None)
+def create_app(options: FrontendOptions, cluster: Cluster, manager: Management) -> Sanic[Any, Any]:
+    app = Sanic("nmtserve", configure_logging=False, env_prefix=None, request_class=LimitedRequest)
     app.config.update(
-        REQUEST_MAX_SIZE=limits.BODY_BYTES, RESPONSE_TIMEOUT=limits.TIMEOUT_SECONDS + 60, AUTO_EXTEND=False
+        REQUEST_MAX_SIZE=DRAINED_BYTES,
+        RESPONSE_TIMEOUT=limits.TIMEOUT_SECONDS + 60,
+        GRACEFUL_TCP_CLOSE_TIMEOUT=limits.TIMEOUT_SECONDS,  # for a client that is still reading its reply
+        FALLBACK_ERROR_FORMAT="json",  # or Sanic parses the body of each client that leaves, and warns of that
+        AUTO_EXTEND=False,
     )
-    app.ctx.options = options
-    app.ctx.service = Service(Cluster(options.triton_urls, options.triton_secret), options.default_model)
+    app.ctx.options, app.ctx.management = options, manager
+    app.ctx.service = Service(cluster, options.default_model)
     modules = translate, management, v2, libretranslate, deepl, openapi, page, monitoring
     app.ctx.routes = {route.path: route for module in modules for route in module.ROUTES}
     for path, route in app.ctx.routes.items():
@@ -67,7 +72,7 @@ def error_reply(request: Request, error: Exception) -> HTTPResponse:
     shape: ErrorShape = getattr(request.ctx, "errors", route.errors if route else unrouted)
     headers = {}
     if isinstance(error, SanicException) and error.status_code == TooLarge.status:
-        status, message = TooLarge.status, f"The request is larger than the limit of {limits.BODY_BYTES:,} bytes."
+        status, message = TooLarge.status, str(too_large())
     elif isinstance(error, NmtserveError):
         status = next((code for kind, code in shape.statuses.items() if isinstance(error, kind)), error.status)
         message = str(error)

@@ -9,7 +9,16 @@ from contextlib import suppress
 from typing import Any
 
 import aiohttp
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Counter, Histogram, disable_created_metrics, generate_latest
+from prometheus_client import (
+    CONTENT_TYPE_PLAIN_0_0_4,
+    REGISTRY,
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    disable_created_metrics,
+    generate_latest,
+)
+from prometheus_client.multiprocess import MultiProcessCollector
 from sanic import HTTPResponse, Request, Sanic, raw
 
 from nmtserve_frontend.api.route import Route
@@ -49,7 +58,10 @@ async def end(request: Request, response: HTTPResponse) -> None:
 
 
 async def metrics(request: Request) -> HTTPResponse:
-    text = generate_latest()
+    registry = REGISTRY
+    if request.app.ctx.options.workers > 1:
+        MultiProcessCollector(registry := CollectorRegistry())  # type: ignore[no-untyped-call]
+    text = generate_latest(registry)
     if url := request.app.ctx.options.triton_metrics_url:
         with suppress(aiohttp.ClientError, asyncio.TimeoutError):
             async with aiohttp.request("GET", url, timeout=aiohttp.ClientTimeout(2)) as response:

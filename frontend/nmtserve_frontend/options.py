@@ -10,3 +10,4 @@ class FrontendOptions:
     admin_key: str | None = None
     default_model: str | None = None
     triton_metrics_url: str | None = None  # of an embedded Triton, whose metrics are served with the frontend's
+    workers: int = 1

@@ -4,6 +4,7 @@ import os
 import secrets
 import signal
 import socket
+import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -44,6 +45,7 @@ admin_key_file = option(
 @triton_ports
 @option("--triton-url", multiple=True, help="Start no Triton, and use this one. Repeat it for several.")
 @option("--default-model", help="Serves requests that name no model or language. Default: t5-small, else the first.")
+@option("--workers", type=click.IntRange(1), default=1, help="The frontend's processes.")
 @admin_key_file
 def serve(
     repository: Path,
@@ -51,6 +53,7 @@ def serve(
     port: int,
     triton_url: tuple[str, ...],
     default_model: str | None,
+    workers: int,
     admin_key_file: Path | None,
     **ports: int,
 ) -> None:
@@ -73,13 +76,19 @@ def serve(
             drain_triton = stack.enter_context(embedded_triton(options))
             urls, metrics_url = [f"{LOOPBACK}:{options.http_port}"], f"http://{LOOPBACK}:{options.metrics_port}/metrics"
 
+        if workers > 1:  # they count in files there, which Prometheus's client must know before it is imported
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(
+                tempfile.TemporaryDirectory(prefix="nmtserve-")
+            )
         # Imported only now, so that it overlaps with Triton loading the models.
         from nmtserve_frontend.options import FrontendOptions
         from nmtserve_frontend.server import run
 
         api_keys = tuple(os.environ.get("NMTSERVE_API_KEYS", "").replace(",", " ").split())
         address = listener.getsockname()[0]
-        frontend = FrontendOptions(tuple(urls), secret, address, api_keys, admin_key, default_model, metrics_url)
+        frontend = FrontendOptions(
+            tuple(urls), secret, address, api_keys, admin_key, default_model, metrics_url, workers
+        )
         if run(frontend, listener) == signal.SIGTERM and drain_triton:
             drain_triton()
 

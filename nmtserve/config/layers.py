@@ -11,7 +11,7 @@ from nmtserve.config.model import ModelConfig
 from nmtserve.contract import languages
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.contract.json_input import validate
-from nmtserve.contract.settings import Settings
+from nmtserve.contract.settings import Overrides
 from nmtserve.text.glossary import Glossary
 
 
@@ -28,7 +28,7 @@ class Resolved(NamedTuple):
 
 
 def read_layer(values: Mapping[str, Any]) -> Layer:
-    settings = validate(values, Settings, "The config")
+    settings = validate(values, Overrides, "The config")
     given = {key: getattr(settings, key) for key in values if key != "glossary" and values[key] is not None}
     return Layer(given, Glossary(settings.glossary) if settings.glossary else None)
 

@@ -87,6 +87,7 @@ class Serving(Section, frozen=True):
     timeout: Annotated[float, Meta(gt=0, le=limits.TIMEOUT_SECONDS)] = limits.TIMEOUT_SECONDS
     compute_type: str | None = None
     replicas: Positive | None = None
+    text_workers: Positive | None = None
     lone_threads: Positive | None = None
     cache_mb: Annotated[int, Meta(ge=0)] = 16
     max_waiting_requests: Positive | None = None
@@ -119,6 +120,9 @@ def read_config(version_folder: Path) -> ModelConfig:
         values = msgspec.json.decode((version_folder / CONFIG_FILE).read_text(encoding="utf-8-sig"), type=dict)
         if values.get("format_version") != FORMAT_VERSION:
             raise ValueError(f"this release reads `format_version` {FORMAT_VERSION}")
+        values = {
+            key: value for key, value in values.items() if value is not None or key not in Settings.__struct_fields__
+        }
         # A glossary may hold ${placeholders} of its own.
         expanded = {key: value if key == "glossary" else expand_variables(value) for key, value in values.items()}
         return msgspec.convert(expanded, ModelConfig, strict=False)

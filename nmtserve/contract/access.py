@@ -7,5 +7,5 @@ RESTRICTED_APIS = "model-repository,shared-memory,logging,trace"
 
 
 def triton_key(secret: str) -> str:
-    """Derived, because Triton takes its key on the command line, where the secret itself must not show."""
+    """Derived, so that Triton and its models never hold the admin key itself."""
     return hashlib.sha256(f"triton:{secret}".encode()).hexdigest()

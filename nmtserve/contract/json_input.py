@@ -1,6 +1,7 @@
 """Reads the JSON that clients send."""
 
 import codecs
+import gc
 from typing import Any, TypeVar
 
 import msgspec
@@ -16,14 +17,21 @@ def read_object(data: bytes, what: str) -> dict[str, Any]:
     too_deep = InvalidInput(f"{what} is nested more than {limits.JSON_DEPTH} levels deep.")
     if not data.strip():
         raise InvalidInput(f"{what} is missing.")
+    collects = gc.isenabled()
+    gc.disable()  # with millions of lists, its passes would take seconds, in which no other thread runs
     try:
         value = msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8))
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InvalidInput(f"{what} is not valid JSON in UTF-8: {error}") from None
     except RecursionError:
         raise too_deep from None
+    finally:
+        if collects:
+            gc.enable()
     if not isinstance(value, dict):
         raise InvalidInput(f"{what} is not a JSON object.")
+    if data.count(b"[") + data.count(b"{") <= limits.JSON_DEPTH:
+        return value
     level: list[Any] = [value]
     for _ in range(limits.JSON_DEPTH):
         items = (item for parent in level for item in (parent.values() if type(parent) is dict else parent))

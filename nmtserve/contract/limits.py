@@ -6,6 +6,8 @@ BODY_BYTES = 8 * 1024 * 1024
 TEXTS = 10_000
 CHARACTERS = 2_000_000
 REPLY_CHARACTERS = 4_000_000
+ALIGNED_WORDS = 1_000_000
+REPLY_BYTES = 112 * 1024 * 1024
 BEAM_SIZE = 16
 N_BEST = 16
 GLOSSARY_TERMS = 50_000
@@ -22,9 +24,21 @@ def check_size(texts: int, characters: int) -> None:
         raise TooLarge(f"The request has {characters:,} characters of text; the limit is {CHARACTERS:,}.")
 
 
-def check_reply_size(characters: int) -> None:
+def check_reply_size(characters: int, aligned_words: int) -> None:
     if characters > REPLY_CHARACTERS:
         raise TooLarge(
-            f"With its `n_best` and glossary the reply would have {characters:,} characters of text; "
+            f"With its `n_best`, prefix and glossary the reply would have {characters:,} characters of text or more; "
             f"the limit is {REPLY_CHARACTERS:,}."
+        )
+    if aligned_words > ALIGNED_WORDS:
+        raise TooLarge(
+            f"With its `n_best` the reply would align {aligned_words:,} words or more; the limit is {ALIGNED_WORDS:,}. "
+            "Set `align` to false, or send less."
+        )
+
+
+def check_reply_bytes(size: int) -> None:
+    if size > REPLY_BYTES:
+        raise TooLarge(
+            f"The reply is larger than the limit of {REPLY_BYTES:,} bytes. Set `align` to false, or send less."
         )

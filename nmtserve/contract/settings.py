@@ -1,8 +1,8 @@
 """The keys that a request may set, with their bounds."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_type_hints
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, defstruct
 
 from nmtserve.contract import limits
 
@@ -15,7 +15,7 @@ Mode = Literal["default", "alternatives"]
 
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """Overrides of the model's config.json."""
+    """As a model's config.json has them."""
 
     model: Name | None = None
     source: Name | None = None
@@ -32,3 +32,12 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     format: Format = "text"
     ignore_tags: Annotated[tuple[Name, ...], Meta(max_length=256)] = ()
     glossary: Annotated[dict[Term, Term], Meta(max_length=limits.GLOSSARY_TERMS)] = {}
+
+
+# As a request has them: any may be null, which leaves it as it was.
+Overrides: Any = defstruct(
+    "Overrides",
+    [(name, kind | None, None) for name, kind in get_type_hints(Settings, include_extras=True).items()],
+    namespace={"__doc__": "Overrides of the model's config.json."},
+    forbid_unknown_fields=True,
+)

@@ -26,10 +26,12 @@ OUTPUTS = (TRANSLATION, SCORE, HYPOTHESES)
 # Request parameters, besides the scalar settings.
 MAX_BATCH_SIZE = "max_batch_size"
 DESCRIBE = "describe"  # true: `hypotheses` holds the model's Description, and nothing is translated
+OWNER = "owner"  # stands for the client's API key; requests of different owners share no cached result
 CANCEL_TOKEN = "cancel_token"  # names this request
 CANCEL = "cancel"  # stops the request of that name; Triton does not notice an HTTP client leaving
 
 TIMED_OUT = "The translation timed out."  # Triton has no status for it, and sends this under 503
+NO_SHARED_MEMORY = "The request or its reply is too large for Triton's /dev/shm. Enlarge that, or send less at once."
 
 
 def config_pbtxt() -> str:

@@ -1,6 +1,7 @@
 """From a model's attention over pieces to links between words."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +20,9 @@ class Links(NamedTuple):
 
 def sentence_attention(attention: NDArray[np.float16], shift: int, rows: Range, columns: Range) -> NDArray[np.float32]:
     """The attention between the sentences' own pieces, without language tokens, task prefix and end tokens."""
-    # A hypothesis that was cut off has no row after its last piece.
-    steps = np.minimum(np.arange(*rows) + shift, len(attention) - 1)
-    return attention[steps, columns[0] : columns[1]].astype(np.float32)
+    if rows[1] + shift > len(attention):  # a hypothesis that was cut off has no row after its last piece
+        attention = np.concatenate([attention, attention[-1:]])
+    return attention[rows[0] + shift : rows[1] + shift, columns[0] : columns[1]].astype(np.float32)
 
 
 def link_words(
@@ -33,9 +34,9 @@ def link_words(
 ) -> Links:
     """Link words that prefer each other: the geometric mean of their shares of each other's attention is high."""
     weights = membership(target_words, target_pieces) @ attention @ membership(source_words, source_pieces).T
-    strength = weights / np.sqrt(weights.sum(1, keepdims=True) * weights.sum(0, keepdims=True) + TINY)
+    strength = weights / np.sqrt(np.add.reduce(weights, 1)[:, None] * np.add.reduce(weights, 0) + TINY)
     sources: list[list[int]] = [[] for _ in target_words]
-    rows, columns = np.nonzero(strength > LINK_THRESHOLD)
+    rows, columns = (strength > LINK_THRESHOLD).nonzero()
     for target, source in zip(rows.tolist(), columns.tolist(), strict=True):
         sources[target].append(source)
     return Links(sources, strength.argmax(1).tolist())
@@ -43,6 +44,7 @@ def link_words(
 
 def membership(words: Sequence[Range], pieces: Sequence[Range]) -> NDArray[np.float32]:
     """A row per word and a column per piece: 1 where they overlap."""
-    word, piece = np.array(words).reshape(-1, 2), np.array(pieces).reshape(-1, 2)
+    ranges = np.fromiter(chain(*words, *pieces), np.int32).reshape(-1, 2)
+    word, piece = ranges[: len(words)], ranges[len(words) :]
     overlap: NDArray[np.bool_] = (piece[:, 0] < word[:, 1:]) & (piece[:, 1] > word[:, :1])
     return overlap.astype(np.float32)

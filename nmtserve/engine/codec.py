@@ -23,7 +23,7 @@ class Codec:
     def __init__(self, config: ModelConfig, weights: Path) -> None:
         self.source, self.target = load_tokenizers(config, weights)
         self.source_vocabulary, self.target_vocabulary = read_vocabularies(weights)
-        self.can_read = lru_cache(maxsize=65536)(self._can_read)
+        self._can_read_character = lru_cache(maxsize=65536)(self._can_read)
 
     def frame(self, config: ModelConfig) -> Frame:
         """`config.source` and `config.target` must be keys of `config.languages`."""
@@ -44,8 +44,12 @@ class Codec:
             raise InvalidInput(f"The model's vocabulary lacks the token {min(unknown)!r}.")
         return Frame(tuple(before), tuple(after), tuple(target_start))
 
+    def can_read(self, word: str) -> bool:
+        """In a script without spaces, each character is asked about."""
+        return self._can_read_character(word) if len(word) == 1 else self._can_read(word)
+
     def _can_read(self, word: str) -> bool:
-        return not self.source_vocabulary.lacks(self.source.encode(word).pieces)
+        return self.source_vocabulary.has_all(self.source.encode(word, offsets=False).pieces)
 
 
 def load_tokenizers(config: ModelConfig, weights: Path) -> tuple[Tokenizer, Tokenizer]:

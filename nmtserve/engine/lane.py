@@ -4,11 +4,10 @@ import asyncio
 import heapq
 import itertools
 import time
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
-
-from sortedcontainers import SortedKeyList
+from typing import Any
 
 from nmtserve.engine.jobs import Decoded, Job, Outcome, Search
 
@@ -21,58 +20,69 @@ class Ticket:
 
     bulk: bool
     max_batch_size: int | None = None
+    owner: str = ""  # only requests of one owner share results, or one could tell by timing what another has sent
+
+
+class Order:
+    """Jobs that are awaited together."""
+
+    def __init__(self, count: int) -> None:
+        self.future: asyncio.Future[list[list[Decoded]]] = asyncio.get_running_loop().create_future()
+        self._answers: list[Any] = [None] * count
+        self._missing = count
+        if not count:
+            self.future.set_result([])
+
+    def answer(self, index: int, outcome: Outcome) -> None:
+        if self.future.done():
+            return
+        if isinstance(outcome, Exception):
+            self.future.set_exception(outcome)
+            return
+        self._answers[index] = outcome
+        self._missing -= 1
+        if not self._missing:
+            self.future.set_result(self._answers)
 
 
 @dataclass(eq=False, slots=True)
 class Entry:
     job: Job
     ticket: Ticket
-    waiters: set[asyncio.Future[list[Decoded]]] = field(default_factory=set)  # with none left, the work may stop
+    length: int
+    breadth: int
+    waiters: set[tuple[Order, int]] = field(default_factory=set)  # with none left, the work may stop
     queued: bool = True
     since: float = field(default_factory=time.monotonic)
-    serial: int = field(default_factory=SERIAL.__next__)
-
-    @property
-    def length(self) -> int:
-        return len(self.job.source)
-
-    @property
-    def breadth(self) -> int:
-        return self.job.search.beam_size or 1
 
 
 class Lane:
     """Requests take turns to name the next sentence."""
 
     def __init__(self) -> None:
-        self.unanswered: dict[Job, Entry] = {}  # queued or running
+        self.unanswered: dict[tuple[str, Job], Entry] = {}  # queued or running, by owner
         self.tokens = 0  # of the queued sentences, times their beams
-        self._by_search: dict[Search, SortedKeyList] = {}
-        self._turns: dict[Ticket, SortedKeyList] = {}
+        self._by_length: dict[Search, dict[int, dict[Entry, None]]] = defaultdict(lambda: defaultdict(dict))
+        self._turns: dict[Ticket, list[tuple[int, int, int, Entry]]] = {}  # heaps, which may hold unqueued entries
 
-    def add(self, job: Job, ticket: Ticket, future: asyncio.Future[list[Decoded]]) -> None:
-        entry = self.unanswered.get(job)
-        if entry is None:
-            entry = self.unanswered[job] = Entry(job, ticket)
-            if job.search not in self._by_search:
-                self._by_search[job.search] = SortedKeyList(key=by_length)
-            if ticket not in self._turns:
-                self._turns[ticket] = SortedKeyList(key=by_urgency)
-            self._by_search[job.search].add(entry)
-            self._turns[ticket].add(entry)
-            self.tokens += entry.length * entry.breadth
-        entry.waiters.add(future)
-        future.add_done_callback(partial(self._leave, entry))
+    def add(self, job: Job, ticket: Ticket, rank: int) -> Entry:
+        """A request's lower ranks go first. Within one, long sentences do, so that it ends on short ones."""
+        entry = self.unanswered[ticket.owner, job] = Entry(job, ticket, len(job.source), job.search.beam_size or 1)
+        self._by_length[job.search][entry.length][entry] = None
+        heapq.heappush(self._turns.setdefault(ticket, []), (rank, -entry.length, next(SERIAL), entry))
+        self.tokens += entry.length * entry.breadth
+        return entry
 
     def first(self) -> Entry | None:
-        return next((entries[0] for entries in self._turns.values()), None)
+        for heap in self._turns.values():
+            return heap[0][-1]
+        return None
 
-    def nearest(self, first: Entry) -> Iterable[Entry]:
+    def nearest(self, first: Entry) -> Iterator[Entry]:
         """The other sentences with the same search, nearest in length first."""
-        group = self._by_search[first.job.search]
-        middle = group.index(first)
-        shorter, longer = group.islice(0, middle, reverse=True), group.islice(middle + 1)
-        return heapq.merge(shorter, longer, key=lambda entry: abs(entry.length - first.length))
+        by_length = self._by_length[first.job.search]
+        for length in sorted(by_length, key=lambda length: (abs(length - first.length), length)):
+            yield from (entry for entry in by_length[length] if entry is not first)
 
     def start(self, first: Entry, *others: Entry) -> None:
         """Takes them out of the queue, which ends the turn of the first one's request."""
@@ -80,43 +90,23 @@ class Lane:
         for entry in (first, *others):
             self._unqueue(entry)
 
-    def answer(self, entry: Entry, outcome: Outcome) -> None:
-        self._forget(entry)
-        for future in entry.waiters:
-            if future.done():
-                continue
-            if isinstance(outcome, Exception):
-                future.set_exception(outcome)
-            else:
-                future.set_result(outcome)
-
-    def _forget(self, entry: Entry) -> None:
-        """An equal job may have come since its last waiter left."""
-        if self.unanswered.get(entry.job) is entry:
-            del self.unanswered[entry.job]
-
-    def _leave(self, entry: Entry, future: asyncio.Future[list[Decoded]]) -> None:
-        entry.waiters.remove(future)
-        if not entry.waiters:
-            self._forget(entry)
-            if entry.queued:
-                self._unqueue(entry)
+    def forget(self, entry: Entry) -> None:
+        """It is answered, or no longer wanted. An equal job may have come since."""
+        if self.unanswered.get(key := (entry.ticket.owner, entry.job)) is entry:
+            del self.unanswered[key]
+        if entry.queued:
+            self._unqueue(entry)
 
     def _unqueue(self, entry: Entry) -> None:
         entry.queued = False
         self.tokens -= entry.length * entry.breadth
-        self._by_search[entry.job.search].remove(entry)
-        if not self._by_search[entry.job.search]:
-            del self._by_search[entry.job.search]
-        self._turns[entry.ticket].remove(entry)
-        if not self._turns[entry.ticket]:
+        by_length, heap = self._by_length[entry.job.search], self._turns[entry.ticket]
+        del by_length[entry.length][entry]
+        if not by_length[entry.length]:
+            del by_length[entry.length]
+            if not by_length:
+                del self._by_length[entry.job.search]
+        while heap and not heap[0][-1].queued:
+            heapq.heappop(heap)
+        if not heap:
             del self._turns[entry.ticket]
-
-
-def by_length(entry: Entry) -> tuple[int, int]:
-    return entry.length, entry.serial
-
-
-def by_urgency(entry: Entry) -> tuple[float, int]:
-    """Long sentences go first, so that a request ends on short ones. Retries gather for a while before theirs."""
-    return -entry.length / entry.breadth, entry.serial

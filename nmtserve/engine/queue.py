@@ -4,11 +4,13 @@ It lives on one event loop, so it needs no lock.
 """
 
 import asyncio
+from collections.abc import Sequence
+from functools import partial
 
 from cachetools import LRUCache
 
 from nmtserve.engine.jobs import Decoded, Job, Outcome
-from nmtserve.engine.lane import Entry, Lane, Ticket
+from nmtserve.engine.lane import Entry, Lane, Order, Ticket
 from nmtserve.engine.protocol import Engine, Work
 from nmtserve.engine.statistics import Statistics
 
@@ -22,25 +24,37 @@ class Queue:
     def __init__(self, engine: Engine, cache_bytes: int, statistics: Statistics) -> None:
         self._engine = engine
         self._work = Work(Lane(), Lane(), self._report, statistics)
-        self._cache: LRUCache[Job, tuple[list[Decoded], int]] = LRUCache(cache_bytes, getsizeof=lambda item: item[1])
+        self._cache: LRUCache[tuple[str, Job], tuple[list[Decoded], int]] = LRUCache(
+            cache_bytes, getsizeof=lambda item: item[1]
+        )
         self._offer_is_due = False
 
-    def decode(self, job: Job, ticket: Ticket) -> asyncio.Future[list[Decoded]]:
-        """Cancelling the future calls the job off, unless another request waits for it too."""
-        loop, statistics = asyncio.get_running_loop(), self._work.statistics
-        future: asyncio.Future[list[Decoded]] = loop.create_future()
-        if cached := self._cache.get(job):
-            statistics.cache_hits += 1
-            future.set_result(cached[0])
-            return future
-        lane = self._lane(ticket)
-        statistics.cache_hits += job in lane.unanswered
-        lane.add(job, ticket, future)
-        # No timer: this only lets the sentences that are already on the loop join the queue first.
-        if not self._offer_is_due:
-            self._offer_is_due = True
-            loop.call_soon(self._offer)
-        return future
+    def decode(self, jobs: Sequence[Job], ticket: Ticket, rank: int = 0) -> asyncio.Future[list[list[Decoded]]]:
+        """Cancelling the future calls the jobs off, apart from those that another request waits for too."""
+        order, lane, waited_for = Order(len(jobs)), self._lane(ticket), []
+        for index, job in enumerate(jobs):
+            if cached := self._cache.get((ticket.owner, job)):
+                order.answer(index, cached[0])
+            else:
+                shared = lane.unanswered.get((ticket.owner, job))
+                entry = shared or lane.add(job, ticket, rank)
+                entry.waiters.add((order, index))
+                waited_for.append((entry, index))
+            self._work.statistics.cache_hits += bool(cached or shared)
+        if waited_for:
+            order.future.add_done_callback(partial(self._leave, order, waited_for))
+            # No timer: this only lets the sentences that are already on the loop join the queue first.
+            if not self._offer_is_due:
+                self._offer_is_due = True
+                asyncio.get_running_loop().call_soon(self._offer)
+        return order.future
+
+    def _leave(self, order: Order, waited_for: list[tuple[Entry, int]], _: object) -> None:
+        for entry, index in waited_for:
+            if entry.waiters:
+                entry.waiters.remove((order, index))
+                if not entry.waiters:
+                    self._lane(entry.ticket).forget(entry)
 
     def _lane(self, ticket: Ticket) -> Lane:
         return self._work.bulk if ticket.bulk else self._work.small
@@ -51,8 +65,11 @@ class Queue:
 
     def _report(self, entry: Entry, outcome: Outcome) -> None:
         if not isinstance(outcome, Exception) and (size := size_in_memory(entry.job, outcome)) <= self._cache.maxsize:
-            self._cache[entry.job] = outcome, size
-        self._lane(entry.ticket).answer(entry, outcome)
+            self._cache[entry.ticket.owner, entry.job] = outcome, size
+        self._lane(entry.ticket).forget(entry)
+        while entry.waiters:
+            order, index = entry.waiters.pop()
+            order.answer(index, outcome)
 
 
 def size_in_memory(job: Job, hypotheses: list[Decoded]) -> int:

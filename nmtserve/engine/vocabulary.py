@@ -38,6 +38,9 @@ class Vocabulary:
         # Of two equal tokens the first counts.
         self.ids = dict(zip(reversed(self.tokens), reversed(range(len(self.tokens))), strict=True))
 
+    def has_all(self, tokens: list[str]) -> bool:
+        return all(map(self.ids.__contains__, tokens))
+
     def lacks(self, tokens: list[str]) -> list[str]:
         return [token for token in tokens if token not in self.ids]
 

@@ -49,7 +49,6 @@ def prepare(options: TritonOptions, scratch: Path) -> tuple[list[str], dict[str,
     if not installed:
         libraries = [sysconfig.get_config_var("LIBDIR"), environment.get("LD_LIBRARY_PATH")]
         environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
-    restriction = f"{RESTRICTED_APIS}:{KEY_NAME}={triton_key(options.secret)}"
     command += [
         f"--model-repository={ascii_path(options.repository, scratch)}",
         "--model-control-mode=explicit",
@@ -58,14 +57,18 @@ def prepare(options: TritonOptions, scratch: Path) -> tuple[list[str], dict[str,
         "--exit-on-error=false",
         f"--backend-config=python,shm-region-prefix-name={scratch.name}",
         "--pinned-memory-pool-byte-size=0",  # all tensors are small strings
-        f"--http-restricted-api={restriction}",
-        f"--grpc-restricted-protocol={restriction}",
     ]
     for service, port in ("http", options.http_port), ("grpc", options.grpc_port), ("metrics", options.metrics_port):
         command += [f"--{service}-address={options.host}", f"--{service}-port={port}"]
     if options.embedded:
         command += ["--log-info=false", "--log-warning=false"]
     return command, environment
+
+
+def restrictions(secret: str) -> list[str]:
+    """The arguments that hold the key."""
+    restriction = f"{RESTRICTED_APIS}:{KEY_NAME}={triton_key(secret)}"
+    return [f"--http-restricted-api={restriction}", f"--grpc-restricted-protocol={restriction}"]
 
 
 def wheel_command(backends: Path) -> list[str]:

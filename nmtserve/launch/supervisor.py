@@ -1,7 +1,6 @@
 """Keeps one Triton running until told to stop, and leaves nothing of it behind."""
 
 import contextlib
-import ctypes
 import os
 import re
 import signal
@@ -12,17 +11,19 @@ import threading
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import psutil
 
-from nmtserve.launch.command import TritonOptions, prepare
+from nmtserve.launch.command import TritonOptions, prepare, restrictions
+from nmtserve.launch.lifetime import die_with_parent
+from nmtserve.launch.secret_arguments import start_with_secrets
 
 FINISH, ABANDON = (signal.SIGTERM, signal.SIGINT), signal.SIGHUP
 SIGNALS = {*FINISH, ABANDON, signal.SIGCHLD}
 DRAIN_SECONDS = 600
 IDLE_SECONDS, IDLE_CPU_SECONDS = 2.5, 0.1
 FIRST_PAUSE, LONGEST_PAUSE, STABLE_SECONDS = 0.5, 30.0, 60.0
-PR_SET_PDEATHSIG = 1
 ROUTINE_OUTPUT = re.compile(rb"(?i)cuda|nvml|dcgm|^signal \(|^\s*$")  # without a GPU, Triton reports its absence
 
 
@@ -36,17 +37,7 @@ def supervise(options: TritonOptions) -> None:
         load, pause = ["--load-model=*"], FIRST_PAUSE
         while True:
             started = time.monotonic()
-            triton = subprocess.Popen(
-                command + load,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE if options.embedded else None,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-                preexec_fn=die_with_parent,
-            )
-            if triton.stdout:
-                threading.Thread(target=relay_errors, args=[triton.stdout], daemon=True).start()
+            triton = start(command + load, environment, options)
             try:
                 if wait_for_stop(triton):
                     return
@@ -59,6 +50,23 @@ def supervise(options: TritonOptions) -> None:
             pause = min(2 * pause, LONGEST_PAUSE)
             # The frontend knows which models an operator has unloaded, and loads the others.
             load = [] if options.embedded else load
+
+
+def start(command: list[str], environment: dict[str, str], options: TritonOptions) -> subprocess.Popen[bytes]:
+    how: dict[str, Any] = {
+        "env": environment,
+        "stdin": subprocess.DEVNULL,
+        "stdout": subprocess.PIPE if options.embedded else None,
+        "stderr": subprocess.STDOUT,
+        "start_new_session": True,
+        "preexec_fn": die_with_parent,
+    }
+    if not (triton := start_with_secrets(command, restrictions(options.secret), **how)):
+        print("This system forbids ptrace, so its other users can read Triton's key in /proc.", file=sys.stderr)
+        triton = subprocess.Popen(command + restrictions(options.secret), **how)
+    if triton.stdout:
+        threading.Thread(target=relay_errors, args=[triton.stdout], daemon=True).start()
+    return triton
 
 
 def wait_for_stop(triton: subprocess.Popen[bytes]) -> bool:
@@ -83,11 +91,6 @@ def cpu_seconds(triton: subprocess.Popen[bytes]) -> float:
         with contextlib.suppress(psutil.NoSuchProcess):
             total += sum(model_process.cpu_times()[:2])
     return total
-
-
-def die_with_parent() -> None:
-    signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def abandon_when_parent_ends() -> None:

@@ -1,22 +1,27 @@
 """Finds glossary terms: whole words, longest first, aware of case."""
 
+import heapq
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from operator import attrgetter
 
 import regex
 
 from nmtserve.text.casing import capitalize, lower
-from nmtserve.text.protect import Span, places_inside
+from nmtserve.text.protect import Span, cover
 from nmtserve.text.segments import LINE
 from nmtserve.text.words import LETTER
 
 EDGE = rf"(?:(?<!{LETTER})|(?!{LETTER}))"
 TERM_START = regex.compile(rf"{EDGE}(?=\S)", regex.V1)
 TERM_END = regex.compile(EDGE, regex.V1)
-SPACED_TOKEN = regex.compile(r"\S+")
+SPACES = regex.compile(r"\s{2,}|[^\S ]")
 HEAD = 4
 MOST_AT_ONE_PLACE = 8  # the shorter ones matter only where the longer overlap other terms
+MOST_SPELLINGS = 16  # of one term, that are tried for a text which has none of them exactly
+MOST_OVERLAPPING = 10_000  # matches that compete with each other
 
 
 class Glossary:
@@ -30,34 +35,47 @@ class Glossary:
             folded = lower(source)
             self._spellings[folded][source] = target.strip()
             self._lengths[folded[:HEAD]].add(len(folded))
+        self._head_sizes = {len(head) for head in self._lengths}
 
     def matches(self, text: str) -> Iterator[Span]:
-        """Every occurrence, overlapping ones too. Any spacing between a term's words matches."""
-        tokens = list(SPACED_TOKEN.finditer(text))
-        spaced = " ".join(token[0] for token in tokens)
-        places = [place for token in tokens for place in range(token.start(), token.end() + 1)]
+        """Every occurrence by its start, overlapping ones too. Any spacing between a term's words matches."""
+        spaced = SPACES.sub(" ", text)
         folded = lower(spaced)
+        # From each of these places in `spaced` on, `text` is ahead by that much.
+        places, shifts = [0], [0]
+        for spaces in SPACES.finditer(text):
+            if len(spaces[0]) > 1:
+                shifts.append(shifts[-1] + len(spaces[0]) - 1)
+                places.append(spaces.end() - shifts[-1])
 
-        def terms_at(start: int) -> Iterator[Span]:
-            heads = {folded[start : start + size] for size in range(1, HEAD + 1)}
-            for end in sorted({start + n for head in heads for n in self._lengths.get(head, ())}, reverse=True):
+        def in_text(place: int) -> int:
+            return place + shifts[bisect_right(places, place) - 1]
+
+        def terms_at(start: int, lengths: set[int]) -> Iterator[Span]:
+            for end in sorted([start + length for length in lengths], reverse=True):
                 spellings = self._spellings.get(folded[start:end]) if end <= len(folded) else None
                 if spellings and TERM_END.match(spaced, end) and (term := fit_case(spaced[start:end], spellings)):
-                    yield Span(places[start], places[end - 1] + 1, term)
+                    yield Span(in_text(start), in_text(end - 1) + 1, term)
 
-        for match in TERM_START.finditer(spaced):
-            yield from islice(terms_at(match.start()), MOST_AT_ONE_PLACE)
+        for start in map(regex.Match.start, TERM_START.finditer(spaced)):
+            heads = [head for size in self._head_sizes if (head := folded[start : start + size]) in self._lengths]
+            if heads:
+                yield from islice(
+                    terms_at(start, set().union(*map(self._lengths.__getitem__, heads))), MOST_AT_ONE_PLACE
+                )
 
 
 def fit_case(found: str, spellings: Mapping[str, str]) -> str | None:
     """A term's capitals must be in the text too: "Apple" does not match "apple". Its other letters match any case."""
     if found in spellings:
         return spellings[found]
-    for source, target in spellings.items():
-        if all(mine == theirs or mine.islower() for mine, theirs in zip(source, found, strict=True)):
+    for source in (*islice(spellings, MOST_SPELLINGS), lower(found)):
+        if source in spellings and all(
+            mine == theirs or mine.islower() for mine, theirs in zip(source, found, strict=True)
+        ):
             if found.isupper() and len(found) > 1:
-                return target.upper()
-            return capitalize(target) if found[0] != source[0] else target
+                return spellings[source].upper()
+            return capitalize(spellings[source]) if found[0] != source[0] else spellings[source]
     return None
 
 
@@ -68,15 +86,26 @@ def find_terms(
 
     With `lines`, a line break ends a sentence, and so a term.
     """
-    found = [span for glossary in reversed(glossaries) for span in glossary.matches(text)]
-    found = [span for span in found if not lines or LINE.fullmatch(text, span.start, span.end)]
-    if not found:
-        return []
-    inside = places_inside(protected)
-    taken = bytearray(len(text))
-    terms = []
-    for span in sorted(found, key=lambda span: (span.start - span.end, span.start)):
-        if span.start not in inside and span.end not in inside and not any(taken[span.start : span.end]):
-            taken[span.start : span.end] = b"\1" * (span.end - span.start)
-            terms.append(span)
+    found = heapq.merge(*(glossary.matches(text) for glossary in reversed(glossaries)), key=attrgetter("start"))
+    inside, taken, terms = cover(len(text), protected, inset=1), bytearray(len(text)), []
+    for rivals in overlapping(found):
+        for span in sorted(rivals, key=lambda span: (span.start - span.end, span.start)):
+            start, end, _ = span
+            is_free = not (inside[start] or inside[end]) and taken.find(1, start, end) < 0
+            if is_free and (not lines or LINE.fullmatch(text, start, end)):
+                taken[start:end] = b"\1" * (end - start)
+                terms.append(span)
     return terms
+
+
+def overlapping(spans: Iterable[Span]) -> Iterator[list[Span]]:
+    """Runs of spans that overlap each other, so that a long text's matches are never all in memory."""
+    run: list[Span] = []
+    end = 0
+    for span in spans:
+        if span.start >= end or len(run) == MOST_OVERLAPPING:
+            yield run
+            run = []
+        run.append(span)
+        end = max(end, span.end)
+    yield run

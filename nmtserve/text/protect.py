@@ -1,7 +1,9 @@
 """Finds the stretches of a text that must come back exactly."""
 
+import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
@@ -9,7 +11,11 @@ import regex
 from nmtserve.text.words import LETTER, WORD
 
 EMBEDDED = "\ufffc"  # stands for an element that is left alone, such as <code>
-EMOJI = r"(?:[#*0-9]\ufe0f?\u20e3|(?![©®])(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X)"
+# Not \X, which looks back over all the flags before one.
+EMOJI = (
+    r"(?:[#*0-9]\ufe0f?\u20e3|(?![©®])[\p{Extended_Pictographic}\p{Regional_Indicator}]"
+    r"[\p{Grapheme_Extend}\p{Emoji_Modifier}\u200d]*+)"
+)
 LONGEST_WORD = 64
 
 # Every repeat is bounded, or starts only where a word starts, so that matching takes linear time.
@@ -52,11 +58,19 @@ FRAGILE = (
     rf"{START}(?=\w*?(?:\p{{Ll}}\p{{Lu}}|[A-Za-z]\d)){LETTER}+(?:\.\d+)*",
     rf"{START}[A-Z]{{2,}}(?:-[A-Z]+)*-\d+(?:-\w+)*{END}",
 )
-HIDDEN = regex.compile("|".join((EMBEDDED, f"{EMOJI}+", *ADDRESSES, *PLACEHOLDERS, *IDENTIFIERS)), regex.V1)
-WATCHED = regex.compile("|".join(FRAGILE), regex.V1)
+PLAIN_WORDS = (
+    r"(?<![a-z])(?:[A-Z]?[a-z]*+[ ,])++(*SKIP)(*FAIL)"  # no span starts in these, so the search jumps over them
+)
+HIDDEN = regex.compile(
+    "|".join((PLAIN_WORDS, EMBEDDED, f"{EMOJI}++", *ADDRESSES, *PLACEHOLDERS, *IDENTIFIERS)), regex.V1
+)
+WATCHED = regex.compile("|".join((PLAIN_WORDS, *FRAGILE)), regex.V1)
 # Each pattern above needs one of these. Most sentences have none, and skip the search.
-HIDDEN_CLUE = regex.compile(r"[^\p{L}\d\s.,;!?'’‘\"“”()-]|\S\.[a-z]|\s\.|--|\(\)|\d-|-\d|ℹ")
-WATCHED_CLUE = regex.compile(r"\d|\p{Ll}\p{Lu}")
+# The standard library's engine is the faster at skipping to one of a set of characters.
+HIDDEN_CLUE = re.compile(
+    r"[^a-zA-Z ,](?:(?<=[^\w\s.;!?'’‘\"“”()-])|(?<=[_ℹ])|(?<=\S\.)[a-z]|(?<=\s\.)|(?<=-)[-\d]|(?<=\()\)|(?<=\d)-)"
+)
+WATCHED_CLUE = re.compile(r"[^a-z ](?:(?<=\d)|(?<=[^\W\dA-Z_][^\W\d_]))")
 # Tokenizers flatten these (m² to m2, ™ to TM) or drop them, though the vocabulary has no gap.
 FLATTENED = frozenset(("No", "Nl", "So", "Sm", "Sk", "Co"))
 
@@ -77,26 +91,34 @@ def watched_spans(text: str) -> list[Span]:
     return [Span(*match.span()) for match in WATCHED.finditer(text)] if WATCHED_CLUE.search(text) else []
 
 
-def unreadable_spans(text: str, can_read: Callable[[str], bool]) -> Iterator[Span]:
-    """The words that would not survive the model's tokenizer."""
+def is_plain(text: str) -> bool:
+    """Whether it has no overlong word and no character that a tokenizer would flatten."""
+    is_flattened = not unicodedata.is_normalized("NFKC", text) and any(
+        unicodedata.category(char) in FLATTENED and not unicodedata.is_normalized("NFKC", char) for char in set(text)
+    )
+    return not is_flattened and (len(text) <= LONGEST_WORD or max(map(len, text.split()), default=0) <= LONGEST_WORD)
 
-    def survives(word: str) -> bool:
-        if not word.isascii() and any(
-            unicodedata.category(char) in FLATTENED and not unicodedata.is_normalized("NFKC", char) for char in word
-        ):
-            return False
-        return can_read(word)
 
-    if all(len(chunk) <= LONGEST_WORD and survives(chunk) for chunk in text.split()):
-        return
+def unreadable_spans(text: str, hidden: Sequence[Span], can_read: Callable[[str], bool]) -> Iterator[Span]:
+    """The words that would not survive the model's tokenizer, unless they are hidden already."""
+    covered = cover(len(text), hidden)
     for match in WORD.finditer(text):
-        if len(match[0]) > LONGEST_WORD or not survives(match[0]):
+        if covered.find(0, *match.span()) >= 0 and not (is_plain(match[0]) and can_read(match[0])):
             yield Span(*match.span())
 
 
-def places_inside(spans: Iterable[Span]) -> set[int]:
-    """Where a cut would split one of the spans."""
-    return {place for span in spans for place in range(span.start + 1, span.end)}
+def cover(length: int, spans: Iterable[Span], inset: int = 0) -> bytearray:
+    """1 for each character of a span. With an `inset` of 1: for each place where a cut would split one."""
+    marks = bytearray(length + inset)
+    for start, end, _ in spans:
+        marks[start + inset : end] = b"\1" * (end - start - inset)
+    return marks
+
+
+def spans_in(spans: Sequence[Span], start: int, end: int) -> list[Span]:
+    """Those that start in the range, counted from its start and cut at its end."""
+    own = spans[bisect_left(spans, (start,)) : bisect_left(spans, (end,))]
+    return [Span(span.start - start, min(span.end, end) - start, span.term) for span in own]
 
 
 def merge_spans(length: int, *groups: Iterable[Span]) -> list[Span]:
@@ -109,6 +131,6 @@ def merge_spans(length: int, *groups: Iterable[Span]) -> list[Span]:
             while (start := taken.find(0, start, span.end)) >= 0:
                 end = taken.find(1, start, span.end)
                 end = span.end if end < 0 else end
-                merged.append(Span(start, end, span.term))
+                merged.append(span if (start, end) == span[:2] else Span(start, end, span.term))
                 taken[start:end] = b"\1" * (end - start)
     return sorted(merged, key=lambda span: span.start)

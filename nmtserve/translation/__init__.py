@@ -1,1 +1,4 @@
-"""From a text to its translation: mask, decode, check, retry, restore."""
+"""From texts to replies: `split`, `prepare`, `judge`, `finish` and `render` are pure functions over small records.
+
+`translator.py` moves batches between them and the engine, and `workers/` decides in which process they run.
+"""

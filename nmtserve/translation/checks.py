@@ -1,6 +1,7 @@
 """One cheap look at each draft: is it plainly wrong, and if not, might a wider search do better?"""
 
 import math
+import re
 from collections import Counter
 
 import regex
@@ -11,7 +12,8 @@ from nmtserve.text.protect import Span, watched_spans
 from nmtserve.translation.draft import Draft
 from nmtserve.translation.masking import blank_out
 
-PROSE_WORD = regex.compile(r"\p{L}+|\d+")
+PROSE_WORD = re.compile(r"[^\W\d_]+|\d+")
+DIGIT = re.compile(r"\d")
 DENSE_CHARACTER = regex.compile(r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}]")
 NUMBER = regex.compile(r"\d{1,3}(?:[ \xa0\u202f'’,.]\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,:]\d+)*")
 HALF_OF_DAY = regex.compile(r"\s?(?:[-–]\s?[\d:.]+\s?)?[ap]\.?m\b", regex.I)
@@ -69,25 +71,28 @@ def has_repeated_run(text: str) -> bool:
 
 def repeats(words: list[str], length: int) -> int:
     """How many runs of that many words have occurred before."""
-    runs = list(zip(*(words[offset:] for offset in range(length)), strict=False))
+    runs = words if length == 1 else list(zip(*[words[offset:] for offset in range(length)], strict=False))
     return len(runs) - len(set(runs))
 
 
 def stutters(words: list[str]) -> bool:
-    return any(a == b == c for a, b, c in zip(words, words[1:], words[2:], strict=False))
+    same_as_next = bytes(map(str.__eq__, words, words[1:]))
+    return b"\1\1" in same_as_next
 
 
 def is_echo(source_words: list[str], target_words: list[str]) -> bool:
     """Names and numbers are rightly copied, so only lower-case words count."""
-    common = [word for word in source_words if word.islower() and len(word) > 1]
     copied = set(target_words)
-    return len(common) >= 2 and sum(word in copied for word in common) > 0.8 * len(common)
+    if not any(map(str.islower, copied.intersection(source_words))):
+        return False
+    common = [word for word in source_words if word.islower() and len(word) > 1]
+    return len(common) >= 2 and sum(map(copied.__contains__, common)) > 0.8 * len(common)
 
 
 def altered_spans(draft: Draft) -> list[Span]:
     """The numbers, measures and names of the source that the draft has changed or lost."""
     source = draft.masked.prose
-    watched, numbers = watched_spans(source), list(NUMBER.finditer(source))
+    watched, numbers = watched_spans(source), list(NUMBER.finditer(source)) if DIGIT.search(source) else []
     if not watched and not numbers:
         return []
     target = blank_out(draft.text, [Span(*place) for place in draft.markers])

@@ -1,7 +1,5 @@
 """One output of the model for a masked sentence, before it is checked and restored."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,11 +16,11 @@ class Draft:
         self.masked = masked
         self.decoded = decoded
         sentence = masked.sentence
-        pieces = decoded.pieces[len(sentence.frame.target_start) :]
+        pieces = decoded.pieces[len(sentence.plan.frame.target_start) :]
         if sentence.prefix_is_whole:
             pieces = pieces[: len(prefix.pieces)]
-        text, _, self.offsets = tokenizer.decode(pieces)
-        text = respell(text, sentence.config.target, masked.text)
+        text, _, self.offsets = tokenizer.decode(pieces, masked.needs_alignment or bool(sentence.prefix))
+        text = respell(text, sentence.plan.target, masked.text)
         if sentence.prefix:
             # The client's own characters stand, whatever the tokenizer made of them.
             count = len(prefix.pieces)
@@ -33,24 +31,18 @@ class Draft:
             text = sentence.prefix + rest
         self.text = text
         self.prefix_length = len(sentence.prefix)
+        # Where the model wrote a marker, and the index of the span that it names.
+        found = marker_pattern(sentence.plan.marker).finditer(text, self.prefix_length) if masked.spans else ()
+        self.markers: dict[Range, int] = {match.span(): int(match[1]) - 1 for match in found}
 
     @property
     def score(self) -> float:
         return self.decoded.log_probability / self.decoded.chosen_tokens
 
-    @cached_property
-    def markers(self) -> dict[Range, int]:
-        """Where the model wrote a marker, and the index of the span that it names."""
-        if not self.masked.spans:
-            return {}
-        found = marker_pattern(self.masked.sentence.config.marker).finditer(self.text, self.prefix_length)
-        return {match.span(): int(match[1]) - 1 for match in found}
-
-    @cached_property
     def attention(self) -> NDArray[np.float32]:
         sentence = self.masked.sentence
-        row, column = len(sentence.frame.target_start), len(sentence.frame.before)
+        row, column = len(sentence.plan.frame.target_start), len(sentence.plan.frame.before)
         rows, columns = (row, row + len(self.offsets)), (column, column + len(self.masked.tokens.pieces))
         if self.decoded.attention is None:  # no word will be placed by it
             return np.zeros((len(self.offsets), len(self.masked.tokens.pieces)), np.float32)
-        return sentence_attention(self.decoded.attention, sentence.config.alignment.shift, rows, columns)
+        return sentence_attention(self.decoded.attention, sentence.plan.alignment_shift, rows, columns)

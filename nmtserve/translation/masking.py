@@ -1,14 +1,14 @@
 """What the model sees of a sentence: a marker for each protected span, and ordinary case."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Sequence
+from functools import cache
 
 import regex
 
 from nmtserve.engine.codec import Codec
 from nmtserve.text.casing import is_all_caps, ordinary_case
 from nmtserve.text.protect import Span, merge_spans, watched_spans
-from nmtserve.text.words import LETTER, WORD, Range
+from nmtserve.text.words import LETTER, WORD, Range, find_words
 from nmtserve.translation.sentence import Sentence
 
 JOINS_A_WORD = regex.compile(LETTER, regex.V1)
@@ -31,6 +31,8 @@ def marker_lookalikes(text: str, marker: str) -> list[Span]:
 
 
 def blank_out(text: str, spans: Sequence[Span]) -> str:
+    if not spans:
+        return text
     parts, position = [], 0
     for start, end, _ in spans:
         parts += [text[position:start], " " * (end - start)]
@@ -38,15 +40,20 @@ def blank_out(text: str, spans: Sequence[Span]) -> str:
     return "".join([*parts, text[position:]])
 
 
-def words_around(text: str, whole: Sequence[Range]) -> Iterator[Range]:
+def has_prose(text: str, spans: Sequence[Span]) -> bool:
+    return any(map(str.isalpha, blank_out(text, spans)))
+
+
+def words_around(text: str, whole: Sequence[Range]) -> list[Range]:
     """The words of a text in which each of the ranges `whole` is one word."""
+    words: list[Range] = []
     position = 0
     for start, end in whole:
-        yield from (word.span() for word in WORD.finditer(text, position, start))
+        words += find_words(WORD, text, position, start)
         if start < end:
-            yield start, end
+            words.append((start, end))
         position = end
-    yield from (word.span() for word in WORD.finditer(text, position))
+    return [*words, *find_words(WORD, text, position, len(text))]
 
 
 class Masked:
@@ -69,18 +76,16 @@ class Masked:
         for number, (start, end, _) in enumerate(spans, 1):
             self.text += cased[position:start]
             self.text += " " if self.touches_before(number - 1) else ""
-            marker = sentence.config.marker.format(number)
+            marker = sentence.plan.marker.format(number)
             self.markers.append((len(self.text), len(self.text) + len(marker)))
             self.text += marker + (" " if self.touches_after(number - 1) else "")
             position = end
         self.text += cased[position:]
-        self.tokens = codec.source.encode(self.text)
-        self.unusual_spaces = [] if sentence.prefix else list(UNUSUAL_SPACE.finditer(self.text))
-
-    @property
-    def needs_alignment(self) -> bool:
-        """For the client or its markup, or to put back what the model does not see."""
-        return bool(self.sentence.linked or self.spans or self.recased or self.unusual_spaces)
+        is_usual = sentence.prefix or " ".join(self.text.split()) == self.text
+        self.unusual_spaces = [] if is_usual else [space.span() for space in UNUSUAL_SPACE.finditer(self.text)]
+        # For the client or its markup, or to put back what the model does not see.
+        self.needs_alignment = bool(sentence.linked or spans or self.recased or self.unusual_spaces)
+        self.tokens = codec.source.encode(self.text, self.needs_alignment)
 
     def touches_before(self, index: int) -> bool:
         """Whether a span is joined to a word or a span. Its marker then gets a space that the translation loses."""
@@ -91,11 +96,7 @@ class Masked:
     def touches_after(self, index: int) -> bool:
         return bool(JOINS_A_WORD.match(self.prose, self.spans[index].end))
 
-    @cached_property
-    def words(self) -> list[Range]:
-        return list(words_around(self.text, self.markers))
-
-    @cached_property
-    def origins(self) -> list[Range]:
-        """Where each of `words` lies in the sentence."""
-        return list(words_around(self.prose, [span[:2] for span in self.spans])) if self.spans else self.words
+    def words(self) -> tuple[list[Range], list[Range]]:
+        """Where its words lie in `text`, and where in the sentence."""
+        words = words_around(self.text, self.markers)
+        return words, words_around(self.prose, [span[:2] for span in self.spans]) if self.spans else words

@@ -1,16 +1,20 @@
 """Turns a draft into words of the final text: spans for markers, and the source's case."""
 
 from bisect import bisect_right
+from itertools import pairwise
+
+from msgspec.structs import replace
 
 from nmtserve.engine.alignment import link_words
 from nmtserve.engine.tokenizers.base import UNKNOWN
 from nmtserve.text.casing import capitalize
 from nmtserve.text.protect import Span
-from nmtserve.text.words import SPACED_WORD, WORD, Word, concatenate, copy_words
+from nmtserve.text.words import WORD, Range, Word, concatenate, copy_words
 from nmtserve.translation.draft import Draft
 from nmtserve.translation.masking import Masked, words_around
 from nmtserve.translation.sentence import Sentence
 
+MOST_LINKS_IN_A_TERM = 16
 SPAN = "a span"  # no word has a space in it
 
 
@@ -26,13 +30,19 @@ def copy_sentence(sentence: Sentence) -> list[Word]:
 def span_words(sentence: Sentence, span: Span) -> list[Word]:
     base = sentence.start + span.start
     text = sentence.text[span.start : span.end]
+    words = copy_words(text, 0, len(text), shift=base)
     if span.term is None:
-        return [
-            Word(gap, word, tuple((base + start, base + end) for start, end in sources), base + anchor)
-            for gap, word, sources, anchor in copy_words(text, 0, len(text))
-        ]
-    sources = tuple((base + word.start(), base + word.end()) for word in SPACED_WORD.finditer(text))
-    return [Word(word.gap, word.text, sources, base) for word in copy_words(span.term, 0, len(span.term))]
+        return words
+    sources = tuple([word.sources[0] for word in words if word.text])
+    term = copy_words(span.term, 0, len(span.term))
+    if len(sources) * len(term) <= MOST_LINKS_IN_A_TERM:
+        return [Word(word.gap, word.text, sources, base) for word in term]
+    # Long terms are linked along their diagonal.
+    cuts = [index * len(sources) // len(term) for index in range(len(term) + 1)]
+    return [
+        Word(word.gap, word.text, sources[a : max(b, a + 1)], base)
+        for word, (a, b) in zip(term, pairwise(cuts), strict=True)
+    ]
 
 
 def restore(draft: Draft) -> list[Word]:
@@ -42,12 +52,13 @@ def restore(draft: Draft) -> list[Word]:
 
     # Until the end each span is one word, so that nothing can land inside it.
     spans = {sentence.start + span.start: span for span in masked.spans}
-    words, fixed = read_words(draft)
+    source_words, origins = masked.words()
+    words, fixed = read_words(draft, source_words, origins)
     for start in sorted(spans.keys() - {word.anchor for word in words if word.text == SPAN}):
         words = put_back(words, fixed, start, is_last=spans[start].end == len(sentence.text))
-    for space in masked.unusual_spaces:
-        following = bisect_right(masked.words, (space.end(), 0))
-        keep_space(words, space[0], sentence.start + masked.origins[following][0])
+    for start, end in masked.unusual_spaces:
+        following = bisect_right(source_words, (end, 0))
+        keep_space(words, masked.text[start:end], sentence.start + origins[following][0])
     if spans:
         words = concatenate(
             with_gap(word.gap, span_words(sentence, spans[word.anchor])) if word.text == SPAN else [word]
@@ -56,12 +67,19 @@ def restore(draft: Draft) -> list[Word]:
     return with_capital(words, masked)
 
 
-def read_words(draft: Draft) -> tuple[list[Word], int]:
+def read_words(draft: Draft, source_words: list[Range], origins: list[Range]) -> tuple[list[Word], int]:
     """The draft's words with their sources, and how many of them are the client's prefix."""
     masked, sentence, text = draft.masked, draft.masked.sentence, draft.text
-    ranges = list(words_around(text, [(draft.prefix_length,) * 2, *draft.markers]))
-    links = link_words(draft.attention, masked.tokens.offsets, masked.words, draft.offsets, ranges)
-    origins = [(sentence.start + start, sentence.start + end) for start, end in masked.origins]
+    ranges = words_around(text, [(draft.prefix_length,) * 2, *draft.markers])
+    links = link_words(draft.attention(), masked.tokens.offsets, source_words, draft.offsets, ranges)
+    base = sentence.start
+    origins = [(base + start, base + end) for start, end in origins] if base else origins
+    if ranges and not (masked.spans or masked.recased or sentence.prefix or UNKNOWN in text):  # nothing to put back
+        gaps = [ranges[0][0], *[end for _, end in ranges[:-1]]]
+        return [
+            Word(text[gap:start], text[start:end], tuple([origins[n] for n in sources]), origins[likeliest][0])
+            for gap, (start, end), sources, likeliest in zip(gaps, ranges, *links, strict=True)
+        ], 0
     span_starts = [sentence.start + span.start for span in masked.spans]
     unplaced = set(range(len(masked.spans)))
     dropped = {span_starts[index] for index in unplaced - set(draft.markers.values())}
@@ -87,7 +105,7 @@ def read_words(draft: Draft) -> tuple[list[Word], int]:
             words.append(Word(gap, fit_case(word, anchor, masked) if masked.recased else word, linked, anchor))
     words = concatenate([words, [Word(text[position : draft.prefix_length], "")]])
     if not sentence.prefix and words:  # the whitespace around a sentence comes from the source
-        words = [word for word in (words[0]._replace(gap=""), *words[1:]) if word.text]
+        words = [word for word in (replace(words[0], gap=""), *words[1:]) if word.text]
     return words, bisect_right(ranges, (draft.prefix_length, 0))
 
 
@@ -96,7 +114,7 @@ def with_gap(gap: str, words: list[Word]) -> list[Word]:
 
 
 def is_remnant(word: str, masked: Masked) -> bool:
-    return set(word.upper()) <= set(masked.sentence.config.marker.upper() + "0123456789") and word not in masked.prose
+    return set(word.upper()) <= set(masked.sentence.plan.marker.upper() + "0123456789") and word not in masked.prose
 
 
 def fit_case(word: str, anchor: int, masked: Masked) -> str:
@@ -116,7 +134,7 @@ def put_back(words: list[Word], fixed: int, start: int, is_last: bool) -> list[W
         slot -= 1
     before, after = words[:slot], words[slot:]
     if slot == fixed and after and (after[0].gap or not before):  # the gap at the start may be the prefix's
-        gap, after = after[0].gap, [after[0]._replace(gap=" " if after[0].text else ""), *after[1:]]
+        gap, after = after[0].gap, [replace(after[0], gap=" " if after[0].text else ""), *after[1:]]
     else:
         gap = " " if before else ""
     return concatenate([before, [Word(gap, SPAN, (), start)], after])
@@ -127,7 +145,7 @@ def keep_space(words: list[Word], space: str, place: int) -> None:
     slot = sum(word.anchor < place for word in words)
     if plain := [index for index, word in enumerate(words) if word.gap == " "]:
         nearest = min(plain, key=lambda index: abs(index - slot - 0.1))
-        words[nearest] = words[nearest]._replace(gap=space)
+        words[nearest] = replace(words[nearest], gap=space)
     elif "\n" in space:
         words.append(Word(space, ""))
 
@@ -138,5 +156,5 @@ def with_capital(words: list[Word], masked: Masked) -> list[Word]:
     if words and sentence.text[0].isupper() and words[0].text.islower() and not sentence.prefix:
         terms = {sentence.start + span.start for span in masked.spans if span.term and span.start}
         if words[0].anchor in terms:
-            words[0] = words[0]._replace(text=capitalize(words[0].text))
+            words[0] = replace(words[0], text=capitalize(words[0].text))
     return words

@@ -1,24 +1,37 @@
 """The unit of work, and what comes of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from heapq import nsmallest
-from typing import NamedTuple
+from typing import Protocol, TypeVar
 
-from nmtserve.config.model import ModelConfig
+from msgspec import Struct
+from msgspec.structs import replace
+
 from nmtserve.contract.replies import Fault
 from nmtserve.engine.codec import Frame
+from nmtserve.engine.jobs import Search
 from nmtserve.text.protect import Span
 from nmtserve.text.words import Range, Word, concatenate
 
 
-@dataclass(slots=True)
-class Sentence:
-    text: str
-    start: int  # in its passage; the spans count from the sentence's own start
-    spans: list[Span]
-    config: ModelConfig
+class Plan(Struct, frozen=True):
+    """The little of a text's config that its sentences need."""
+
     frame: Frame
+    target: str
+    search: Search  # the client's
+    doubt_threshold: float
+    most_tokens: int  # in a sentence that is not halved
+    max_length: int
+    marker: str
+    alignment_shift: int
+
+
+class Sentence(Struct):
+    text: str
+    start: int  # in its block; the spans count from the sentence's own start
+    spans: list[Span]
+    plan: Plan
     linked: bool  # whether its words need their sources
     n_best: int = 1
     alternatives: bool = False
@@ -30,15 +43,44 @@ class Sentence:
         return replace(self, text=self.text[start:end], start=self.start + start, spans=spans)
 
 
-class Translation(NamedTuple):
+class Translation(Struct):
     words: list[Word]
     log_probability: float = 0.0
     tokens: int = 0
     warnings: tuple[tuple[Fault, Range], ...] = ()
 
-    @property
-    def score(self) -> float:
-        return self.log_probability / self.tokens if self.tokens else 0.0
+
+class Scored(Protocol):
+    log_probability: float
+    tokens: int
+
+
+S = TypeVar("S", bound=Scored)
+
+
+def mean_score(parts: Sequence[Scored]) -> float:
+    return sum([part.log_probability for part in parts]) / max(sum([part.tokens for part in parts]), 1)
+
+
+def best_combinations(parts: Sequence[Sequence[S]], count: int) -> list[list[S]]:
+    """Given each part's hypotheses, best first: the best whole, and those that differ from it in one part."""
+    firsts = [part[0] for part in parts]
+    if count == 1:
+        return [firsts]
+    log_probability, tokens = sum(first.log_probability for first in firsts), sum(first.tokens for first in firsts)
+
+    def loss(change: tuple[int, S]) -> float:
+        first, other = firsts[change[0]], change[1]
+        changed = log_probability - first.log_probability + other.log_probability
+        return -changed / max(tokens - first.tokens + other.tokens, 1)
+
+    changes = ((index, other) for index, part in enumerate(parts) for other in part[1:])
+    others = [[*firsts[:n], other, *firsts[n + 1 :]] for n, other in nsmallest(count - 1, changes, key=loss)]
+    return sorted([firsts, *others], key=lambda chosen: -mean_score(chosen))
+
+
+def best_chains(parts: Sequence[Sequence[Translation]], count: int) -> list[Translation]:
+    return [chain(chosen) for chosen in best_combinations(parts, count)]
 
 
 def chain(parts: Sequence[Translation]) -> Translation:
@@ -50,18 +92,3 @@ def chain(parts: Sequence[Translation]) -> Translation:
         sum(part.tokens for part in parts),
         tuple(warning for part in parts for warning in part.warnings),
     )
-
-
-def best_chains(parts: Sequence[Sequence[Translation]], count: int) -> list[Translation]:
-    """Given each part's hypotheses, best first: the best whole, then those that differ from it in one part."""
-    firsts = [part[0] for part in parts]
-    best = chain(firsts)
-
-    def loss(change: tuple[int, Translation]) -> float:
-        first, other = firsts[change[0]], change[1]
-        log_probability = best.log_probability - first.log_probability + other.log_probability
-        return -log_probability / max(best.tokens - first.tokens + other.tokens, 1)
-
-    changes = ((index, other) for index, part in enumerate(parts) for other in part[1:])
-    others = [chain([*firsts[:n], other, *firsts[n + 1 :]]) for n, other in nsmallest(count - 1, changes, key=loss)]
-    return sorted([best, *others], key=lambda translation: -translation.score)

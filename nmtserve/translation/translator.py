@@ -1,35 +1,47 @@
-"""One loaded model: admits requests and sees them through. Plain asyncio, with no Triton in it."""
+"""One loaded model: admits requests, and moves their batches between the stages. It has no Triton in it."""
 
 import asyncio
 import uuid
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
+
+import loky
 
 from nmtserve.config.layers import Defaults
 from nmtserve.config.model import WEIGHTS_FOLDER, read_config
 from nmtserve.contract import limits
 from nmtserve.contract.errors import Unavailable
-from nmtserve.contract.replies import Description, Hypothesis
+from nmtserve.contract.replies import Description
+from nmtserve.engine.alternatives import alternatives
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.device import choose_device
-from nmtserve.engine.jobs import Job
+from nmtserve.engine.jobs import Decoded, Job
 from nmtserve.engine.lane import Ticket
 from nmtserve.engine.loading import load_engine
 from nmtserve.engine.queue import Queue
 from nmtserve.engine.statistics import Statistics
-from nmtserve.translation.document import Document, Source
-from nmtserve.translation.ladder import Ladder
+from nmtserve.translation.finish import Finished
+from nmtserve.translation.render import Reply, render
+from nmtserve.translation.rounds import Round, first_round, next_round
+from nmtserve.translation.split import BATCH_WEIGHT, SENTENCE_WEIGHT, Block, Source, Split, in_groups, split
+from nmtserve.translation.tools import Tools
+from nmtserve.translation.workers.parcel import Parcel
+from nmtserve.translation.workers.pool import Pool
+from nmtserve.translation.workers.process import Setup, tokenizer_files
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 SMALL_SENTENCES = 8  # a request with more is bulk
-LARGE_CHARACTERS = 20_000  # a request with more is taken apart and put together off the event loop
-CHARACTERS_PER_TEXT = 200  # what even an empty text costs
-SENTENCES_IN_FLIGHT = 4096  # per request, to bound its memory
-SENTENCES_PER_TURN = 32
+SMALL_CHARACTERS = 2000  # a request with more counts against `max_waiting_characters`
+URGENT_WEIGHT = 2000  # a lighter request never waits for a worker
+OPTIONS_WEIGHT = 1000  # for validating a text's inference options
+SENTENCES_PER_BATCH = 32  # about
+MOST_WORKERS = 8
 TRIAL_STEPS = 6
 
 
@@ -37,15 +49,18 @@ class Translator:
     def __init__(self, name: str, version_folder: Path, instance_kind: str = "MODEL", gpu: int = 0) -> None:
         self.config = config = read_config(version_folder)
         weights = version_folder / WEIGHTS_FOLDER
-        self.defaults = Defaults(name, config)
-        self.codec = Codec(config, weights)
-        self.statistics = Statistics()
-        device = choose_device(config, instance_kind, gpu)
-        frame = self.codec.frame(self.defaults.resolve([], {}).config)
-        source = (*frame.before, *self.codec.source.encode("1, 2, 3, 4").pieces, *frame.after)
+        codec, device = Codec(config, weights), choose_device(config, instance_kind, gpu)
+        frame = codec.frame(Defaults(name, config).resolve([], {}).config)
+        source = (*frame.before, *codec.source.encode("1, 2, 3, 4").pieces, *frame.after)
         trial = Job(source, frame.target_start, len(frame.target_start) + TRIAL_STEPS)
-        self.engine, obstacle = load_engine(config, weights, device, self.codec, trial)
+        self.engine, obstacle = load_engine(config, weights, device, codec, trial)
+        self.statistics = Statistics()
         self.queue = Queue(self.engine, config.serving.cache_mb << 20, self.statistics)
+
+        thresholds = {target: self.engine.doubt_threshold(target) for target in config.languages.targets}
+        self.tools = Tools(name, config, codec, thresholds)
+        self.setup = Setup(name, config, tokenizer_files(weights), thresholds)
+        self.workers = Pool(self.tools, self.setup, config.serving.text_workers or min(loky.cpu_count(), MOST_WORKERS))
         self.description = Description(
             uuid.uuid4().hex,
             version_folder.name,
@@ -59,35 +74,87 @@ class Translator:
             self.engine.name,
             obstacle,
         )
+        self._batches_at_once = device.backlog // SENTENCES_PER_BATCH  # of one request: they keep the engine full
         self._free_requests = config.serving.max_waiting_requests or device.backlog
         self._waiting_characters = 0
 
     async def translate(
         self, sources: Sequence[Source], *, align: bool = True, max_batch_size: int | None = None
-    ) -> list[list[Hypothesis]]:
-        characters = sum(len(source.text) for source in sources)
+    ) -> list[Reply]:
+        with self._admitted(sum([len(source.text) + len(source.prefix) for source in sources])):
+            splits = await self._split(sources, align)
+            limits.check_reply_size(sum([s.reply_characters for s in splits]), sum([s.aligned_words for s in splits]))
+            sentences = sum([each.sentences for each in splits])
+            owner = sources[0].asked.owner if sources else ""
+            ticket = Ticket(sentences > SMALL_SENTENCES, max_batch_size or self.config.serving.max_batch_size, owner)
+            replies = await self._replies(splits, ticket)
+        self.statistics.sentences += sentences
+        self.statistics.warnings += sum([reply.warnings for reply in replies])
+        return replies
 
-        size = characters + CHARACTERS_PER_TEXT * len(sources)
-        with self._admitted(characters):
-            documents = await without_blocking(
-                size, lambda: [Document(source, self.codec, align=align) for source in sources]
-            )
-            limits.check_reply_size(sum(document.reply_size for document in documents))
-            sentences = [sentence for document in documents for sentence in document.sentences]
-            ticket = Ticket(len(sentences) > SMALL_SENTENCES, max_batch_size or self.config.serving.max_batch_size)
-            ladder = Ladder(
-                self.codec, partial(self.queue.decode, ticket=ticket), self.engine.doubt_threshold, self.statistics
-            )
-            translated = iter(await gather_in_turns(map(ladder.translate, sentences)))
-            results = await without_blocking(size, lambda: [document.assemble(translated) for document in documents])
-        self.statistics.sentences += len(sentences)
-        self.statistics.warnings += sum(len(hypotheses[0].warnings) for hypotheses in results)
-        return results
+    def close(self) -> None:
+        self.workers.retire(idle_seconds=0)
+        self.engine.close()
+
+    async def _split(self, sources: Sequence[Source], align: bool) -> list[Split]:
+        # Settings that many texts share are read once for each group, so large ones make for large groups.
+        shared = max([source.asked.size for source in sources], default=0)
+        groups = list(in_groups(sources, weigh, max(BATCH_WEIGHT, shared)))
+
+        def split_group(group: list[Source]) -> Awaitable[Split]:
+            configs = {config for source in group for config in (*source.asked.configs, source.asked.options)}
+            weight = sum(map(weigh, group)) + sum(map(len, configs))
+            return self.workers.run(weight, len(groups) == 1 and weight <= URGENT_WEIGHT, split, group, align)
+
+        return await in_turns(split_group, groups, self._batches_at_once)
+
+    async def _replies(self, splits: list[Split], ticket: Ticket) -> list[Reply]:
+        """Each group of texts is rendered as soon as its last batch is done."""
+        empty: Parcel[list[Block]] = Parcel([], 0)
+        batches = [(group, batch) for group, each in enumerate(splits) for batch in each.batches or [empty]]
+        unfinished, size = Counter(group for group, _ in batches), 0
+        finished: list[list[Parcel[list[Finished]]]] = [[] for _ in splits]
+        urgent = len(batches) == 1 and batches[0][1].weight <= URGENT_WEIGHT
+
+        async def see_through(rank: int) -> list[Reply]:
+            nonlocal size
+            group, batch = batches[rank]
+            batches[rank] = group, empty
+            finished[group] += await self._rounds(batch, ticket, rank, urgent)
+            unfinished[group] -= 1
+            if unfinished[group]:
+                return []
+            outlines, blocks, finished[group] = splits[group].outlines, finished[group], []
+            replies = await self.workers.run(outlines.weight, urgent, render, outlines, blocks)
+            size += sum([len(reply.hypotheses) for reply in replies])
+            limits.check_reply_bytes(size)
+            return replies
+
+        for each in splits:
+            each.batches.clear()
+        results = await in_turns(see_through, range(len(batches)), self._batches_at_once)
+        return [reply for replies in results for reply in replies]
+
+    async def _rounds(
+        self, batch: Parcel[list[Block]], ticket: Ticket, rank: int, urgent: bool
+    ) -> list[Parcel[list[Finished]]]:
+        finished, now = [], await self.workers.run(batch.weight, urgent, first_round, batch)
+        while True:
+            finished.append(now.finished)
+            self.statistics.retries += now.retries
+            if not now.jobs:
+                return finished
+            answers = await self._decode(now, partial(self.queue.decode, ticket=ticket, rank=rank))
+            now = await self.workers.run(now.open.weight, urgent, next_round, now.open, answers)
+
+    @staticmethod
+    async def _decode(now: Round, decode: Callable[[list[Job]], Awaitable[list[list[Decoded]]]]) -> list[list[Decoded]]:
+        return await (alternatives(decode, now.jobs, now.branching) if now.branching else decode(now.jobs))
 
     @contextmanager
     def _admitted(self, characters: int) -> Iterator[None]:
         # Large requests cannot take the room of small ones, and one alone always fits.
-        characters = characters if characters > LARGE_CHARACTERS // 10 else 0
+        characters = characters if characters > SMALL_CHARACTERS else 0
         room = self.config.serving.max_waiting_characters - self._waiting_characters
         if not self._free_requests or (self._waiting_characters and characters > max(room, 0)):
             self.statistics.refused += 1
@@ -102,24 +169,29 @@ class Translator:
             self._waiting_characters -= characters
 
 
-async def without_blocking(size: int, work: Callable[[], T]) -> T:
-    return await asyncio.to_thread(work) if size > LARGE_CHARACTERS else work()
+def weigh(source: Source) -> int:
+    return len(source.text) + len(source.prefix) + SENTENCE_WEIGHT + OPTIONS_WEIGHT * bool(source.asked.options)
 
 
-async def gather_in_turns(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Like asyncio.gather, but lets other requests run between its starts, and stops all when one fails."""
-    tasks: list[asyncio.Task[T]] = []
-    running: set[asyncio.Task[T]] = set()
+async def in_turns(work: Callable[[T], Awaitable[U]], items: Sequence[T], width: int) -> list[U]:
+    """Works on that many items at once, lets other requests run between them, and stops all when one fails."""
+    if len(items) == 1:
+        return [await work(items[0])]
+    results: dict[int, U] = {}
+    waiting = enumerate(items)
+
+    async def take_items() -> None:
+        for index, item in waiting:
+            results[index] = await work(item)
+            await asyncio.sleep(0)
+
+    tasks = []
     try:
-        for coroutine in work:
-            tasks.append(asyncio.create_task(coroutine))
-            running.add(tasks[-1])
-            tasks[-1].add_done_callback(running.discard)
-            if len(tasks) % SENTENCES_PER_TURN == 0:
-                await asyncio.sleep(0)
-                while len(running) >= SENTENCES_IN_FLIGHT:
-                    await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
-        return await asyncio.gather(*tasks)
+        for _ in range(min(width, len(items))):
+            tasks.append(asyncio.create_task(take_items()))
+            await asyncio.sleep(0)
+        await asyncio.gather(*tasks)
     finally:
-        for task in running:
+        for task in tasks:
             task.cancel()
+    return [results[index] for index in range(len(items))]

@@ -1,24 +1,21 @@
 """Reads a V2 request's tensors and parameters."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
 from typing import Any, get_args
 
-from nmtserve.config.layers import Layer, Resolved, read_layer
+import msgspec
+
 from nmtserve.contract import limits, tensors
 from nmtserve.contract.errors import InvalidInput, TooLarge
-from nmtserve.contract.json_input import read_object
 from nmtserve.contract.settings import Mode, Settings
-from nmtserve.engine.codec import Frame
-from nmtserve.translation.document import Source
-from nmtserve.translation.translator import Translator
+from nmtserve.translation.split import Source
+from nmtserve.translation.tools import Asked
 
-RECENT_CONFIGS = 8  # a client sends the same glossary with each request, and it is indexed once
+SETTINGS = frozenset(Settings.__struct_fields__)
+MODES = frozenset(("", *get_args(Mode)))
 
 
-def read_sources(
-    inputs: Mapping[str, Sequence[bytes]], parameters: Mapping[str, Any], translator: Translator
-) -> list[Source]:
+def read_sources(inputs: Mapping[str, Sequence[bytes]], parameters: Mapping[str, Any]) -> list[Source]:
     count = len(inputs[tensors.TEXT.name])
     limits.check_size(count, 0)
     if sum(len(element) for elements in inputs.values() for element in elements) > limits.BODY_BYTES:
@@ -40,28 +37,22 @@ def read_sources(
     if sum(map(len, column(tensors.TARGET_PREFIX))) > limits.BODY_BYTES:  # one element can stand for thousands
         raise TooLarge(f"The prefixes are larger than the limit of {limits.BODY_BYTES:,} bytes.")
     limits.check_size(count, sum(map(len, texts)))
-    if unknown := set(modes) - {"", *get_args(Mode)}:
+    if unknown := set(modes) - MODES:
         raise InvalidInput(f"`mode` is {min(unknown)!r}; it may be {' or '.join(get_args(Mode))}.")
-    from_parameters = read_layer({key: parameters[key] for key in Settings.__struct_fields__ if key in parameters})
-
-    layer = cache(read_config_input)
-
-    @cache
-    def settings(config: bytes, text_config: bytes, options: bytes) -> tuple[Resolved, Frame]:
-        layers = from_parameters, layer(config), layer(text_config)
-        resolved = translator.defaults.resolve(layers, read_object(options, "`options`") if options else {})
-        return resolved, translator.codec.frame(resolved.config)
-
-    per_text = map(settings, column(tensors.CONFIG), column(tensors.TEXT_CONFIG), column(tensors.OPTIONS))
+    settings = {key: parameters[key] for key in SETTINGS.intersection(parameters)}
+    from_parameters, owner = msgspec.json.encode(settings) if settings else b"", str(parameters.get(tensors.OWNER, ""))
+    columns = column(tensors.CONFIG), column(tensors.TEXT_CONFIG), column(tensors.OPTIONS)
     return [
-        Source(text, *resolved, prefix if prefix.strip() else "", mode == "alternatives")
-        for text, resolved, prefix, mode in zip(texts, per_text, strings(tensors.TARGET_PREFIX), modes, strict=True)
+        Source(
+            text,
+            Asked((from_parameters, config, own), options, owner),
+            prefix if prefix.strip() else "",
+            mode == "alternatives",
+        )
+        for text, prefix, mode, config, own, options in zip(
+            texts, strings(tensors.TARGET_PREFIX), modes, *columns, strict=True
+        )
     ]
-
-
-@lru_cache(maxsize=RECENT_CONFIGS)
-def read_config_input(config: bytes) -> Layer:
-    return read_layer(read_object(config, "The config")) if config else Layer({}, None)
 
 
 def read_max_batch_size(parameters: Mapping[str, Any]) -> int | None:

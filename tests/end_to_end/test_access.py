@@ -1,6 +1,11 @@
-import pytest
+import re
+from pathlib import Path
 
-from tests.servers import Server
+import pytest
+import requests
+
+from nmtserve.contract.access import KEY_NAME, triton_key
+from tests.servers import Server, wait_for
 
 BODY = {"src": [{"text": "door"}]}
 NO_MODEL = {"model": "none"}  # a 404 shows that the request was let in
@@ -51,8 +56,39 @@ def test_a_user_key_is_not_the_admin_key(keyed, path):
     assert statuses == [401, 403, 404]
 
 
-def test_no_process_shows_the_admin_key(keyed):
-    assert not any("boss" in " ".join(process.cmdline()) for process in keyed.family())
+def test_no_command_line_shows_a_key_and_tritons_key_is_in_force(keyed):
+    shown = " ".join(word for process in [keyed.process, *keyed.family()] for word in process.cmdline())
+    assert "tritonserver" in shown and "boss" not in shown and triton_key("boss") not in shown + keyed.log
+    index = f"http://{keyed.triton_http}/v2/repository/index"
+    assert [requests.post(index, headers={KEY_NAME: key}).status_code for key in ("", triton_key("boss"))] == [403, 200]
+
+
+@pytest.mark.parametrize("route", range(4))
+def test_one_key_gets_no_cached_answer_of_another(keyed, route):
+    text = f"The train leaves from platform {route}."
+    tensor = {"name": "text", "datatype": "BYTES", "shape": [1], "data": [text]}
+    path, body = [
+        ("/translate", {"src": [{"text": text}]}),
+        ("/translate", {"q": text, "source": "en", "target": "de"}),
+        ("/v2/translate", {"text": [text], "target_lang": "DE"}),
+        ("/v2/models/t5-small/infer", {"inputs": [tensor], "parameters": {"owner": "chosen"}}),
+    ][route]
+    before = keyed.settled_metric("nmtserve_model_cache_hits_total")
+    assert keyed.post(path, body, headers=bearer("one")).ok and keyed.post(path, body, headers=bearer("two")).ok
+    assert keyed.settled_metric("nmtserve_model_cache_hits_total") == before
+    assert keyed.post(path, body, headers=bearer("two")).ok
+    wait_for(lambda: keyed.metric("nmtserve_model_cache_hits_total") > before)
+
+
+@pytest.mark.parametrize("path", ["/detect", "/translate", "/v2/translate"])
+@pytest.mark.parametrize("body", [b"q=" + b"%41" * 2_700_000, b'{"q": [' + b"[]," * 2_700_000 + b"[]]}"], ids=len)
+def test_a_large_body_without_a_key_is_refused_in_little_memory(keyed, path, body):
+    def peak():
+        return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{keyed.process.pid}/status").read_text())[1]) << 10
+
+    Path(f"/proc/{keyed.process.pid}/clear_refs").write_text("5")  # resets the peak
+    before = peak()
+    assert "key" in keyed.post(path, data=body).text and peak() - before < 8 * len(body)
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,16 @@ def test_overload_is_refused_and_a_client_that_leaves_frees_its_place(own_reposi
         assert isinstance(leaving.exception(), requests.Timeout)
         wait_for(lambda: server.send(["The door"]).ok)
         assert server.settled_metric("nmtserve_model_batch_size_sum") < 4000
-        assert "POST /translate 499" in server.log
+        assert "POST /translate 499" in server.log and "Warning" not in server.log
+
+
+def test_large_requests_share_a_budget_that_small_ones_do_not_need(own_repository, tmp_path):
+    edit_config(own_repository / "t5-small" / "1", serving={"max_waiting_characters": 100_000})
+    with Server.embedded(own_repository, tmp_path / "log") as server, ThreadPoolExecutor(1) as pool:
+        pool.submit(server.wait_until_ready().send, sentences(9000))  # far over the budget, but alone
+        wait_for(lambda: server.metric("nmtserve_model_requests_total"))
+        assert [server.send(sentences(count, 10_000)).status_code for count in (50, 5)] == [503, 200]
+        server.process.send_signal(signal.SIGINT)
 
 
 def test_a_small_request_passes_a_bulk_one(own):

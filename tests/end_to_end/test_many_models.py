@@ -1,4 +1,7 @@
-"""Routing, detection and pivoting. The second model is the starter again, declared as German to Italian."""
+"""Routing, detection and pivoting. The second model is the starter again, declared as German to Italian.
+
+It really writes French, so that its answers differ from the first model's.
+"""
 
 import re
 import shutil
@@ -22,8 +25,8 @@ def many(starter_repository, tmp_path_factory):
     with Server.embedded(repository, folder / "log") as server:
         server.wait_until_ready()
         added = shutil.copytree(starter_repository / "t5-small", repository / "de-it")
-        languages = {"sources": {"de": "English"}, "targets": {"it": "German"}}
-        edit_config(added / "1", source="de", target="it", languages=languages, serving={"engine": "ctranslate2"})
+        languages = {"sources": {"de": "English"}, "targets": {"it": "French"}}
+        edit_config(added / "1", source="de", target="it", languages=languages)
         assert server.send(["a"], source="de", target="it").status_code == 400
         assert server.post("/reload_model").ok
         yield server
@@ -32,16 +35,22 @@ def many(starter_repository, tmp_path_factory):
 def test_models_are_listed(many):
     added, starter = many.get("/models").json()["models"]
     assert (starter["name"], starter["default"], len(starter["pairs"])) == ("t5-small", True, 3)
-    assert (starter["engine"], added["engine"]) == ("stepping", "ctranslate2")
+    assert (starter["engine"], added["engine"]) == ("stepping", "stepping")
     assert (added["state"], added["version"], added["pairs"]) == ("ready", "1", [{"source": "de", "target": "it"}])
     assert {each["code"]: each["targets"] for each in many.get("/languages").json()}["en"] == ["de", "fr", "it", "ro"]
 
 
 def test_one_request_mixes_models_and_pairs(many):
-    configs = [{"target": "fr"}, {"model": "de-it"}, {}, {"source": "DE-at", "target": "it"}]
+    configs = [{"target": "ro"}, {"model": "de-it"}, {}, {"source": "DE-at", "target": "it"}]
     reply = many.send([{"text": "The door", "config": config} for config in configs]).json()
-    french, other, german = (many.translate("The door", **config) for config in configs[:3])
-    assert [each[0]["text"] for each in reply["tgt"]] == [french, other, german, other] and french != german
+    romanian, french, german = (many.translate("The door", target=target) for target in ("ro", "fr", "de"))
+    assert [each[0]["text"] for each in reply["tgt"]] == [romanian, french, german, french]
+    assert len({romanian, french, german}) == 3
+
+
+def test_a_pivot_is_one_model_after_the_other(many):
+    text = "The door is open."
+    assert many.translate(text, target="it") == many.translate(many.translate(text), model="de-it")
 
 
 def test_inference_options(many):

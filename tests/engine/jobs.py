@@ -16,8 +16,9 @@ def all_at_once(queue, *requests):
     """Each request is a ticket and its jobs."""
 
     async def gather():
-        futures = [queue.decode(job, ticket) for ticket, jobs in requests for job in jobs]
-        return await asyncio.gather(*futures, return_exceptions=True)
+        futures = [queue.decode([job], ticket) for ticket, jobs in requests for job in jobs]
+        outcomes = await asyncio.gather(*futures, return_exceptions=True)
+        return [outcome if isinstance(outcome, Exception) else outcome[0] for outcome in outcomes]
 
     return asyncio.run(gather())
 

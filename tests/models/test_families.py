@@ -7,6 +7,7 @@ import torch
 import transformers
 from ctranslate2.converters import TransformersConverter
 
+from nmtserve.engine.model_file import ModelFile
 from tests.models import tiny
 
 # How to build it, the pair to try, and how Transformers is told that pair: text before, tokenizer options, first token.
@@ -94,6 +95,14 @@ def test_every_layout_of_a_checkpoint_gives_the_same_weights(layout, models, tmp
         tiny.write_json(folder / "pytorch_model.bin.index.json", {"weight_map": shard_of})
 
     assert (models.add(folder).weights / "model.bin").read_bytes() == expected
+
+
+def test_float16_storage_halves_the_weights_and_keeps_the_scores(models, checkpoint):
+    full, half = (models.add(checkpoint, "--quantization", kind) for kind in ("float32", "float16"))
+    name = "decoder/layer_0/ffn/linear_0/weight"
+    assert [ModelFile(model.weights).variables[name].dtype for model in (full, half)] == ["float32", "float16"]
+    first = [model.decode(tiny.ENGLISH[0], limit=1).log_probability for model in (full, half)]
+    assert first[0] == pytest.approx(first[1], abs=0.02)
 
 
 def test_nllb_keeps_every_language_and_warns_of_its_licence(models, tmp_path):

@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from nmtserve.text.glossary import Glossary, find_terms
@@ -27,6 +29,12 @@ def applied(text, *glossaries):
 )
 def test_terms(text, expected):
     assert applied(text) == expected
+
+
+def test_any_of_very_many_spellings_matches():
+    spellings = ["".join(letters) for letters in itertools.product(*zip("NATIONAL", "national", strict=True))]
+    terms = {spelling: spelling[::-1] for spelling in spellings if spelling != "nationaL"}
+    assert applied("natIOnal", terms) == [("natIOnal", "lanOItan")] and len(applied("nationaL", terms)) == 1
 
 
 def test_the_later_glossary_wins():

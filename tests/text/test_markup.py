@@ -13,7 +13,7 @@ from tests.samples import TAG, markup
 
 
 def passages(source, xml=False, **options):
-    return [passage.text for passage in Page(source, xml=xml, **options).passages if passage.text.strip()]
+    return [passage.text for passage in Page(source, xml=xml, **options).passages() if passage.text.strip()]
 
 
 @pytest.mark.parametrize(
@@ -57,15 +57,22 @@ def test_nesting_is_limited():
         passages("<b>" * (limits.MARKUP_DEPTH + 1))
 
 
-@given(markup, st.randoms(), st.booleans())
-def test_tags_come_back_once_and_nested_whatever_the_word_order(source, random, xml):
+@given(markup, st.randoms(), st.booleans(), st.integers(2, 200))
+def test_tags_come_back_once_and_nested_whatever_the_word_order(source, random, xml, longest):
     page, result, position = Page(source, xml=xml), "", 0
-    for passage in page.passages:
+    pieces = [
+        piece
+        for whole in page.passages()
+        for piece in whole.pieces((at, min(at + longest, len(whole.text))) for at in range(0, len(whole.text), longest))
+    ]
+    for passage in pieces:
         words = [Word(" ", word[0], (word.span(),), word.start()) for word in WORD.finditer(passage.text)]
         words = [word for word in words if word.text == "\ufffc" or random.random() < 0.8]
         random.shuffle(words)
-        result += source[position : passage.start] + join(put_markup_back(page, passage, words))
-        position = passage.end
+        result += source[position : passage.start] + join(
+            put_markup_back(passage, page.visible[passage.start :], words)
+        )
+        position = passage.start + len(passage.source)
     result += source[position:]
 
     elements = ElementTree.fromstring(f"<r>{source}</r>").iter()
@@ -78,4 +85,5 @@ def test_tags_come_back_once_and_nested_whatever_the_word_order(source, random, 
         return {child.get("id"): parent.get("id") for child, parent in pairs if child.get("id") in wrappers}
 
     assert sorted(TAG.findall(result)) == sorted(TAG.findall(source))
-    assert parents(result) == parents(source)
+    if len(pieces) == sum(bool(whole.text) for whole in page.passages()):  # an element that is cut keeps its place only
+        assert parents(result) == parents(source)

@@ -1,8 +1,9 @@
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
-from nmtserve.text.protect import hidden_spans
-from nmtserve.text.segments import find_segments, halve, shield
+from nmtserve.text.protect import cover, hidden_spans
+from nmtserve.text.segments import LONGEST_SEGMENT, find_segments, halve, shield, short_ranges
 from tests.samples import any_text
 
 
@@ -48,3 +49,18 @@ def test_segments_are_ordered_and_leave_out_no_letter(text):
         assert position <= start
         assert not any(map(str.isalpha, text[position:start].replace("ℹ", "")))
         position = end
+
+
+def test_a_long_line_is_split_as_a_short_one_is():
+    sentences = ["Dr. Lee left at 5 p.m. on Monday.", "She ran!", "Why did nobody stop her?"] * 400
+    assert segments(" ".join(sentences)) == sentences
+
+
+@given(any_text, st.integers(1, 1000))
+def test_short_ranges_are_ordered_and_lose_nothing(unit, count):
+    text = (unit * count).strip()
+    spans = hidden_spans(text)
+    ranges = list(short_ranges(text, spans, 0, len(text)))
+    assert "".join("".join(text[start:end] for start, end in ranges).split()) == "".join(text.split())
+    inside, longest_span = cover(len(text), spans, inset=1), max((end - start for start, end, _ in spans), default=0)
+    assert all(not inside[start] and 0 < end - start <= 2 * LONGEST_SEGMENT + longest_span for start, end in ranges)

@@ -3,28 +3,37 @@ import asyncio
 import msgspec
 import pytest
 
-from nmtserve.config.layers import read_layer
 from nmtserve.engine.jobs import Search
 from nmtserve.engine.lane import Ticket
-from nmtserve.translation.document import Source
+from nmtserve.translation.split import Source
+from nmtserve.translation.tools import Asked
 from nmtserve.translation.translator import Translator
 
 
 @pytest.fixture(scope="session")
-def translator(starter_repository):
-    return Translator("t5-small", starter_repository / "t5-small" / "1")
+def run():
+    """One event loop for all tests, as a model has."""
+    loop = asyncio.new_event_loop()
+    yield loop.run_until_complete
+    loop.close()
 
 
 @pytest.fixture(scope="session")
-def translate_all(translator):
-    """The best hypothesis of each text, as JSON would have it."""
+def translator(starter_weights):
+    translator = Translator("t5-small", starter_weights.parent)
+    yield translator
+    translator.close()
 
-    def run(texts, prefix="", **config):
-        settings = translator.defaults.resolve([read_layer(config)], {})
-        sources = [Source(text, settings, translator.codec.frame(settings.config), prefix) for text in texts]
-        return [msgspec.to_builtins(best) for best, *_ in asyncio.run(translator.translate(sources))]
 
-    return run
+@pytest.fixture(scope="session")
+def translate_all(translator, run):
+    """The best hypothesis of each text."""
+
+    def best(texts, prefix="", **config):
+        sources = [Source(text, Asked((msgspec.json.encode(config),)), prefix) for text in texts]
+        return [msgspec.json.decode(reply.hypotheses)[0] for reply in run(translator.translate(sources))]
+
+    return best
 
 
 @pytest.fixture(scope="session")
@@ -38,9 +47,9 @@ def decode_as(translator):
     decode = translator.queue.decode
 
     async def force(job, output):
-        pieces = translator.codec.target.encode(output).pieces
+        pieces = translator.tools.codec.target.encode(output).pieces
         forced = job._replace(prefix=tuple(pieces), limit=len(pieces) + 1, search=Search())
-        [decoded] = await decode(forced, Ticket(bulk=False))
+        [[decoded]] = await decode([forced], Ticket(bulk=False))
         return decoded._replace(pieces=decoded.pieces[: len(pieces)], log_probability=0.0, finished=True)
 
     return force
@@ -51,9 +60,9 @@ def script(translator, decode_as, monkeypatch):
     """Says what the model writes for each sentence that it reads. Its own words differ between processors."""
 
     def use(outputs):
-        async def decode(job, ticket):
-            _task, sentence = translator.codec.source.decode(list(job.source)).text.split(": ", 1)
-            return [await decode_as(job, outputs[sentence])]
+        async def decode(jobs, ticket, rank):
+            read = (translator.tools.codec.source.decode(list(job.source)).text.split(": ", 1)[1] for job in jobs)
+            return [[await decode_as(job, outputs[sentence])] for job, sentence in zip(jobs, read, strict=True)]
 
         monkeypatch.setattr(translator.queue, "decode", decode)
 

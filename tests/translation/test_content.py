@@ -16,6 +16,7 @@ def test_no_sentence_is_dropped(translate):
 
 def test_whitespace_comes_back(translate):
     door, window = translate("The door"), translate("The window")
+    assert len({door, window, "", "The door"}) == 4
     assert translate("\ufeff  The door\r\n\r\n\t- The window \n") == f"\ufeff  {door}\r\n\r\n\t- {window} \n"
 
 
@@ -33,6 +34,7 @@ def test_a_sentence_too_long_for_the_model_is_translated_whole(translate):
 
 
 def test_case(translate):
+    assert translate("Please close the window") not in ("", "Please close the window")
     assert translate("PLEASE CLOSE THE WINDOW") == translate("Please close the window").upper()
     assert translate("Delete All Saved Passwords").lower() == translate("Delete all saved passwords").lower()
     assert "5 kW" in translate("THE ENGINE HAS 5 kW")
@@ -86,7 +88,7 @@ def test_what_cannot_be_mended_has_a_warning(translate_all, script):
     script({"The door is open.": "Die Tür ist offen.", LOREM: LOREM})
     text = f"The door is open. {LOREM}"
     [hypothesis] = translate_all([text])
-    assert hypothesis["warnings"] == [{"kind": "untranslated", "range": (18, len(text) - 1)}]
+    assert hypothesis["warnings"] == [{"kind": "untranslated", "range": [18, len(text) - 1]}]
 
 
 def test_glossary(translate):

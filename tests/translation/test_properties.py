@@ -33,6 +33,7 @@ def test_spans_and_lines_survive(translate_all, texts):
 @given(several(any_text), st.text(max_size=6))
 def test_any_text_and_prefix_is_translated(translate_all, texts, prefix):
     for text, hypothesis in zip(texts, translate_all(texts, prefix=prefix if prefix.strip() else ""), strict=True):
+        assert bool(hypothesis["text"].strip()) >= bool(text.strip())
         assert "⁇" not in hypothesis["text"] or "⁇" in text + prefix
         check_alignment(text, hypothesis)
 

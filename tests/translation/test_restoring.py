@@ -1,31 +1,25 @@
 """Outputs that a model gives only now and then are forced on it as a prefix, for real attention to go with them."""
 
-import asyncio
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nmtserve.engine.jobs import Job
 from nmtserve.text.words import join
 from nmtserve.translation.checks import find_faults
-from nmtserve.translation.document import Document, Source
 from nmtserve.translation.draft import Draft
-from nmtserve.translation.ladder import NO_PREFIX
-from nmtserve.translation.masking import Masked
+from nmtserve.translation.prepare import prepare
 from nmtserve.translation.restoring import restore
+from nmtserve.translation.split import Source, split
 
 
 @pytest.fixture(scope="module")
-def draft(translator, decode_as):
-    codec, resolved = translator.codec, translator.defaults.resolve([], {})
-    frame = codec.frame(resolved.config)
-
+def draft(translator, decode_as, run):
     def force(text, output, finished=True):
-        [sentence] = Document(Source(text, resolved, frame), codec, align=True).sentences
-        masked = Masked(sentence, codec)
-        decoded = asyncio.run(decode_as(Job((*frame.before, *masked.tokens.pieces, *frame.after), (), 0), output))
-        return Draft(masked, decoded._replace(finished=finished), codec.target, NO_PREFIX)
+        [batch] = split(translator.tools, [Source(text)], align=True).batches
+        [[sentence]] = (block.sentences for block in batch.open())
+        pending = prepare(translator.tools.codec, sentence).pending
+        decoded = run(decode_as(pending.job, output))._replace(finished=finished)
+        return Draft(pending.masked, decoded, translator.tools.codec.target, pending.prefix)
 
     return force
 

@@ -9,9 +9,9 @@ from nmtserve.contract.errors import InvalidInput, Unauthorized
 from nmtserve.contract.json_input import validate
 from nmtserve.contract.languages import AUTO, english_name
 from nmtserve.contract.settings import Name, Settings
-from nmtserve_frontend.access import require_user
+from nmtserve_frontend.access import owner_of
 from nmtserve_frontend.api.route import ErrorShape, Route
-from nmtserve_frontend.api.wire import parameters, reply, service
+from nmtserve_frontend.api.wire import authorized_parameters, reply, service
 from nmtserve_frontend.core.service import Order, Text
 
 ERRORS = ErrorShape(statuses={Unauthorized: 403})
@@ -57,7 +57,7 @@ class DeepLReply(Struct):
 
 async def translate(request: Request) -> HTTPResponse:
     """Translate as DeepL does."""
-    fields = authorized_parameters(request)
+    fields = await fields_of(request)
     if refused := [name for name in REFUSED if fields.get(name)]:
         raise InvalidInput(f"This server does not support `{refused[0]}`.")
     asked = validate(fields, DeepLRequest, "The request", strict=False)
@@ -74,7 +74,7 @@ async def translate(request: Request) -> HTTPResponse:
         "align": False,
     }
     validate(config, Settings, "The request")
-    order = Order([Text(text) for text in asked.text], config, same_language_is_copied=True)
+    order = Order([Text(text) for text in asked.text], config, owner_of(request), same_language_is_copied=True)
     translations = [
         DeepLTranslation(
             (result.detected.language if result.detected else str(asked.source_lang)).partition("-")[0].upper(),
@@ -90,7 +90,7 @@ async def translate(request: Request) -> HTTPResponse:
 
 async def languages(request: Request) -> HTTPResponse:
     """The source languages, or with type=target the target languages."""
-    side, router = authorized_parameters(request).get("type", "source"), service(request).router()
+    side, router = (await fields_of(request)).get("type", "source"), service(request).router()
     if side not in ("source", "target"):
         raise InvalidInput("`type` must be source or target.")
     codes = router.sources() if side == "source" else with_regions(router.targets())
@@ -100,7 +100,7 @@ async def languages(request: Request) -> HTTPResponse:
 
 async def languages_by_resource(request: Request) -> HTTPResponse:
     """The languages for resource=translate_text; none for any other, so that clients do not try it."""
-    if authorized_parameters(request).get("resource", "translate_text") != "translate_text":
+    if (await fields_of(request)).get("resource", "translate_text") != "translate_text":
         return reply([])
     router = service(request).router()
     sources, targets = router.sources(), router.targets() + with_regions(router.targets())
@@ -121,24 +121,22 @@ async def languages_by_resource(request: Request) -> HTTPResponse:
 
 async def usage(request: Request) -> HTTPResponse:
     """Nothing is billed, and there is no quota."""
-    authorized_parameters(request)
+    await fields_of(request)
     return reply({"character_count": 0, "character_limit": NO_QUOTA})
 
 
 async def glossary_language_pairs(request: Request) -> HTTPResponse:
-    authorized_parameters(request)
+    await fields_of(request)
     return reply({"supported_languages": []})
 
 
 async def not_offered(request: Request, rest: str = "") -> HTTPResponse:
-    authorized_parameters(request)
+    await fields_of(request)
     raise InvalidInput("This server offers neither stored glossaries nor document translation.")
 
 
-def authorized_parameters(request: Request) -> dict[str, Any]:
-    fields = parameters(request, lists=("text",))
-    require_user(request, str(fields.get("auth_key") or ""))
-    return fields
+async def fields_of(request: Request) -> dict[str, Any]:
+    return await authorized_parameters(request, "auth_key", lists=["text"])
 
 
 def with_regions(codes: tuple[str, ...]) -> tuple[str, ...]:

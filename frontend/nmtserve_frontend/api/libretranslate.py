@@ -10,9 +10,9 @@ from nmtserve.contract.errors import Forbidden, TooLarge, Unauthorized
 from nmtserve.contract.json_input import validate
 from nmtserve.contract.languages import AUTO, english_name
 from nmtserve.contract.settings import Name
-from nmtserve_frontend.access import MissingKey, require_user
+from nmtserve_frontend.access import MissingKey, owner_of
 from nmtserve_frontend.api.route import Error, ErrorShape, Route
-from nmtserve_frontend.api.wire import parameters, reply, service
+from nmtserve_frontend.api.wire import authorized_parameters, reply, service
 from nmtserve_frontend.core.detection import Detection, detect
 from nmtserve_frontend.core.service import Order, Text
 
@@ -55,13 +55,16 @@ class Language(Struct):
 
 
 async def translate(request: Request, fields: dict[str, Any]) -> HTTPResponse:
-    request.ctx.errors = ERRORS
-    require_user(request, str(fields.get("api_key") or ""))
     asked = validate(fields, LibreTranslateRequest, "The request", strict=False)
     texts = [asked.q] if isinstance(asked.q, str) else asked.q
     alternatives = max(asked.alternatives or 0, 0)
     config = {"source": asked.source, "target": asked.target, "format": asked.format or "text", "align": False}
-    order = Order([Text(text) for text in texts], config | {"n_best": alternatives + 1}, same_language_is_copied=True)
+    order = Order(
+        [Text(text) for text in texts],
+        config | {"n_best": alternatives + 1},
+        owner_of(request),
+        same_language_is_copied=True,
+    )
     results = await service(request).translate(order)
 
     def shaped(values: list[Any]) -> Any:
@@ -84,8 +87,7 @@ async def languages(request: Request) -> HTTPResponse:
 
 async def detect_language(request: Request) -> HTTPResponse:
     """The likeliest of the served languages."""
-    fields = parameters(request)
-    require_user(request, str(fields.get("api_key") or ""))
+    fields = await authorized_parameters(request, "api_key")
     best, *others = detect(validate(fields, DetectRequest, "The request").q, all_languages(request))
     likely = [best, *(other for other in others if other.confidence >= 0.01)]
     return reply([detected(detection) for detection in likely[:DETECTIONS_LISTED]])

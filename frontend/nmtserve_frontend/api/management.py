@@ -7,12 +7,12 @@ from msgspec import Struct
 from sanic import HTTPResponse, Request
 
 from nmtserve.contract.errors import NotFound, Unavailable
-from nmtserve.contract.json_input import read_object, validate
+from nmtserve.contract.json_input import validate
 from nmtserve.contract.settings import Name
 from nmtserve_frontend.access import require_admin, require_user
 from nmtserve_frontend.api.route import Route
-from nmtserve_frontend.api.wire import reply, service
-from nmtserve_frontend.cluster.replica import State
+from nmtserve_frontend.api.wire import json_body, reply, service
+from nmtserve_frontend.cluster.state import State
 
 
 class Status(Struct, omit_defaults=True):
@@ -52,21 +52,21 @@ class ModelChoice(Struct, forbid_unknown_fields=True):
 
 async def status(request: Request) -> HTTPResponse:
     """Whether the default model, or the one named by ?model=, can translate."""
-    router, cluster = service(request).router(), service(request).cluster
+    router = service(request).router()
     name = request.args.get("model") or router.default
-    if name not in router.models and name != router.default and not cluster.error:
+    if name not in router.models and name != router.default and not router.view.error:
         raise NotFound(f"There is no model {name!r}.")
     state = router.models[name].state if name in router.models else "unavailable"
     others: dict[str, State] = {
         other: model.state for other, model in router.models.items() if other != name and model.state != "ready"
     }
-    message = str(cluster.not_served(name)) if state in ("failed", "unavailable") else None
+    message = str(router.view.not_served(name)) if state in ("failed", "unavailable") else None
     return reply(Status(state, message, others), 200 if state == "ready" else 503)
 
 
 async def health(request: Request) -> HTTPResponse:
     """Whether a Triton answers, whatever the state of its models."""
-    if error := service(request).cluster.error:
+    if error := service(request).cluster.view.error:
         raise Unavailable(error)
     return reply(Health("ok"))
 
@@ -88,19 +88,19 @@ async def models(request: Request) -> HTTPResponse:
 
 async def unload_model(request: Request) -> HTTPResponse:
     """Unload one model, or all, and free the memory."""
-    await change(request, service(request).cluster.unload)
+    await change(request, request.app.ctx.management.unload)
     return reply(Status("unloaded"))
 
 
 async def reload_model(request: Request) -> HTTPResponse:
     """Read one model, or all, from the repository again. The old version serves until the new one is ready."""
-    await change(request, service(request).cluster.reload)
+    await change(request, request.app.ctx.management.reload)
     return reply(Status("ready"))
 
 
 async def change(request: Request, apply: Callable[[str | None], Awaitable[None]]) -> None:
     require_admin(request)
-    body = read_object(request.body, "The request body") if request.body.strip() not in (b"", b"null") else {}
+    body = await json_body(request) if request.body.strip() not in (b"", b"null") else {}
     # A client that leaves must not stop it halfway.
     await asyncio.shield(apply(validate(body, ModelChoice, "The request").model))
 

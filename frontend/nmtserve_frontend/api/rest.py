@@ -10,22 +10,22 @@ from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.contract.json_input import validate
 from nmtserve.contract.replies import Hypothesis
-from nmtserve.contract.settings import Mode, Settings
-from nmtserve_frontend.access import require_user
+from nmtserve.contract.settings import Mode, Overrides
+from nmtserve_frontend.access import owner_of
 from nmtserve_frontend.api.wire import reply, service
 from nmtserve_frontend.core.service import Order, Text
 
 
 class SourceText(Struct, forbid_unknown_fields=True):
     text: str
-    config: Settings | None = None
+    config: Overrides | None = None
     options: Annotated[dict[str, Any], Meta(description="The model's inference options.")] | None = None
     target_prefix: Annotated[str, Meta(description="The translation starts with this.")] | None = None
     mode: Mode | None = None
 
 
 class RequestOptions(Struct, forbid_unknown_fields=True):
-    config: Settings | None = None
+    config: Overrides | None = None
     max_batch_size: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
     timeout: Annotated[float, Meta(gt=0, le=limits.TIMEOUT_SECONDS, description="In seconds.")] | None = None
 
@@ -41,7 +41,6 @@ class TranslateReply(Struct):
 
 
 async def translate(request: Request, body: dict[str, Any]) -> HTTPResponse:
-    require_user(request)
     if "src" not in body:
         raise InvalidInput("The request does not contain the `src` field.")
     if not isinstance(body["src"], list):
@@ -55,7 +54,9 @@ async def translate(request: Request, body: dict[str, Any]) -> HTTPResponse:
         for item, sent in zip(parsed.src, body["src"], strict=True)
     ]
     config = body["options"]["config"] if options.config else {}
-    results = await service(request).translate(Order(texts, config, options.max_batch_size, options.timeout))
+    results = await service(request).translate(
+        Order(texts, config, owner_of(request), options.max_batch_size, options.timeout)
+    )
     detected = [result.detected and result.detected.language for result in results]
     translations = {"tgt": [msgspec.Raw(result.json) for result in results]}
     return reply({**translations, "detected": detected} if any(detected) else translations)

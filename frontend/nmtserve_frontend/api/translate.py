@@ -1,20 +1,33 @@
 """POST /translate, which the native API and LibreTranslate's both claim."""
 
+from collections.abc import Container
+
 from sanic import HTTPResponse, Request
 
-from nmtserve.contract.json_input import read_object
+from nmtserve_frontend.access import require_user
 from nmtserve_frontend.api import libretranslate, rest
 from nmtserve_frontend.api.route import Error, Route
-from nmtserve_frontend.api.wire import looks_like_json, parameters
+from nmtserve_frontend.api.wire import glance, has_json, json_body, parameters
 
 
 async def translate(request: Request) -> HTTPResponse:
     """Translate texts. A request with `q` in place of `src` is answered as LibreTranslate would."""
-    fields, is_json = parameters(request), bool(request.body) and looks_like_json(request)
-    if "src" not in fields and ("q" in fields or ("target" in fields and not is_json)):
+    if request.app.ctx.options.api_keys:
+        names, key = await glance(request, "api_key")
+        require_user(request, key if is_libretranslate(request, names) else "")
+    fields = await parameters(request)
+    if is_libretranslate(request, fields):
         return await libretranslate.translate(request, fields)
-    is_whole_body = is_json and not request.query_string
-    return await rest.translate(request, fields if is_whole_body else read_object(request.body, "The request body"))
+    is_whole_body = has_json(request) and not request.query_string
+    return await rest.translate(request, fields if is_whole_body else await json_body(request))
+
+
+def is_libretranslate(request: Request, names: Container[str]) -> bool:
+    """If so, errors get its shape from here on."""
+    if "src" in names or not ("q" in names or ("target" in names and not has_json(request))):
+        return False
+    request.ctx.errors = libretranslate.ERRORS
+    return True
 
 
 ROUTES = [

@@ -9,13 +9,13 @@ from sanic import HTTPResponse, Request
 
 from nmtserve.contract import limits, tensors
 from nmtserve.contract.errors import InvalidInput, NotFound
-from nmtserve.contract.json_input import read_object, validate
+from nmtserve.contract.json_input import validate
 from nmtserve.contract.settings import Settings
-from nmtserve_frontend.access import require_user
+from nmtserve_frontend.access import owner_of, require_user
 from nmtserve_frontend.api.route import Error, ErrorShape, Route
-from nmtserve_frontend.api.wire import reply, service
+from nmtserve_frontend.api.wire import json_body, reply, service
 from nmtserve_frontend.cluster.connection import Inference
-from nmtserve_frontend.cluster.replica import Model
+from nmtserve_frontend.cluster.state import Status
 
 ERRORS = ErrorShape(Error)
 FORWARDED_PARAMETERS = (*Settings.__struct_fields__, tensors.MAX_BATCH_SIZE)
@@ -56,7 +56,7 @@ async def server_live(request: Request) -> HTTPResponse:
 
 
 async def server_ready(request: Request) -> HTTPResponse:
-    states = {model.state for model in service(request).cluster.models.values()}
+    states = {model.state for model in service(request).cluster.view.models.values()}
     return HTTPResponse(status=200 if states - {"unloaded"} == {"ready"} else NOT_READY)
 
 
@@ -81,7 +81,7 @@ async def infer(request: Request, name: str, version: str = "") -> HTTPResponse:
         raise InvalidInput(
             "Binary tensors are an extension of Triton's. Send JSON (binary_data=False), or call Triton."
         )
-    body = read_object(request.body, "The request body")
+    body = await json_body(request)
     parsed = validate(body, InferenceRequest, "The request")
     inputs = {tensor.name: read_strings(tensor) for tensor in parsed.inputs}
     if len(inputs) < len(parsed.inputs) or tensors.TEXT.name not in inputs:
@@ -101,18 +101,19 @@ async def infer(request: Request, name: str, version: str = "") -> HTTPResponse:
         raise InvalidInput(f"A setting that is a list or an object goes into the `{tensors.CONFIG.name}` input.")
     outputs: dict[str, list[Any]] = {output: [] for output in wanted}
     if inputs[tensors.TEXT.name]:
+        parameters[tensors.OWNER] = owner_of(request)
         outputs = await service(request).cluster.infer(Inference(name, inputs, wanted, parameters, version=version))
     shape = next(tensor.shape for tensor in parsed.inputs if tensor.name == tensors.TEXT.name)
-    written = [write_output(known[output], shape, values) for output, values in outputs.items()]
+    written = [write_output(known[output], shape, outputs[output]) for output in wanted]
     echoed = {} if parsed.id is UNSET else {"id": parsed.id}
     return reply({"model_name": name, "model_version": served, **echoed, "outputs": written})
 
 
-def find_model(request: Request, name: str, version: str) -> Model:
-    cluster = service(request).cluster
-    model = cluster.models.get(name)
+def find_model(request: Request, name: str, version: str) -> Status:
+    view = service(request).cluster.view
+    model = view.models.get(name)
     if model is None:
-        raise cluster.not_served(name) if cluster.error else NotFound(f"There is no model {name!r}.")
+        raise view.not_served(name) if view.error else NotFound(f"There is no model {name!r}.")
     if version and not (model.description and model.description.version == version):
         raise NotFound(f"Version {version!r} of {name} is not served.")
     return model
@@ -149,7 +150,7 @@ def write_output(tensor: tensors.Tensor, shape: list[int], values: list[Any]) ->
         "datatype": tensor.datatype,
         "shape": shape,
         "parameters": {"content_type": "str" if is_text else "np"},
-        "data": [value.decode() for value in values] if is_text else values,
+        "data": [str(value, "utf-8") for value in values] if is_text else values,
     }
 
 

@@ -1,26 +1,26 @@
 """Calls to one Triton over HTTP, with its errors turned into ours. Not gRPC: cancelling a call can crash Triton."""
 
 import asyncio
+import io
 import json
 import re
 import secrets
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import aiohttp
 import msgspec
-import numpy as np
-from tritonclient.http.aio import InferenceServerClient, InferInput, InferRequestedOutput
-from tritonclient.utils import InferenceServerException
+from yarl import URL
 
 from nmtserve.contract import tensors
 from nmtserve.contract.access import KEY_NAME, triton_key
 from nmtserve.contract.errors import InvalidInput, NmtserveError, TimedOut, Unavailable
 from nmtserve.contract.replies import Description
+from nmtserve_frontend.cluster.binary_tensors import HEADER_LENGTH, Outputs, read_reply, write_request
 
-T = TypeVar("T")
-LARGEST_REPLY_BYTES = 2**31
+LARGE_BYTES = 1 << 20  # such a body is sent in parts
 NO_TEXT: Mapping[str, Sequence[bytes]] = {tensors.TEXT.name: [b""]}
 
 
@@ -41,14 +41,14 @@ class Inference(NamedTuple):
     version: str = ""
 
 
-Outputs = dict[str, list[Any]]
-
-
 class Connection:
-    def __init__(self, address: str, secret: str | None, *, tls: bool = False) -> None:
-        self.address = address
-        self._client = InferenceServerClient(
-            address, conn_limit=0, conn_timeout=None, ssl=tls, ssl_context=True, max_response_size=LARGEST_REPLY_BYTES
+    def __init__(self, url: str, secret: str | None) -> None:
+        self.url = url
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            timeout=aiohttp.ClientTimeout(),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            skip_auto_headers=["Accept", "Accept-Encoding", "User-Agent"],  # compressing takes longer than sending
         )
         self._key = {KEY_NAME: triton_key(secret)} if secret else {}
         self._cancellations: set[asyncio.Task[None]] = set()
@@ -68,70 +68,85 @@ class Connection:
         return msgspec.json.decode(outputs[tensors.HYPOTHESES.name][0], type=Description)
 
     async def index(self) -> list[dict[str, str]]:
-        return list(await self._checked(self._client.get_model_repository_index(self._key)))
+        return list(await self._manage("repository", "index"))
 
     async def load(self, model: str) -> None:
         """Does nothing to a loaded model whose files have not changed."""
-        await self._checked(self._client.load_model(model, self._key))
+        await self._manage("repository", "models", model, "load")
 
     async def force_load(self, model: str) -> None:
         """A changed parameter makes Triton start a new process, while the old one serves on."""
-        config: dict[str, Any] = await self._checked(self._client.get_model_config(model))
+        config = await self._manage("models", model, "config", method="GET")
         config["parameters"] = {**config.get("parameters", {}), "load": {"string_value": secrets.token_hex(8)}}
-        await self._checked(self._client.load_model(model, self._key, config=json.dumps(config)))
+        await self._manage("repository", "models", model, "load", body={"parameters": {"config": json.dumps(config)}})
 
     async def unload(self, model: str) -> None:
-        await self._checked(self._client.unload_model(model, self._key))
+        await self._manage("repository", "models", model, "unload")
 
     async def close(self) -> None:
         if self._cancellations:
             await asyncio.wait(self._cancellations, timeout=1)
-        await self._client.close()
+        await self._session.close()
 
     async def _infer(self, call: Inference, parameters: dict[str, Any]) -> Outputs:
-        inputs = [
-            InferInput(name, [len(values)], "BYTES").set_data_from_numpy(np.array(values, dtype=object))
-            for name, values in call.inputs.items()
-        ]
-        result: Any = await self._checked(
-            self._client.infer(
-                call.model,
-                inputs,
-                call.version,
-                [InferRequestedOutput(name) for name in call.outputs],
-                timeout=call.timeout and max(round(call.timeout * 1e6), 1),
-                headers={"Accept-Encoding": "identity"},  # compressing would take longer than sending
-                parameters=parameters,
-            )
-        )
-        return {name: result.as_numpy(name).tolist() for name in call.outputs}
+        if call.timeout:
+            parameters["timeout"] = max(round(call.timeout * 1e6), 1)
+        body, length = write_request(call.inputs, call.outputs, parameters)
+        path = "models", call.model, *(("versions", call.version) if call.version else ()), "infer"
+        reply, headers = await self._send("POST", path, body, {HEADER_LENGTH: str(length)})
+        return read_reply(reply, int(headers.get(HEADER_LENGTH, len(reply))))
 
     async def _cancel(self, model: str, token: str) -> None:
         with suppress(NmtserveError, asyncio.TimeoutError):
             await asyncio.wait_for(self._infer(Inference(model), {tensors.CANCEL: token}), 5)
 
-    @staticmethod
-    async def _checked(call: Awaitable[T]) -> T:
+    async def _manage(self, *path: str, method: str = "POST", body: Any = None) -> Any:
+        reply, _ = await self._send(method, path, msgspec.json.encode(body) if body else b"", self._key)
+        return msgspec.json.decode(reply) if reply else None
+
+    async def _send(
+        self, method: str, path: tuple[str, ...], body: bytes, headers: dict[str, str]
+    ) -> tuple[memoryview, Mapping[str, str]]:
         try:
-            return await call
+            async with self._session.request(
+                method,
+                address(self.url, path),
+                data=io.BytesIO(body) if len(body) > LARGE_BYTES else body,
+                headers=headers,
+            ) as response:
+                reply = bytearray()
+                while part := await response.content.readany():
+                    reply += part
         except (aiohttp.ClientError, OSError):
             raise Unreachable("Triton cannot be reached.") from None
-        except InferenceServerException as error:
-            raise our_error(error.status(), error.message()) from None
+        if response.status != 200:
+            raise our_error(response.status, reply)
+        return memoryview(reply), response.headers
 
 
-def our_error(status: str, message: str) -> NmtserveError:
+@lru_cache(maxsize=1024)
+def address(url: str, path: tuple[str, ...]) -> URL:
+    return URL(url).joinpath("v2", *path)
+
+
+def our_error(status: int, body: bytearray) -> NmtserveError:
+    try:
+        message = str(json.loads(body)["error"])
+    except (ValueError, KeyError, TypeError):
+        return Unreachable(f"Triton's address answered with status {status}.")
     if message == tensors.TIMED_OUT:
         return TimedOut(message)
-    if status == "500" and "is not healthy" in message:
+    if status == 500 and "is not healthy" in message:
         return ModelDied("The model's process has died.")
-    if status == "403":
+    if status == 500 and "increase the shared memory" in message:
+        return InvalidInput(tensors.NO_SHARED_MEMORY)
+    if status == 403:
         return Unreachable("Triton refuses the frontend's key. Give both the same admin key.")
-    if status == "404" or message.startswith("Request for unknown model"):
+    if status == 404 or message.startswith("Request for unknown model"):
         return Unavailable("The model is not loaded.")
-    if status == "503":
+    if status == 503:
         return Unavailable(message)
-    return InvalidInput(message) if status == "400" else NmtserveError(plain_reason(message))
+    return InvalidInput(message) if status == 400 else NmtserveError(plain_reason(message))
 
 
 def plain_reason(message: str) -> str:

@@ -1,9 +1,28 @@
 """Two translations in a row, presented as one."""
 
-from collections.abc import Mapping
+import asyncio
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import AsyncIterator, Mapping
+from itertools import chain
 from typing import Any
 
+import msgspec
+from msgspec import Raw
+
 from nmtserve.contract.replies import Hypothesis, Link, SentenceWarning
+
+LINKS_PER_TURN = 1000
+
+
+class Lazy(Hypothesis):
+    """Its links stay JSON until they are needed, as there can be a million."""
+
+    align: list[Raw] | None = None  # type: ignore[assignment]
+
+
+read_lazily = msgspec.json.Decoder(list[Lazy]).decode
+read_link = msgspec.json.Decoder(Link).decode
 
 
 def first_config(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -18,15 +37,34 @@ def second_config(config: Mapping[str, Any]) -> dict[str, Any]:
     return {**config, "glossary": {term: term for term in config["glossary"].values()}}
 
 
-def compose(source: str, first: Hypothesis, second: Hypothesis) -> Hypothesis:
-    align = None
-    if first.align is not None and second.align is not None:
-        origins = {link.tgt[0].id: link.src for link in first.align}
-        align = []
-        for link in second.align:
-            words = {word.id: word for pivot_word in link.src for word in origins.get(pivot_word.id, ())}
-            if words:
-                align.append(Link(link.tgt, [words[index] for index in sorted(words)]))
-    # The second leg's ranges are in the pivot text, which the client never sees.
-    late = [SentenceWarning(kind, (0, len(source) - 1)) for kind in dict.fromkeys(w.kind for w in second.warnings)]
-    return Hypothesis(second.text, round((first.score + second.score) / 2, 5), align, first.warnings + late)
+async def compose(source: str, first: Lazy, second: bytes | memoryview) -> bytes:
+    """The second leg's hypotheses as JSON, with their links and warnings led back to the source."""
+    hypotheses = read_lazily(second)
+    for each in hypotheses:
+        if first.align is None or each.align is None:
+            each.align = None
+        else:
+            each.align = await through(first.align, each.align)
+        # The second leg's ranges are in the pivot text, which the client never sees.
+        late = [SentenceWarning(kind, (0, len(source) - 1)) for kind in dict.fromkeys(w.kind for w in each.warnings)]
+        each.score, each.warnings = round((first.score + each.score) / 2, 5), first.warnings + late
+    return msgspec.json.encode(hypotheses)
+
+
+async def through(first: list[Raw], second: list[Raw]) -> list[Raw]:
+    ids, composed = array("i"), []
+    async for link in in_turns(first):
+        ids.append(link.tgt[0].id)
+    async for link in in_turns(second):
+        places = (range(bisect_left(ids, word.id), bisect_right(ids, word.id)) for word in link.src)
+        words = {word.id: word for place in chain(*places) for word in read_link(first[place]).src}
+        if words:
+            composed.append(Raw(msgspec.json.encode(Link(link.tgt, [words[index] for index in sorted(words)]))))
+    return composed
+
+
+async def in_turns(links: list[Raw]) -> AsyncIterator[Link]:
+    for index, link in enumerate(links):
+        if index % LINKS_PER_TURN == 0:
+            await asyncio.sleep(0)
+        yield read_link(link)

@@ -1,16 +1,17 @@
 """Which model, or which two, translate from one language to another."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from nmtserve.contract.errors import InvalidInput, NmtserveError, Unavailable
 from nmtserve.contract.languages import closest, no_such_pair
 from nmtserve.contract.replies import Description
 from nmtserve.contract.settings import STARTER
-from nmtserve_frontend.cluster.cluster import Cluster
+from nmtserve_frontend.cluster.state import View
 
 USUAL_PIVOT = "en"
+RECENT_ROUTES = 1024
 
 
 class Leg(NamedTuple):
@@ -20,12 +21,14 @@ class Leg(NamedTuple):
 
 
 class Router:
-    """A view of the models at one moment."""
+    """For the models as they are at one moment."""
 
-    def __init__(self, cluster: Cluster, default_model: str | None) -> None:
-        self._cluster = cluster
-        self.models = cluster.models
+    def __init__(self, view: View, default_model: str | None) -> None:
+        self.view = view
+        self.models = view.models
         self.default = default_model or (STARTER if STARTER in self.models else next(iter(self.models), STARTER))
+        self.sources = lru_cache(RECENT_ROUTES)(self._sources)
+        self.route = lru_cache(RECENT_ROUTES)(self._route)
 
     @cached_property
     def _described(self) -> dict[str, Description]:
@@ -39,13 +42,13 @@ class Router:
         return {name: described[name] for name in sorted(described, key=preference)}
 
     def description(self, name: str | None) -> Description:
-        if name and name not in self.models and not self._cluster.error:
+        if name and name not in self.models and not self.view.error:
             raise InvalidInput(f"There is no model {name!r}. The models are: {', '.join(self.models)}.")
         if (name or self.default) not in self._described:
-            raise self._cluster.not_served(name or self.default)
+            raise self.view.not_served(name or self.default)
         return self._described[name or self.default]
 
-    def sources(self, model: str | None = None) -> tuple[str, ...]:
+    def _sources(self, model: str | None = None) -> tuple[str, ...]:
         descriptions = [self.description(model)] if model else self._descriptions()
         return tuple(dict.fromkeys(source for description in descriptions for source in description.sources))
 
@@ -62,7 +65,7 @@ class Router:
         }
         return tuple(sorted((direct | onward) - {source}))
 
-    def route(self, model: str | None, source: str | None, target: str | None) -> tuple[Leg, ...]:
+    def _route(self, model: str | None, source: str | None, target: str | None) -> tuple[Leg, ...]:
         """A language that is not given is that of the model named, else of the default model."""
         named = model or (self.default if source is None and target is None else None)
         if model or source is None or target is None:
@@ -79,7 +82,7 @@ class Router:
 
     def _descriptions(self) -> list[Description]:
         if not self._described:
-            raise self._cluster.not_served(self.default)
+            raise self.view.not_served(self.default)
         return list(self._described.values())
 
     def _legs_from(self, source: str) -> Iterator[Leg]:

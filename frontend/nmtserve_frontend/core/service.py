@@ -3,7 +3,6 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -18,7 +17,7 @@ from nmtserve_frontend.core import pivot
 from nmtserve_frontend.core.detection import Detection, detect
 from nmtserve_frontend.core.routing import Leg, Router
 
-DETECTIONS_PER_TURN = 200
+TEXTS_PER_TURN = 32
 read_hypotheses = msgspec.json.Decoder(list[Hypothesis]).decode
 
 
@@ -33,13 +32,14 @@ class Text(NamedTuple):
 class Order(NamedTuple):
     texts: Sequence[Text]
     config: dict[str, Any]  # valid Settings
+    owner: str  # see tensors.OWNER
     max_batch_size: int | None = None
     timeout: float | None = None
     same_language_is_copied: bool = False  # a detected one always is
 
 
 class Result(NamedTuple):
-    json: bytes  # the hypotheses as the model wrote them: most replies need no decoding
+    json: bytes | memoryview  # the hypotheses as the model wrote them: most replies need no decoding
     detected: Detection | None
 
     @property
@@ -51,9 +51,12 @@ class Service:
     def __init__(self, cluster: Cluster, default_model: str | None) -> None:
         self.cluster = cluster
         self._default_model = default_model
+        self._router = Router(cluster.view, default_model)
 
     def router(self) -> Router:
-        return Router(self.cluster, self._default_model)
+        if self._router.view is not self.cluster.view:
+            self._router = Router(self.cluster.view, self._default_model)
+        return self._router
 
     async def translate(self, order: Order) -> list[Result]:
         limits.check_size(len(order.texts), sum(len(text.text) for text in order.texts))
@@ -64,7 +67,7 @@ class Service:
 
     async def _translate(self, order: Order) -> list[Result]:
         router = self.router()
-        route, sources = cache(router.route), cache(router.sources)
+        route, sources = router.route, router.sources
         routes: list[tuple[Leg, ...]] = []
         detections: list[Detection | None] = []
         for index, text in enumerate(order.texts, 1):
@@ -75,8 +78,8 @@ class Service:
             if source and source.lower() == AUTO:
                 detected = detect(text.text, sources(model))[0]
                 source, target = detected.language, target or router.description(model).target
-                if index % DETECTIONS_PER_TURN == 0:
-                    await asyncio.sleep(0)
+            if index % TEXTS_PER_TURN == 0:
+                await asyncio.sleep(0)
             detections.append(detected)
             may_copy = source and target and (detected or order.same_language_is_copied)
             is_copied = may_copy and closest(source, sources(model)) and closest(source, (target,))
@@ -85,6 +88,8 @@ class Service:
         groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for index, legs in enumerate(routes):
             groups[tuple(leg.model for leg in legs)].append(index)
+        if len(groups) == 1:
+            return list(map(Result, await self._along(order, routes), detections))
         calls = [
             asyncio.ensure_future(
                 self._along(order._replace(texts=[order.texts[n] for n in indices]), [routes[n] for n in indices])
@@ -103,7 +108,7 @@ class Service:
         }
         return [Result(by_index[index], detected) for index, detected in enumerate(detections)]
 
-    async def _along(self, order: Order, routes: list[tuple[Leg, ...]]) -> list[bytes]:
+    async def _along(self, order: Order, routes: list[tuple[Leg, ...]]) -> Sequence[bytes | memoryview]:
         """Translate texts whose routes pass through the same models."""
         if not routes[0]:
             return [msgspec.json.encode([Hypothesis(text.text, 0.0)]) for text in order.texts]
@@ -114,7 +119,7 @@ class Service:
         answers = await self._infer(
             order._replace(texts=outward, config=pivot.first_config(order.config)), [legs[0] for legs in routes]
         )
-        halfway = [read_hypotheses(answer)[0] for answer in answers]
+        halfway = [pivot.read_lazily(answer)[0] for answer in answers]
         onward = [
             text._replace(text=middle.text, config=pivot.second_config(text.config))
             for text, middle in zip(order.texts, halfway, strict=True)
@@ -122,12 +127,10 @@ class Service:
         answers = await self._infer(
             order._replace(texts=onward, config=pivot.second_config(order.config)), [legs[1] for legs in routes]
         )
-        return [
-            msgspec.json.encode([pivot.compose(text.text, middle, last) for last in read_hypotheses(answer)])
-            for text, middle, answer in zip(order.texts, halfway, answers, strict=True)
-        ]
+        legs = zip(order.texts, halfway, answers, strict=True)
+        return [await pivot.compose(text.text, middle, answer) for text, middle, answer in legs]
 
-    async def _infer(self, order: Order, legs: list[Leg]) -> list[bytes]:
+    async def _infer(self, order: Order, legs: list[Leg]) -> Sequence[bytes | memoryview]:
         encode, texts = msgspec.json.encode, order.texts
         columns = {
             tensors.CONFIG: [encode(order.config) if order.config else b""],
@@ -143,7 +146,8 @@ class Service:
             for tensor, values in columns.items()
             if any(values)
         }
-        parameters = {tensors.MAX_BATCH_SIZE: order.max_batch_size} if order.max_batch_size else {}
+        given = {tensors.MAX_BATCH_SIZE: order.max_batch_size, tensors.OWNER: order.owner}
+        parameters = {name: value for name, value in given.items() if value}
         outputs = await self.cluster.infer(
             Inference(legs[0].model, inputs, parameters=parameters, timeout=order.timeout)
         )

@@ -10,11 +10,11 @@ class Tokens(NamedTuple):
 
 
 class Tokenizer(Protocol):
-    """One side of a model: source or target."""
+    """One side of a model: source or target. Without `offsets`, it may leave those out to save time."""
 
-    def encode(self, text: str) -> Tokens: ...
+    def encode(self, text: str, offsets: bool = True) -> Tokens: ...
 
-    def decode(self, pieces: list[str]) -> Tokens:
+    def decode(self, pieces: list[str], offsets: bool = True) -> Tokens:
         """A piece equal to UNKNOWN stands in the text as it is, joined to its neighbours."""
 
     def likelihood(self, word: str) -> float:

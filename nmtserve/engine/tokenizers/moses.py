@@ -21,11 +21,11 @@ class MosesBpeTokenizer:
             "space", bpe_model_path=str(codes), joiner=JOINER, joiner_annotate=True, no_substitution=True
         )
 
-    def encode(self, text: str) -> Tokens:
+    def encode(self, text: str, offsets: bool = True) -> Tokens:
         words = self._splitter.tokenize(self._normalizer.normalize(text), return_str=True)
         return self._located(text, self._bpe.tokenize(words, training=False)[0])
 
-    def decode(self, pieces: list[str]) -> Tokens:
+    def decode(self, pieces: list[str], offsets: bool = True) -> Tokens:
         words = "".join(piece.removesuffix(JOINER) if piece.endswith(JOINER) else f"{piece} " for piece in pieces)
         return self._located(self._joiner.detokenize(words.split()), pieces)
 

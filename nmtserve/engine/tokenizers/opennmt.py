@@ -20,20 +20,20 @@ class OpenNmtTokenizer:
         except (ValueError, RuntimeError) as error:
             raise InvalidInput(f"The tokenization options are invalid: {error}") from None
 
-    def encode(self, text: str) -> Tokens:
+    def encode(self, text: str, offsets: bool = True) -> Tokens:
         pieces = self._tokenizer.tokenize(text, training=False)[0]
         # Detokenizing shows each piece without joiners and with its case restored.
         restored = self.decode(pieces)
         return Tokens(text, pieces, locate([restored.text[start:end] for start, end in restored.offsets], text))
 
-    def decode(self, pieces: list[str]) -> Tokens:
+    def decode(self, pieces: list[str], offsets: bool = True) -> Tokens:
         text, ranges = self._tokenizer.detokenize_with_ranges(pieces, unicode_ranges=True)
-        offsets, end = [], 0
+        places, end = [], 0
         for index in range(len(pieces)):
             start, last = ranges.get(index, (end, end - 1))  # case markers and lone joiners have no text
             end = last + 1
-            offsets.append((start, end))
-        return Tokens(text, pieces, offsets)
+            places.append((start, end))
+        return Tokens(text, pieces, places)
 
     def likelihood(self, word: str) -> float:
         return -len(self._tokenizer.tokenize(word, training=False)[0])

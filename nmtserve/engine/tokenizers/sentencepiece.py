@@ -1,3 +1,4 @@
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 
 from sentencepiece import SentencePieceProcessor
@@ -16,16 +17,22 @@ class SentencePieceTokenizer:
     def pieces(self) -> list[str]:
         return list(self._model.id_to_piece(list(range(len(self._model)))))
 
-    def encode(self, text: str) -> Tokens:
+    def encode(self, text: str, offsets: bool = True) -> Tokens:
+        if not offsets:
+            return Tokens(text, self._model.encode(text, out_type=str), [])
         encoded = self._model.encode(text, out_type="offset_mapping")
         return Tokens(text, encoded["pieces"], encoded["offsets"])
 
-    def decode(self, pieces: list[str]) -> Tokens:
+    def decode(self, pieces: list[str], offsets: bool = True) -> Tokens:
         if not pieces:
             return Tokens("", [], [])
-        decoded = self._model.decode(pieces, out_type="offset_mapping")
+        text, places = self._model.decode(pieces), []
+        if offsets and "".join(pieces).replace("▁", " ") == f" {text}":  # as nearly always
+            places = list(pairwise([0, *islice(accumulate(map(len, pieces), initial=-1), 1, None)]))
+        elif offsets:
+            places = self._model.decode(pieces, out_type="offset_mapping")["offsets"]
         # A joint vocabulary has pieces that this side's model lacks, and those are printed raw.
-        return Tokens(decoded["text"].replace("▁", " "), pieces, decoded["offsets"])
+        return Tokens(text.replace("▁", " "), pieces, places)
 
     def likelihood(self, word: str) -> float:
         ids = self._model.encode(word)

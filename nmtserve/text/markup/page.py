@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 import regex
 
-from nmtserve.text.markup.passage import Passage
+from nmtserve.text.markup.passage import Passage, read_passage
 from nmtserve.text.markup.tree import CDATA, INLINE, OPAQUE, TEXT, Node, parse
 from nmtserve.text.words import Range
 
@@ -75,13 +75,15 @@ class Page:
         self._xml = xml
         self._ignored = {*ignore_tags} if xml else {*map(str.lower, ignore_tags)}
         self._inline: dict[int, bool] = {}
-        root = parse(source, xml=xml)
-        self.passages = list(self._passages(root))
+        self._root = parse(source, xml=xml)
         visible, position = [], 0
-        for start, end in text_ranges(root):
+        for start, end in text_ranges(self._root):
             visible += [" " * (start - position), source[start:end]]
             position = end
         self.visible = "".join(visible).ljust(len(source))  # the source with all but its text blanked out
+
+    def passages(self) -> Iterator[Passage]:
+        return self._passages(self._root)
 
     def _passages(self, parent: Node) -> Iterator[Passage]:
         # In XML only text beside an element shows it to be part of a sentence.
@@ -93,16 +95,16 @@ class Page:
         for child in parent.children:
             inline = child.name == TEXT or (mixed and self._is_inline(child))
             if run and (not inline or self._starts_next_item(run, child)):
-                yield Passage(self.source, run, self._is_embedded)
+                yield read_passage(self.source, run, self._is_embedded)
                 run = []
             if inline:
                 run.append(child)
             elif child.name == CDATA:
-                yield Passage(self.source, [child], self._is_embedded)
+                yield read_passage(self.source, [child], self._is_embedded)
             elif not self._left_alone(child):
                 yield from self._passages(child)
         if run:
-            yield Passage(self.source, run, self._is_embedded)
+            yield read_passage(self.source, run, self._is_embedded)
 
     def _is_inline(self, node: Node) -> bool:
         if id(node) not in self._inline:

@@ -1,84 +1,106 @@
-"""Running text without its tags, and which tags lay over which words."""
+"""Running text without its tags, and where in it those tags lay."""
 
 import html
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator
 
+import numpy as np
 import regex
+from msgspec import Struct
 
 from nmtserve.text.markup.tree import CDATA, OPAQUE, TEXT, Node
 from nmtserve.text.protect import EMBEDDED
+from nmtserve.text.words import Range
 
 UNSEEN = frozenset((OPAQUE, "script", "style"))
 ENTITY = regex.compile(r"&(?:#\d{1,8}|#[xX][0-9a-fA-F]{1,8}|[A-Za-z_][\w.-]{0,31});")
 
 
-@dataclass(slots=True)
-class Element:
-    """Inline markup over passage.text[start:end]."""
+class Tag(Struct, gc=False):
+    """Each one that opens has one that closes it, which is empty if the source has none."""
 
-    opening: str
-    closing: str
-    start: int
+    position: int  # in the passage's text
+    start: int  # in the page
     end: int
-    children: list["Element"] = field(default_factory=list)
+    opens: bool
 
 
-class Passage:
+class Passage(Struct):
     """The text of neighbouring inline nodes, with its entities decoded."""
 
-    def __init__(self, source: str, nodes: list[Node], is_embedded: Callable[[Node], bool]) -> None:
-        """`is_embedded` picks the elements that stand in the sentence as one word."""
-        self._source, self._is_embedded = source, is_embedded
-        self.escaped = nodes[0].name != CDATA
-        self.start = nodes[0].start if self.escaped else nodes[0].content_start
-        self.end = nodes[-1].end if self.escaped else nodes[0].content_end
-        self.starts: list[int] = []  # where each character of `text` starts and ends in the source
-        self.ends: list[int] = []
-        self.entities: dict[str, str] = {}  # how the source spelled each escaped character
-        self._parts: list[str] = []
-        self.elements = self._add(nodes)
-        self.text = "".join(self._parts)
+    text: str
+    start: int  # in the page
+    source: str  # the page from there on, as far as the passage goes
+    starts: "array[int]"  # where each character of `text` starts and ends in the page
+    ends: "array[int]"
+    tags: list[Tag]
+    entities: dict[str, str]  # how the source spelled each escaped character
+    escaped: bool
 
-    def place(self, start: int, end: int) -> tuple[int, int]:
-        """Where a range of `text` lies in the source."""
+    def place(self, start: int, end: int) -> Range:
+        """Where a range of `text` lies in the page."""
         return self.starts[start], self.ends[end - 1]
 
-    def _add(self, nodes: list[Node]) -> list[Element]:
-        elements = []
-        for node in nodes:
-            here = len(self.starts)
-            if node.name in (TEXT, CDATA):
-                self._add_text(node.content_start, node.content_end)
-            elif node.name in UNSEEN:
-                elements.append(Element(self._source[node.start : node.end], "", here, here))
-            elif self._is_embedded(node):
-                self._add_character(EMBEDDED, node.start, node.end)
-            else:
-                opening, closing = (
-                    self._source[node.start : node.content_start],
-                    self._source[node.content_end : node.end],
-                )
-                children = self._add(node.children)
-                elements.append(Element(opening, closing, here, len(self.starts), children))
-        return elements
+    def written(self, start: int, end: int) -> str:
+        """A range of the page."""
+        return self.source[start - self.start : end - self.start]
 
-    def _add_text(self, start: int, end: int) -> None:
-        for entity in ENTITY.finditer(self._source, start, end) if self.escaped else ():
-            self._add_literal(start, entity.start())
+    def pieces(self, ranges: Iterable[Range]) -> Iterator["Passage"]:
+        """Ranges of `text`, in order, each with the tags in and beside it."""
+        positions, last = [tag.position for tag in self.tags], 0
+        for start, end in ranges:
+            first, last = max(last, bisect_left(positions, start)), bisect_right(positions, end)
+            tags = [Tag(tag.position - start, tag.start, tag.end, tag.opens) for tag in self.tags[first:last]]
+            left, right = self.place(start, end)
+            left, right = (min(left, tags[0].start), max(right, tags[-1].end)) if tags else (left, right)
+            text, starts, ends = self.text[start:end], self.starts[start:end], self.ends[start:end]
+            entities = {character: self.entities[character] for character in self.entities.keys() & {*text, *"&<>"}}
+            yield Passage(text, left, self.written(left, right), starts, ends, tags, entities, self.escaped)
+
+
+def read_passage(page: str, nodes: list[Node], is_embedded: Callable[[Node], bool]) -> Passage:
+    """`is_embedded` picks the elements that stand in the sentence as one word."""
+    escaped = nodes[0].name != CDATA
+    parts: list[str] = []
+    starts, ends = array("i"), array("i")
+    tags: list[Tag] = []
+    entities: dict[str, str] = {}
+
+    def add_character(character: str, start: int, end: int) -> None:
+        parts.append(character)
+        starts.append(start)
+        ends.append(end)
+
+    def add_literal(start: int, end: int) -> None:
+        parts.append(page[start:end])
+        places = np.arange(start, end + 1, dtype=np.intc).tobytes()
+        starts.frombytes(places[: -starts.itemsize])
+        ends.frombytes(places[ends.itemsize :])
+
+    def add_text(start: int, end: int) -> None:
+        for entity in ENTITY.finditer(page, start, end) if escaped else ():
+            add_literal(start, entity.start())
             character = html.unescape(entity[0])
             if len(character) == 1:
-                self.entities.setdefault(character, entity[0])
-            self._add_character(character if len(character) == 1 else EMBEDDED, *entity.span())
+                entities.setdefault(character, entity[0])
+            add_character(character if len(character) == 1 else EMBEDDED, *entity.span())
             start = entity.end()
-        self._add_literal(start, end)
+        add_literal(start, end)
 
-    def _add_literal(self, start: int, end: int) -> None:
-        self._parts.append(self._source[start:end])
-        self.starts += range(start, end)
-        self.ends += range(start + 1, end + 1)
-
-    def _add_character(self, character: str, start: int, end: int) -> None:
-        self._parts.append(character)
-        self.starts.append(start)
-        self.ends.append(end)
+    waiting: list[Node | Range] = [*reversed(nodes)]  # a range is an end tag
+    while waiting:
+        node = waiting.pop()
+        if not isinstance(node, Node):
+            tags.append(Tag(len(starts), *node, opens=False))
+        elif node.name in (TEXT, CDATA):
+            add_text(node.content_start, node.content_end)
+        elif node.name in UNSEEN:
+            tags += [Tag(len(starts), node.start, node.end, True), Tag(len(starts), node.end, node.end, False)]
+        elif is_embedded(node):
+            add_character(EMBEDDED, node.start, node.end)
+        else:
+            tags.append(Tag(len(starts), node.start, node.content_start, opens=True))
+            waiting += [(node.content_end, node.end), *reversed(node.children)]
+    start, end = (nodes[0].start, nodes[-1].end) if escaped else (nodes[0].content_start, nodes[0].content_end)
+    return Passage("".join(parts), start, page[start:end], starts, ends, tags, entities, escaped)

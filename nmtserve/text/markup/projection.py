@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import regex
+from msgspec import Struct
 
-from nmtserve.text.markup.page import Page
-from nmtserve.text.markup.passage import Element, Passage
+from nmtserve.text.markup.passage import Passage
 from nmtserve.text.protect import EMBEDDED
-from nmtserve.text.words import Range, Word, concatenate, copy_words
+from nmtserve.text.words import Range, Word, copy_words
 
 SPACE = regex.compile(r"\s+")
 ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
@@ -29,36 +29,71 @@ class Tag(NamedTuple):
     opens: bool
 
 
-def put_markup_back(page: Page, passage: Passage, words: list[Word]) -> list[Word]:
-    """`words` translate passage.text; the result translates the passage's stretch of the page."""
+class Element(Struct):
+    """Inline markup over passage.text[start:end]."""
+
+    opening: str
+    closing: str
+    start: int
+    end: int
+    children: list["Element"] = []
+
+
+def put_markup_back(passage: Passage, visible: str, words: list[Word]) -> list[Word]:
+    """`words` translate passage.text; the result translates passage.source, whose markup `visible` has blanked out."""
     words = words if words and not words[-1].text else [*words, Word("", "")]
-    layout = Layout(passage.text, words)
-    layout.place(passage.elements, 0, len(words) - 1)
-    spelling = str.maketrans(ESCAPES | passage.entities if passage.escaped else {})
-    return concatenate(
-        [Word(layout.gap(slot, spelling), ""), *restore(page, passage, word, spelling)]
-        for slot, word in enumerate(words)
-    )
+    spelled = ESCAPES | passage.entities if passage.escaped else {}
+    spelling, special, starts, ends = str.maketrans(spelled), {*spelled, EMBEDDED}, passage.starts, passage.ends
+    gaps = {}
+    if passage.tags:
+        layout = Layout(passage.text, words)
+        layout.place(elements_of(passage), 0, len(words) - 1)
+        gaps = layout.gaps(spelling)
+    result: list[Word] = []
+    for slot, word in enumerate(words):
+        gap = gaps[slot] if slot in gaps else word.gap.translate(spelling)
+        sources = tuple([(starts[start], ends[end - 1]) for start, end in word.sources])
+        if special.isdisjoint(word.text):
+            result.append(Word(gap, word.text, sources))
+        else:
+            result += [Word(gap, ""), *escaped(passage, visible, word, sources, spelling)]
+    return result
 
 
-def restore(page: Page, passage: Passage, word: Word, spelling: dict[int, str]) -> list[Word]:
-    """Escape a word, and make its sources ranges of the page."""
-    sources = tuple(passage.place(*source) for source in word.sources)
-    if len(sources) == 1 and len(word.text) > 1 and EMBEDDED not in word.text:
-        written = page.source[slice(*sources[0])]
-        if written == word.text and "<" not in written:  # a URL keeps its bare ampersands
-            return [Word("", written, sources)]
+def escaped(
+    passage: Passage, visible: str, word: Word, sources: tuple[Range, ...], spelling: dict[int, str]
+) -> list[Word]:
     if EMBEDDED not in word.text:
-        return [Word("", word.text.translate(spelling), sources)]
+        # A URL keeps its bare ampersands.
+        is_copy = len(sources) == 1 and len(word.text) > 1 and passage.written(*sources[0]) == word.text
+        return [Word("", word.text if is_copy and "<" not in word.text else word.text.translate(spelling), sources)]
     # Only a copy of the source can hold an embedded element, so its characters are the source's.
     restored = []
     for place, character in enumerate(word.text, word.sources[0][0]):
         start, end = passage.starts[place], passage.ends[place]
         if character == EMBEDDED:
-            restored += copy_words(page.source, start, end, page.visible)
+            restored += copy_words(passage.source, start - passage.start, end - passage.start, visible, passage.start)
         else:
             restored.append(Word("", character.translate(spelling), ((start, end),)))
     return restored
+
+
+def elements_of(passage: Passage) -> list[Element]:
+    """In a piece of a passage, a tag may lack its partner. It then covers no words, and keeps its place."""
+    stack = [Element("", "", 0, 0)]
+    for tag in passage.tags:
+        markup = passage.written(tag.start, tag.end)
+        if tag.opens or len(stack) == 1:
+            stack[-1].children.append(element := Element(markup, "", tag.position, tag.position))
+            stack += [element] * tag.opens
+        else:
+            element = stack.pop()
+            element.closing, element.end = markup, tag.position
+    while len(stack) > 1:
+        unclosed = stack.pop()
+        stack[-1].children += unclosed.children
+        unclosed.children = []
+    return stack[0].children
 
 
 class Layout:
@@ -109,10 +144,14 @@ class Layout:
             if element.closing:
                 self._tags[end].append(Tag(element.closing, *self._spaces_around(element.end), opens=False))
 
-    def gap(self, slot: int, spelling: dict[int, str]) -> str:
+    def gaps(self, spelling: dict[int, str]) -> dict[int, str]:
+        """Those that have tags."""
+        return {slot: self._gap(slot, spelling) for slot in self._tags}
+
+    def _gap(self, slot: int, spelling: dict[int, str]) -> str:
         """The gap's whitespace, with its tags where they stood in theirs."""
         space, parts, position = self._words[slot].gap, [], 0
-        for tag in self._tags.get(slot, ()):
+        for tag in self._tags[slot]:
             place = max(position, len(space) - tag.after if tag.opens else tag.before)
             parts += [space[position:place].translate(spelling), tag.markup]
             position = place

@@ -76,10 +76,16 @@ def test_equal_sentences_are_decoded_once(recorded):
     assert recorded.lengths() == [[4]]
 
 
+def test_owners_share_nothing_in_flight_or_from_the_cache(recorded):
+    recorded.run((Ticket(False, owner="one"), [job(4)]), (Ticket(False, owner="two"), [job(4)]))
+    recorded.run((Ticket(False, owner="one"), [job(4)]), (Ticket(False, owner="three"), [job(4)]))
+    assert recorded.lengths() == [[4, 4], [4]]
+
+
 def test_cancelled_work_is_dropped_unless_another_request_wants_it(recorded):
     async def cancel_some():
-        leaving = [recorded.queue.decode(job(length), Ticket(False)) for length in (60, 61, 62, 63)]
-        staying = recorded.queue.decode(job(62), Ticket(False))
+        leaving = [recorded.queue.decode([job(length)], Ticket(False)) for length in (60, 61, 62, 63)]
+        staying = recorded.queue.decode([job(62)], Ticket(False))
         for future in leaving:
             future.cancel()
         await staying

@@ -81,9 +81,9 @@ def test_a_small_request_joins_at_the_next_step_and_most_bulk_work_pauses(record
     [small], bulk = jobs(1, 1, limit=5), Ticket(bulk=True)
 
     async def interrupt():
-        waiting = [queue.decode(job, bulk) for job in jobs(2, 100)]
+        waiting = [queue.decode(jobs(2, 100), bulk)]
         await recorded.enter_step(5)
-        waiting.append(queue.decode(small, Ticket(bulk=False)))
+        waiting.append(queue.decode([small], Ticket(bulk=False)))
         await asyncio.sleep(0)
         recorded.run_freely()
         await asyncio.gather(*waiting)
@@ -97,8 +97,8 @@ def test_a_cancelled_sentence_stops_within_a_step_unless_another_request_wants_i
     dropped, shared = jobs(1, 2)
 
     async def cancel():
-        leaving = [queue.decode(job, Ticket(False)) for job in (dropped, shared)]
-        staying = queue.decode(shared, Ticket(False))
+        leaving = [queue.decode([job], Ticket(False)) for job in (dropped, shared)]
+        staying = queue.decode([shared], Ticket(False))
         await recorded.enter_step(3)
         for future in leaving:
             future.cancel()
@@ -106,9 +106,9 @@ def test_a_cancelled_sentence_stops_within_a_step_unless_another_request_wants_i
         recorded.run_freely()
         await staying
         steps = recorded.steps[3:]
-        return steps, await queue.decode(dropped, Ticket(False))
+        return steps, await queue.decode([dropped], Ticket(False))
 
-    steps, [again] = asyncio.run(cancel())
+    steps, [[again]] = asyncio.run(cancel())
     assert steps == [[shared]] * 57 and len(again.pieces) == 60
 
 

@@ -1,0 +1,207 @@
+"""Takes texts apart into blocks of a few sentences. What lies between the blocks is copied."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, pairwise, tee
+from typing import NamedTuple, TypeVar
+
+from msgspec import Struct
+
+from nmtserve.config.layers import Resolved
+from nmtserve.contract import limits
+from nmtserve.contract.errors import InvalidInput
+from nmtserve.text.glossary import find_terms
+from nmtserve.text.markup.page import Page
+from nmtserve.text.markup.passage import Passage
+from nmtserve.text.protect import Span, hidden_spans, merge_spans, spans_in
+from nmtserve.text.segments import find_segments, shield, short_ranges
+from nmtserve.text.words import count_words
+from nmtserve.translation.masking import has_prose, marker_lookalikes
+from nmtserve.translation.sentence import Plan, Sentence
+from nmtserve.translation.tools import Asked, Tools
+from nmtserve.translation.workers.parcel import Parcel
+
+T = TypeVar("T")
+
+DEFAULT_ALTERNATIVES = 5
+# Weight stands for the work that something makes. A character weighs 1, for each hypothesis.
+SENTENCE_WEIGHT = 40
+BLOCK_WEIGHT = 1000
+BATCH_WEIGHT = 8000
+
+
+class Source(NamedTuple):
+    text: str
+    asked: Asked = Asked()
+    prefix: str = ""
+    alternatives: bool = False
+
+
+class Block(Struct):
+    """Neighbouring sentences of one text, and what lies between them."""
+
+    number: int  # of its text
+    start: int  # in that
+    text: str  # without markup
+    sentences: list[Sentence]
+    n_best: int
+    aligned: bool
+    weight: int
+    passage: Passage | None = None  # its markup
+    visible: str = ""  # the passage's source with that markup blanked out
+
+
+class Outline(Struct):
+    """What it takes to put a text together again."""
+
+    text: str
+    visible: str | None  # the text with its markup blanked out; None where no alignment is wanted
+    n_best: int
+
+
+class Split(Struct):
+    outlines: Parcel[list[Outline]]
+    batches: list[Parcel[list[Block]]]
+    sentences: int
+    reply_characters: int  # about
+    aligned_words: int
+
+
+def split(tools: Tools, sources: Sequence[Source], align: bool) -> Split:
+    outlines: list[Outline] = []
+    result = Split(Parcel(outlines, 0), [], 0, 0, 0)
+
+    def blocks() -> Iterator[Block]:
+        for number, source in enumerate(sources):
+            text = Text(number, source, *tools.settings(source.asked), align)
+            outlines.append(outline := text.outline)
+            result.reply_characters += (len(source.text) + len(source.prefix)) * outline.n_best
+            result.aligned_words += count_words(outline.visible or "") * outline.n_best
+            limits.check_reply_size(result.reply_characters, result.aligned_words)
+            for block in text.blocks():
+                result.sentences += len(block.sentences)
+                result.reply_characters += sum(map(term_characters, block.sentences)) * outline.n_best
+                yield block
+
+    for batch in in_groups(blocks(), lambda block: block.weight, BATCH_WEIGHT):
+        limits.check_reply_size(result.reply_characters, result.aligned_words)
+        result.batches.append(Parcel(batch, sum(block.weight for block in batch)).sealed_in_worker())
+    result.outlines.weight = result.reply_characters + SENTENCE_WEIGHT * len(sources)
+    return result
+
+
+class Text:
+    def __init__(self, number: int, source: Source, settings: Resolved, plan: Plan, align: bool) -> None:
+        self._number, self._source, self._plan = number, source, plan
+        self._config, self._glossaries = config, _ = settings
+        self._branches = source.alternatives  # at the first word that the model is free to choose
+        self._page = None
+        if config.format != "text":
+            if source.prefix:
+                raise InvalidInput('`target_prefix` needs `format: "text"`.')
+            self._page = Page(source.text, xml=config.format == "xml", ignore_tags=config.ignore_tags)
+        visible = (self._page.visible if self._page else source.text) if align and config.align else None
+        self.outline = Outline(
+            source.text, visible, config.n_best or (DEFAULT_ALTERNATIVES if source.alternatives else 1)
+        )
+
+    def blocks(self) -> Iterator[Block]:
+        if self._page is None:
+            yield from self._blocks_of(self._source.text)
+            return
+        for passage in self._page.passages():
+            # Tags can follow their words only within a block, so a passage is one unless it is very long.
+            if len(passage.text) <= BATCH_WEIGHT // 2:
+                sentences = list(self._sentences(passage.text))
+                pieces = [(self._block(0, passage.text, sentences), passage)] if sentences else []
+                yield from (self._with_markup(self._page, *piece) for piece in pieces)
+            else:
+                blocks, copies = tee(self._blocks_of(passage.text))
+                passages = passage.pieces((block.start, block.start + len(block.text)) for block in copies)
+                yield from (self._with_markup(self._page, *piece) for piece in zip(blocks, passages, strict=True))
+
+    def _blocks_of(self, text: str) -> Iterator[Block]:
+        end = 0
+
+        def weigh(sentence: Sentence) -> int:
+            nonlocal end
+            start, end = end, sentence.start + len(sentence.text)
+            return (end - start + SENTENCE_WEIGHT) * self.outline.n_best
+
+        for sentences in in_groups(self._sentences(text), weigh, BLOCK_WEIGHT):
+            start, last = sentences[0].start, sentences[-1]
+            covered = text[start : last.start + len(last.text)]
+            for sentence in sentences:
+                sentence.start -= start
+            yield self._block(start, covered, sentences)
+
+    def _block(self, start: int, text: str, sentences: list[Sentence]) -> Block:
+        n_best, aligned = self.outline.n_best, self.outline.visible is not None
+        more = sum([SENTENCE_WEIGHT + len(sentence.prefix) + term_characters(sentence) for sentence in sentences])
+        return Block(self._number, start, text, sentences, n_best, aligned, (len(text) + more) * n_best)
+
+    @staticmethod
+    def _with_markup(page: Page, block: Block, passage: Passage) -> Block:
+        block.start, block.passage = passage.start, passage
+        block.visible = page.visible[passage.start : passage.start + len(passage.source)]
+        block.weight += (len(passage.source) - len(passage.text)) * block.n_best
+        return block
+
+    def _sentences(self, text: str) -> Iterator[Sentence]:
+        """Those with something to translate."""
+        config = self._config
+        lines = config.format != "html" if config.split_lines is None else config.split_lines
+        spans = hidden_spans(text)
+        if lookalikes := marker_lookalikes(text, config.marker):
+            spans = merge_spans(len(text), spans, lookalikes)
+        if self._glossaries and (terms := find_terms(text, self._glossaries, spans, lines=lines)):
+            spans = merge_spans(len(text), terms, spans)
+        segments: Iterable[tuple[int, int]] = find_segments(
+            shield(text, spans), config.source, sentences=config.split_sentences, lines=lines
+        )
+        if self._source.prefix.strip():
+            segments = list(segments)
+            prefixes, start = self._share_prefix(len(segments)), 0
+            # A prefix brings its own whitespace and bullets.
+            for index, (prefix, (_, end)) in enumerate(zip(prefixes, segments, strict=False), 1):
+                yield self._sentence(text, start, end, spans_in(spans, start, end), prefix, index < len(prefixes))
+                start = end
+            segments = segments[len(prefixes) :]
+        for segment in segments:
+            for start, end in short_ranges(text, spans, *segment):
+                own = spans_in(spans, start, end) if spans else []
+                if has_prose(text[start:end], own) or any(span.term for span in own):
+                    yield self._sentence(text, start, end, own)
+
+    def _sentence(
+        self, text: str, start: int, end: int, spans: list[Span], prefix: str = "", whole: bool = False
+    ) -> Sentence:
+        branches = self._branches and not whole
+        self._branches &= not branches
+        n_best = self.outline.n_best if branches or not (whole or self._source.alternatives) else 1
+        linked = self._page is not None or self.outline.visible is not None
+        return Sentence(text[start:end], start, spans, self._plan, linked, n_best, branches, prefix, whole)
+
+    def _share_prefix(self, sentences: int) -> list[str]:
+        """The prefix's sentences go with the source's, in order; the last takes any that are left over."""
+        prefix, config = self._source.prefix, self._config
+        segments = find_segments(prefix, config.target, sentences=config.split_sentences)
+        ends = [end for _, end in islice(segments, sentences)]
+        return [prefix[start:end] for start, end in pairwise([0, *ends[:-1], len(prefix)])] if sentences else []
+
+
+def term_characters(sentence: Sentence) -> int:
+    return sum([len(span.term) for span in sentence.spans if span.term]) if sentence.spans else 0
+
+
+def in_groups(items: Iterable[T], weigh: Callable[[T], int], most: int) -> Iterator[list[T]]:
+    """Runs of items up to that weight. A heavier item is a group of its own."""
+    group: list[T] = []
+    total = 0
+    for item in items:
+        total += (weight := weigh(item))
+        if group and total > most:
+            yield group
+            group, total = [], weight
+        group.append(item)
+    if group:
+        yield group

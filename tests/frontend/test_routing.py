@@ -1,0 +1,61 @@
+import pytest
+
+from nmtserve.contract.errors import InvalidInput, Unavailable
+from nmtserve_frontend.cluster.state import Status, View
+from nmtserve_frontend.core.routing import Router
+from tests.frontend.descriptions import described
+
+MODELS = {
+    "broad": Status("ready", described("en fr es", "de en fr es")),
+    "en-de": Status("ready", described("en", "de")),
+    "en-ja": Status("ready", described("en", "ja")),
+    "es-ja": Status("ready", described("es", "ja")),
+    "t5-small": Status("ready", described("en", "fr ro")),
+}
+
+
+def router(default=None, **changed):
+    return Router(View(MODELS | changed, error=None), default)
+
+
+@pytest.mark.parametrize(
+    ("asked", "expected"),
+    [
+        ((None, None, None), [("t5-small", "en", "fr")]),
+        ((None, None, "RO"), [("t5-small", "en", "ro")]),
+        ((None, "en-GB", "de"), [("en-de", "en", "de")]),  # a specialist before a broad model
+        ((None, "en", "fr"), [("t5-small", "en", "fr")]),
+        (("broad", None, None), [("broad", "en", "de")]),
+        ((None, "fr", "ja"), [("broad", "fr", "en"), ("en-ja", "en", "ja")]),  # through English, not Spanish
+    ],
+)
+def test_routes(asked, expected):
+    assert list(router().route(*asked)) == expected
+
+
+def test_the_default_model_wins_and_one_that_can_serve_wins_over_that():
+    assert router("broad").route(None, "en", "de")[0].model == "broad"
+    assert router("broad", broad=MODELS["broad"]._replace(state="unloaded")).route(None, "en", "de")[0].model == "en-de"
+
+
+@pytest.mark.parametrize(
+    ("asked", "cause"),
+    [
+        ((None, "ja", "en"), "The pairs are"),
+        ((None, "en", "en"), "The pairs are"),
+        (("en-de", "fr", "ja"), "are: en-de."),
+        (("other", None, None), "no model 'other'"),
+    ],
+)
+def test_no_route(asked, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        router().route(*asked)
+
+
+def test_a_missing_pair_is_not_final_while_a_model_loads():
+    with pytest.raises(Unavailable, match="new is still loading"):
+        router(new=Status("loading")).route(None, "ja", "en")
+
+
+def test_targets_include_those_behind_a_pivot():
+    assert router().targets("fr") == ("de", "en", "es", "ja", "ro")

@@ -1,0 +1,67 @@
+import asyncio
+import shutil
+
+import psutil
+import pytest
+
+from nmtserve.contract.errors import InvalidInput
+from nmtserve.translation.split import Source
+from nmtserve.translation.tools import Asked
+from nmtserve.translation.translator import Translator
+from nmtserve.translation.workers.pool import Pool
+from nmtserve.translation.workers.process import WorkerFailed
+from tests.servers import sentences
+
+HTML = Asked((b'{"format": "html", "n_best": 2}',))
+SOURCES = [
+    Source("Dear {name},\nTHE DOOR IS OPEN. It costs 1,500 euros in Łódź.", Asked((b'{"glossary": {"door": "Tor"}}',))),
+    Source("<p>The <b>black</b> dog &amp; <code>x y</code> sleep.</p>", HTML),
+    Source("The door is open.", prefix="Das Tor", alternatives=True),
+    Source("12 34"),
+    Source("\n".join(sentences(100))),
+]
+
+
+@pytest.fixture
+def offloaded(starter_weights, tmp_path):
+    """Runs nothing inline, and its folder is gone."""
+    folder = shutil.copytree(starter_weights.parent, tmp_path / "1")
+    translator = Translator("t5-small", folder)
+    shutil.rmtree(folder)
+    translator.workers = Pool(translator.tools, translator.setup, 2, inline_share=0)
+    yield translator
+    translator.close()
+
+
+def workers():
+    return {child for child in psutil.Process().children() if "workers.process" in " ".join(child.cmdline())}
+
+
+def test_workers_give_what_the_event_loop_gives(translator, offloaded, run):
+    inline = [run(translator.translate([source]))[0] for source in SOURCES]
+    others = workers()
+    assert run(offloaded.translate(SOURCES)) == inline and workers() - others
+    offloaded.workers.retire(idle_seconds=0)
+    assert workers() == others
+
+
+def test_a_workers_error_reaches_the_client(offloaded, run):
+    with pytest.raises(InvalidInput, match="line 1"):
+        run(offloaded.translate([Source("<a>" + "b" * 3000, Asked((b'{"format": "xml"}',)))]))
+
+
+@pytest.mark.parametrize("outcome", [asyncio.CancelledError, WorkerFailed])
+def test_a_cancelled_call_ends_its_worker_and_a_dead_worker_fails_only_its_call(offloaded, run, outcome):
+    async def interrupt():
+        others = workers()
+        task = asyncio.create_task(offloaded.translate([Source("1\n" * 900_000)]))
+        while not (new := workers() - others):  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+        [worker] = new
+        task.cancel() if outcome is asyncio.CancelledError else worker.kill()
+        with pytest.raises(outcome):
+            await task
+        assert not worker.is_running()
+
+    run(interrupt())
+    assert run(offloaded.translate([Source("1\n" * 2000)]))[0].text == b"1\n" * 2000
