@@ -25,7 +25,7 @@ from nmtserve.models.starter import NAME, ensure_starter
 from nmtserve.translation.split import Source
 from nmtserve.translation.tools import Asked
 from nmtserve.translation.translator import Translator
-from nmtserve.translation.workers.pool import INLINE_SHARE, Pool
+from nmtserve.translation.workers.pool import Pool
 
 PASSES = 4
 
@@ -83,7 +83,7 @@ def main(file: Path) -> None:
     async def rate(texts: list[str], config: dict[str, Any], workers: int) -> int:
         """With no count of workers, everything shares one core. With one, nothing runs inline."""
         os.sched_setaffinity(0, cores if workers else [min(cores)])
-        translator.workers = Pool(translator.tools, translator.setup, workers or 1, 0 if workers else INLINE_SHARE)
+        translator.workers = Pool(translator.tools, translator.setup, workers or 1, 0 if workers else None)
         asked, seconds = Asked((msgspec.json.encode(config),)), []
         for _ in range(PASSES):
             started = time.perf_counter()

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+import loky
 import psutil
 
 from nmtserve.translation.tools import Tools
@@ -19,7 +20,7 @@ T = TypeVar("T")
 P = ParamSpec("P")
 
 INLINE_WEIGHT = 10_000  # anything heavier could hold up the event loop
-INLINE_SHARE = 0.5  # of the event loop's time; the rest overflows into workers
+INLINE_SHARE = 0.5  # of the event loop's time; the rest overflows into workers, if they have a core to run on
 INLINE_BURST_SECONDS = 0.1
 MOST_DEBT_SECONDS = 0.5
 BLOATED_BYTES = 128 << 20  # a worker that a heavy call leaves this large ends, which gives the memory back
@@ -65,7 +66,9 @@ class Worker:
 
 
 class Pool:
-    def __init__(self, tools: Tools, setup: Setup, size: int, inline_share: float = INLINE_SHARE) -> None:
+    def __init__(self, tools: Tools, setup: Setup, size: int, inline_share: float | None = None) -> None:
+        if inline_share is None:
+            inline_share = INLINE_SHARE if loky.cpu_count() > 1 else 1
         self._tools, self._setup = tools, setup
         self._places = asyncio.Semaphore(size)
         self._idle: list[Worker] = []
