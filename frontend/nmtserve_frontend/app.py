@@ -1,6 +1,7 @@
 """Puts the routes together, and gives every error the shape that its client expects."""
 
 import logging
+from functools import cache, partial
 from typing import Any
 
 from sanic import HTTPResponse, Request, Sanic, SanicException
@@ -18,6 +19,12 @@ from nmtserve_frontend.options import FrontendOptions
 
 logger = logging.getLogger("nmtserve")
 
+SECTIONS = {
+    "nmtserve": [*translate.ROUTES, *management.ROUTES, *openapi.ROUTES, *page.ROUTES, *monitoring.ROUTES],
+    "V2": v2.ROUTES,
+    "LibreTranslate": libretranslate.ROUTES,
+    "DeepL": deepl.ROUTES,
+}
 ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
 CORS_HEADERS = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "Authorization, Content-Type"}
 
@@ -33,8 +40,8 @@ def create_app(options: FrontendOptions, cluster: Cluster, manager: Management) 
     )
     app.ctx.options, app.ctx.management = options, manager
     app.ctx.service = Service(cluster, options.default_model)
-    modules = translate, management, v2, libretranslate, deepl, openapi, page, monitoring
-    app.ctx.routes = {route.path: route for module in modules for route in module.ROUTES}
+    app.ctx.routes = {route.path: route for routes in SECTIONS.values() for route in routes}
+    app.ctx.document = cache(partial(openapi.document, SECTIONS))
     for path, route in app.ctx.routes.items():
         app.add_route(route.handler, path, route.methods.split(), name=path, unquote=True, ctx_path=path)
         if route.cors:

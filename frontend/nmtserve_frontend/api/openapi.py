@@ -1,13 +1,12 @@
 """The OpenAPI document, made from the types that validate requests and shape replies."""
 
-from functools import cache
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
 import msgspec
 from sanic import HTTPResponse, Request
 
-from nmtserve_frontend.api import deepl, libretranslate, management, translate
 from nmtserve_frontend.api.route import Route
 from nmtserve_frontend.api.wire import reply
 
@@ -24,19 +23,11 @@ MEANINGS = {
 }
 
 
-DOCUMENTED = {
-    "nmtserve": translate.ROUTES + management.ROUTES,
-    "LibreTranslate": libretranslate.ROUTES,
-    "DeepL": deepl.ROUTES,
-}
-
-
 async def openapi(request: Request) -> HTTPResponse:
-    return reply(document())
+    return reply(request.app.ctx.document())
 
 
-@cache
-def document() -> dict[str, Any]:
+def document(sections: Mapping[str, Sequence[Route]]) -> dict[str, Any]:
     schemas: dict[str, Any] = {}
 
     def content(types: tuple[Any, ...]) -> dict[str, Any]:
@@ -62,7 +53,7 @@ def document() -> dict[str, Any]:
 
     paths = {
         route.path: {method.lower(): describe(route, tag) for method in route.methods.split()}
-        for tag, routes in DOCUMENTED.items()
+        for tag, routes in sections.items()
         for route in routes
         if route.replies
     }
