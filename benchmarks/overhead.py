@@ -22,7 +22,7 @@ from nmtserve.engine.lane import Entry
 from nmtserve.engine.protocol import Engine, Work
 from nmtserve.engine.queue import Queue
 from nmtserve.models.starter import NAME, ensure_starter
-from nmtserve.translation.split import Source
+from nmtserve.translation.source import Source
 from nmtserve.translation.tools import Asked
 from nmtserve.translation.translator import Translator
 from nmtserve.translation.workers.pool import Pool

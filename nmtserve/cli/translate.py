@@ -1,7 +1,6 @@
 """`nmtserve translate`: streams a file through a server."""
 
 import io
-import os
 import queue
 import signal
 import sys
@@ -15,6 +14,7 @@ from typing import IO, TypeVar
 
 import click
 
+from nmtserve.cli.lines import chunks_of_lines, passages
 from nmtserve.cli.options import api_key, server_url
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput, TooLarge
@@ -22,8 +22,6 @@ from nmtserve.contract.errors import InvalidInput, TooLarge
 T = TypeVar("T")
 U = TypeVar("U")
 
-CHUNK_BYTES = 64 * 1024
-CHUNK_LINES = 2000
 CHUNKS_AHEAD = 2  # the server never waits for us, and memory stays constant
 FORMATS = {".html": "html", ".htm": "html", ".xhtml": "html", ".xml": "xml"}
 
@@ -34,6 +32,8 @@ FORMATS = {".html": "html", ".htm": "html", ".xhtml": "html", ".xml": "xml"}
 @click.option("--from", "source", metavar="LANGUAGE", help="The source language, or auto. Default: the model's.")
 @click.option("--model", help="The model to use. Default: chosen by the languages.")
 @click.option("--format", "text_format", type=click.Choice(["text", "html", "xml"]), help="Default: by FILE's suffix.")
+@click.option("--split-lines/--no-split-lines", default=None,
+              help="Whether line breaks end sentences. Default: all but those in wrapped prose.")  # fmt: skip
 @click.option("-o", "--output", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path), default="-",
               help="Written only once all is translated. Default: standard output.")  # fmt: skip
 @server_url
@@ -44,13 +44,14 @@ def translate(
     source: str | None,
     model: str | None,
     text_format: str | None,
+    split_lines: bool | None,
     output: Path,
     url: str,
     api_key: str | None,
 ) -> None:
     """Translate FILE, or standard input, with a running server.
 
-    Text is UTF-8, and each line is translated to one line. HTML and XML are translated as a whole.
+    Text is UTF-8, and keeps its number of lines. HTML and XML are translated as a whole.
     """
     from tqdm import tqdm
 
@@ -60,19 +61,21 @@ def translate(
     client, path = Client(url, api_key), Path(str(file.name))
     text_format = text_format or FORMATS.get(path.suffix.lower(), "text")
     config = {"model": model, "source": source, "target": target, "format": text_format, "align": False}
+    config["split_lines"] = split_lines
 
     def translate_chunk(chunk: tuple[int, list[bytes]]) -> tuple[str, int, list[str]]:
         first_line, lines = chunk
         texts = [decode(line, number) for number, line in enumerate(lines, first_line)]
-        results = client.translate([{"text": text} for text in texts], config)
+        numbered = list(passages(texts, first_line, split_lines)) if text_format == "text" else [(1, texts[0])]
+        results = client.translate([{"text": text} for _, text in numbered], config)
         warnings = [
             f"line {number + text.count(chr(10), 0, warning.range[0])}: {warning.kind.replace('_', ' ')}"
-            for number, (text, result) in enumerate(zip(texts, results, strict=True), first_line)
+            for (number, text), result in zip(numbered, results, strict=True)
             for warning in result.warnings
         ]
         return "".join(result.text for result in results), sum(map(len, lines)), warnings
 
-    chunks = chunks_of_lines(file) if text_format == "text" else [(1, [read_whole(file)])]
+    chunks = chunks_of_lines(file, split_lines) if text_format == "text" else [(1, [read_whole(file)])]
     size = path.stat().st_size if path.is_file() else None
     quiet = file.isatty() or not sys.stderr.isatty()
     with (
@@ -100,22 +103,6 @@ def read_whole(file: io.BufferedReader) -> bytes:
     if len(content := file.read(limits.BODY_BYTES + 1)) > limits.BODY_BYTES:
         raise TooLarge(f"The document is larger than the limit of {limits.CHARACTERS:,} characters.")
     return content
-
-
-def chunks_of_lines(file: io.BufferedReader) -> Iterator[tuple[int, list[bytes]]]:
-    """Whatever whole lines have arrived, with the number of the first: a line that is typed is answered at once."""
-    number, rest = 1, b""
-    # Not file.read1: a thread that is blocked in it holds a lock that Python needs in order to exit.
-    while data := os.read(file.fileno(), CHUNK_BYTES):
-        lines = (rest + data).splitlines(keepends=True)
-        rest = b"" if data.endswith(b"\n") else lines.pop()
-        if len(rest) > limits.BODY_BYTES:
-            raise TooLarge(f"Line {number + len(lines)} is longer than the limit of {limits.CHARACTERS:,} characters.")
-        for start in range(0, len(lines), CHUNK_LINES):
-            yield number + start, lines[start : start + CHUNK_LINES]
-        number += len(lines)
-    if rest:
-        yield number, [rest]
 
 
 def map_ahead(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:

@@ -43,6 +43,8 @@ class Alignment(Section, frozen=True):
     layer: int | None = None  # a record of what the weights were converted with
     heads: int = 0  # likewise: the mean of that layer's first heads, or with 0 of all
     shift: Literal[0, 1] = 0  # 1 reads a token's attention at the step where it is the decoder's input
+    # A translation that gives its source a smaller share of its attention is invented. None is the family's.
+    floor: Annotated[float, Meta(ge=0, le=1)] | None = None
 
 
 class Operator(Section, frozen=True, kw_only=True, tag_field="op"):

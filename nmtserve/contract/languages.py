@@ -11,13 +11,16 @@ AUTO = "auto"
 # Regional variants are this close in CLDR's measure; other scripts and neighbouring languages are further.
 VARIANT_DISTANCE = 6
 PAIRS_LISTED = 60
+ALIASES = {"zt": "zh-Hant", "pb": "pt-BR"}  # LibreTranslate's
 
 
 @lru_cache(maxsize=4096)
 def closest(wanted: str, offered: tuple[str, ...]) -> str | None:
     """The offered BCP 47 code that serves `wanted`, such as `en` for `EN-GB`."""
     try:
-        return langcodes.closest_supported_match(wanted, offered, max_distance=VARIANT_DISTANCE)
+        return langcodes.closest_supported_match(
+            ALIASES.get(wanted.lower(), wanted), offered, max_distance=VARIANT_DISTANCE
+        )
     except ValueError:
         return None
 

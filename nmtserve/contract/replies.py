@@ -5,7 +5,16 @@ from typing import Literal
 from msgspec import Struct
 
 Fault = Literal[
-    "cut_off", "looping", "too_short", "too_long", "altered", "untranslated", "unknown_character", "low_confidence"
+    "cut_off",
+    "looping",
+    "too_short",
+    "too_long",
+    "altered",
+    "untranslated",
+    "unknown_character",
+    "low_confidence",
+    "unrelated",
+    "other_language",
 ]
 
 

@@ -28,7 +28,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     no_repeat_ngram_size: Annotated[int, Meta(ge=0, le=16)] = 0
     align: bool = True
     split_sentences: bool = True
-    split_lines: bool | None = None  # whether a line break ends a sentence; unless set, it does except in HTML
+    split_lines: bool | None = None  # whether a line break ends a sentence; unless set, not in HTML or wrapped prose
     format: Format = "text"
     ignore_tags: Annotated[tuple[Name, ...], Meta(max_length=256)] = ()
     glossary: Annotated[dict[Term, Term], Meta(max_length=limits.GLOSSARY_TERMS)] = {}

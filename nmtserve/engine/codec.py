@@ -9,6 +9,7 @@ from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.tokenizers.base import Tokenizer
 from nmtserve.engine.tokenizers.sentencepiece import SentencePieceTokenizer
 from nmtserve.engine.vocabulary import read_vocabularies
+from nmtserve.text.punctuation import readable_punctuation
 
 
 class Frame(NamedTuple):
@@ -24,6 +25,7 @@ class Codec:
         self.source, self.target = load_tokenizers(config, weights)
         self.source_vocabulary, self.target_vocabulary = read_vocabularies(weights)
         self._can_read_character = lru_cache(maxsize=65536)(self._can_read)
+        self._lookalikes = readable_punctuation(self._can_read)
 
     def frame(self, config: ModelConfig) -> Frame:
         """`config.source` and `config.target` must be keys of `config.languages`."""
@@ -43,6 +45,10 @@ class Codec:
         if unknown := self.source_vocabulary.lacks(before + after) + self.target_vocabulary.lacks(target_start):
             raise InvalidInput(f"The model's vocabulary lacks the token {min(unknown)!r}.")
         return Frame(tuple(before), tuple(after), tuple(target_start))
+
+    def readable(self, text: str) -> str:
+        """With plain punctuation for any that the model cannot read, and of the same length."""
+        return text if text.isascii() else text.translate(self._lookalikes)
 
     def can_read(self, word: str) -> bool:
         """In a script without spaces, each character is asked about."""

@@ -19,7 +19,7 @@ class Job(NamedTuple):
     prefix: tuple[str, ...]
     limit: int  # target tokens, prefix included
     search: Search = Search()
-    wants_attention: bool = True
+    wants_attention: bool = True  # an engine that has it at no cost gives it anyway
 
 
 class Decoded(NamedTuple):

@@ -23,14 +23,14 @@ def is_all_caps(text: str) -> bool:
     return text.isupper() and sum(map(str.isupper, text)) >= 3
 
 
-def ordinary_case(text: str, likelihood: Callable[[str], float]) -> str:
+def ordinary_case(text: str, likelihood: Callable[[str], float], has_title_case: bool) -> str:
     """A sentence of the same length as it would usually be written; `likelihood` tells names from words."""
     if LOWER_CASE_WORD.search(text):
         return text
     shouted = is_all_caps(text)
     words = list(CASED_WORD.finditer(text))
     titled = sum(word[0].istitle() for word in words[1:])
-    if not shouted and (titled == 0 or 2 * titled < len(words) - 1):
+    if not shouted and (not has_title_case or titled == 0 or 2 * titled < len(words) - 1):
         return text
 
     characters = list(text)

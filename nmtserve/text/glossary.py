@@ -1,4 +1,4 @@
-"""Finds glossary terms: whole words, longest first, aware of case."""
+"""Finds glossary terms: whole words, longest first, aware of case and of inflection."""
 
 import heapq
 from bisect import bisect_right
@@ -10,7 +10,8 @@ from operator import attrgetter
 import regex
 
 from nmtserve.text.casing import capitalize, lower
-from nmtserve.text.protect import Span, cover
+from nmtserve.text.inflection import Inflections
+from nmtserve.text.protect import Span, Term, cover
 from nmtserve.text.segments import LINE
 from nmtserve.text.words import LETTER
 
@@ -36,6 +37,19 @@ class Glossary:
             self._spellings[folded][source] = target.strip()
             self._lengths[folded[:HEAD]].add(len(folded))
         self._head_sizes = {len(head) for head in self._lengths}
+        self._inflections: dict[str, Inflections] = {}
+
+    def inflected_matches(self, text: str, language: str) -> Iterator[Span]:
+        if language not in self._inflections:
+            # A term that is to stay as it is has no other forms.
+            changing = (term for term, own in self._spellings.items() if any(map(str.__ne__, own, own.values())))
+            self._inflections[language] = Inflections(changing, language)
+        for start, end, folded in self._inflections[language].find(text):
+            # The term as the text would have it, in the case of its first letter or of all.
+            found = text[start:end]
+            uninflected = folded.upper() if found.isupper() else capitalize(folded) if found[0].isupper() else folded
+            if len(uninflected) == len(folded) and (term := fit_case(uninflected, self._spellings[folded])):
+                yield Span(start, end, term._replace(is_inflected=True))
 
     def matches(self, text: str) -> Iterator[Span]:
         """Every occurrence by its start, overlapping ones too. Any spacing between a term's words matches."""
@@ -65,28 +79,33 @@ class Glossary:
                 )
 
 
-def fit_case(found: str, spellings: Mapping[str, str]) -> str | None:
+def fit_case(found: str, spellings: Mapping[str, str]) -> Term | None:
     """A term's capitals must be in the text too: "Apple" does not match "apple". Its other letters match any case."""
     if found in spellings:
-        return spellings[found]
+        return Term(spellings[found], spellings[found])
     for source in (*islice(spellings, MOST_SPELLINGS), lower(found)):
         if source in spellings and all(
             mine == theirs or mine.islower() for mine, theirs in zip(source, found, strict=True)
         ):
+            listed = spellings[source]
             if found.isupper() and len(found) > 1:
-                return spellings[source].upper()
-            return capitalize(spellings[source]) if found[0] != source[0] else spellings[source]
+                return Term(listed.upper(), listed)
+            return Term(capitalize(listed) if found[0] != source[0] else listed, listed)
     return None
 
 
 def find_terms(
-    text: str, glossaries: Sequence[Glossary], protected: Sequence[Span], *, lines: bool = True
+    text: str, glossaries: Sequence[Glossary], protected: Sequence[Span], language: str, *, lines: bool = True
 ) -> list[Span]:
-    """Disjoint terms, of which none cuts into a protected span. Of equal ones the later glossary's wins.
+    """Disjoint terms, of which none cuts into a protected span. Of equal ones an exact one wins, then the later.
 
     With `lines`, a line break ends a sentence, and so a term.
     """
-    found = heapq.merge(*(glossary.matches(text) for glossary in reversed(glossaries)), key=attrgetter("start"))
+    found = heapq.merge(
+        *(glossary.matches(text) for glossary in reversed(glossaries)),
+        *(glossary.inflected_matches(text, language) for glossary in reversed(glossaries)),
+        key=attrgetter("start"),
+    )
     inside, taken, terms = cover(len(text), protected, inset=1), bytearray(len(text)), []
     for rivals in overlapping(found):
         for span in sorted(rivals, key=lambda span: (span.start - span.end, span.start)):

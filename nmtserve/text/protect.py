@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import regex
 
-from nmtserve.text.words import LETTER, WORD
+from nmtserve.text.words import LETTER, UNSPACED, WORD
 
 EMBEDDED = "\ufffc"  # stands for an element that is left alone, such as <code>
 # Not \X, which looks back over all the flags before one.
@@ -17,45 +17,54 @@ EMOJI = (
     r"[\p{Grapheme_Extend}\p{Emoji_Modifier}\u200d]*+)"
 )
 LONGEST_WORD = 64
+# Chinese puts no space around a file name, and Korean and Arabic join their particles to it. The patterns see such
+# letters as NEIGHBOUR, which is no part of a word.
+NEIGHBOUR = "\U0010fffd"
+CASELESS = r"\p{Lo}[\p{Lo}\p{M}ـ]*+"
+NEIGHBOURS = regex.compile(rf"[{UNSPACED}ー]++|(?<=[A-Za-z0-9]){CASELESS}|(?<!\w){CASELESS}(?=[A-Za-z])")
 
 # Every repeat is bounded, or starts only where a word starts, so that matching takes linear time.
 START = rf"(?<!{LETTER})"
 END = rf"(?!{LETTER})"
-URL_TAIL = r"""(?:[^\s<>"()\ufffc。，、]|\([^\s()]{0,200}\))*(?<![.,;:!?'’”»\]*])"""
+URL_CHARACTER = rf"""[^\s<>"()\\\ufffc\u3000-\u303f\uff00-\uff65“”،؛؟।{NEIGHBOUR}]"""
+# Such letters belong to a URL where it goes on after them, or where a space marks its end.
+URL_LETTERS = rf"(?<=[/=#_:-]){NEIGHBOUR}++(?=[/_&=.(-]{URL_CHARACTER}|[/_)]|[.,]?(?:\s|\Z))"
+URL_TAIL = rf"""(?:{URL_CHARACTER}|{URL_LETTERS}|(?<=_){NEIGHBOUR}++|\([^\s()]{{0,200}}\))*(?<![.,;:!?'’»\]*])"""
 PLACEHOLDERS = (
     r"[$#%]?\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}+\}){0,200}+\}){0,300}+\}",  # {name}, {{name}}, ${name}, {% if %}
     r"<[%?].{0,200}?[%?]>|\[\[\w[^\[\]]{0,100}\]\]|｟[^｟｠]{0,200}｠",
     r"%[A-Z][A-Z0-9_]{1,60}%|%[a-z][a-z0-9_]{2,60}%|%%",
     r"(?<!\d)%(?:\d+\$|\(\w{1,60}\)|<\w{1,60}>)?[-+#0']?(?:\d{1,3}|\*)?(?:\.(?:\d+|\*))?(?:hh?|ll?|z)?[@a-gioprsuxAEFGSX]",
     r"(?<!\d)%L?\d{1,2}|\$\(\w{1,60}\)|\$[A-Za-z_]\w*\$?|(?<![^\s(\"']):[a-z][a-z_]+",
-    r"\\(?:u[0-9a-fA-F]{4}|[nrt\"'\\])|\x1b\[[0-9;]{0,40}[A-Za-z]|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]",
+    r"\\(?:u[0-9a-fA-F]{4}|r\\n|[nNrt\"'\\])|\x1b\[[0-9;]{0,40}[A-Za-z]|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]",
     r"`[^`\n]{1,500}`|</?[A-Za-z0-9][\w:.-]{0,60}+(?:\s[^<>]{0,500})?/?>|&#?\w{1,31};",
 )
 ADDRESSES = (
     rf"{START}(?:[A-Za-z][A-Za-z0-9+.-]{{1,15}}://|www\.|mailto:|urn:|tel:\+){URL_TAIL}",
     r"(?<![\w.+-])[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+",
     r"(?<![\w/.~])(?:~|\.{1,2})?(?:/[\w.~@%+*-]+)+/?(?<!\.)",
-    r"(?<![\w\\.-])(?:[A-Za-z]:|\\\\[\w.-]+|%\w{1,60}%|[\w.-]{2,}(?=\\[^nrt]))(?:\\[\w.~$*-]+)+\\?(?<!\.)",
+    r"(?<![\w\\.-])(?:[A-Za-z]:|\\\\[\w.-]+|%\w{1,60}%|[\w.-]{2,}(?=(?:\\[\w-]{1,64}){0,8}?(?:\\[^nNrt]|(?<=\w)\.[a-z]{2})))(?:\\[\w.~$*-]+)+\\?(?<!\.)",
     # Files, hosts and dotted names: src/main.py, example.org/page, os.path.join, .gitignore
     rf"(?<![\w/.-])(?:[\w-]++/)*+(?:(?=\w*[A-Za-z])[\w-]{{2,}}+|\w(?=\.[a-z]{{2}})|\*)(?:\.[\w-]+)*\.[a-z]\w*(?:/{URL_TAIL}|\(\))?",
-    r"(?<![^\s(\"'])\.[a-z]\w+",
+    rf"(?<![^\s(\"'{NEIGHBOUR}])\.[a-z]\w+",
 )
 IDENTIFIERS = (
     r"(?<![\w&])&?[A-Za-z_]\w*+(?:\[[\w\"']{0,40}\]|\(\)|::\w+|->\w+)+",
     rf"{START}(?={LETTER}*_)(?=_*[\p{{L}}\d]){LETTER}+",
     r"(?<![\w.,-])--[a-z][\w-]*(?:=\S*\w)?|(?<![\w@])@\w+|(?<![\w&])#\p{L}\w+",
     rf"{START}[0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4,12}}){{4}}{END}",
+    rf"{START}(?:([YMDHhms])\1{{1,3}}+(?:[-/.:T]([YMDHhms])\2{{1,3}}+)++|(?:dd|yy(?:yy)?)(?:[-/.](?:dd|mm|MM|yy(?:yy)?)){{2}}){END}",
     r"[<>!=]=+|[-=]>|&&|\*\*+",
 )
 UNITS = (
-    "°[CF]?|[kmcnµ]m[²³]?|m[²³]|km/h|m/s|mph|[kmµ]g|m[lL]|[kKMGT]i?B|[kMG]b(?:ps|it/s)|[kMG]?Hz|[kMG]Wh?|mAh?|[kV]?V|W"
+    "°[CF]?|[kmcnµ]m[²³]?|m[²³]|km/h|m/s|mph|[kmµ]g|m[lL]|[kKMGT]i?B|[kKMGT]b(?:ps|it)?|[kMG]?Hz|[kMG]Wh?|mAh?|[kV]?V|W"
     "|ms|px|pt|dpi|dB|rpm|psi|lbs?|oz|ft"
 )
 # A model usually copies these, and translates the sentence better when it can read them.
 FRAGILE = (
-    rf"(?<![\w.,])\d+(?:[.,]\d+)*+[ \xa0]?(?:{UNITS}){END}",
+    rf"(?<![\w.,])\d+(?:[.,]\d+)*+[ \xa0]?(?:{UNITS})(?:/[a-z]{{1,3}})?{END}",
     r"(?<![\w.])v?\d+(?:\.\d+){2,}(?:[-+]\w+(?:\.\w+)*)?",
-    rf"{START}(?=\w*?(?:\p{{Ll}}\p{{Lu}}|[A-Za-z]\d)){LETTER}+(?:\.\d+)*",
+    rf"{START}(?!\d\d?h\d\d)(?=\w*?(?:\p{{Ll}}\p{{Lu}}|[A-Za-z]\d)){LETTER}+(?:\.\d+)*",
     rf"{START}[A-Z]{{2,}}(?:-[A-Z]+)*-\d+(?:-\w+)*{END}",
 )
 PLAIN_WORDS = (
@@ -68,27 +77,38 @@ WATCHED = regex.compile("|".join((PLAIN_WORDS, *FRAGILE)), regex.V1)
 # Each pattern above needs one of these. Most sentences have none, and skip the search.
 # The standard library's engine is the faster at skipping to one of a set of characters.
 HIDDEN_CLUE = re.compile(
-    r"[^a-zA-Z ,](?:(?<=[^\w\s.;!?'’‘\"“”()-])|(?<=[_ℹ])|(?<=\S\.)[a-z]|(?<=\s\.)|(?<=-)[-\d]|(?<=\()\)|(?<=\d)-)"
+    r"[^a-zA-Z ,](?:(?<=[^\w\s.;!?'’‘\"“”()-])|(?<=[_ℹ])|(?<=\S\.)[a-z]|(?<=\s\.)|(?<=-)[-\d]|(?<=\()\)|(?<=\d)-"
+    r"|(?<=[YMDHhmsdy]{2}[-.]))"
 )
 WATCHED_CLUE = re.compile(r"[^a-z ](?:(?<=\d)|(?<=[^\W\dA-Z_][^\W\d_]))")
 # Tokenizers flatten these (m² to m2, ™ to TM) or drop them, though the vocabulary has no gap.
 FLATTENED = frozenset(("No", "Nl", "So", "Sm", "Sk", "Co"))
 
 
+class Term(NamedTuple):
+    text: str  # in the case that suits the source
+    listed: str = ""  # as a glossary has it
+    is_inflected: bool = False  # in the source, so that the translation may inflect it too
+
+
 class Span(NamedTuple):
     start: int
     end: int
-    term: str | None = None  # from the glossary: stands in the translation instead of the text itself
+    term: Term | None = None  # stands in the translation instead of the text itself
 
 
 def hidden_spans(text: str) -> list[Span]:
     """Placeholders, addresses, code and emoji: what a model must never see."""
-    return [Span(*match.span()) for match in HIDDEN.finditer(text)] if HIDDEN_CLUE.search(text) else []
+    return [Span(*match.span()) for match in HIDDEN.finditer(apart(text))] if HIDDEN_CLUE.search(text) else []
 
 
 def watched_spans(text: str) -> list[Span]:
     """Measures, versions and names such as iPhone: hidden only after a model has changed them."""
-    return [Span(*match.span()) for match in WATCHED.finditer(text)] if WATCHED_CLUE.search(text) else []
+    return [Span(*match.span()) for match in WATCHED.finditer(apart(text))] if WATCHED_CLUE.search(text) else []
+
+
+def apart(text: str) -> str:
+    return text if text.isascii() else NEIGHBOURS.sub(lambda letters: NEIGHBOUR * len(letters[0]), text)
 
 
 def is_plain(text: str) -> bool:
@@ -113,6 +133,16 @@ def cover(length: int, spans: Iterable[Span], inset: int = 0) -> bytearray:
     for start, end, _ in spans:
         marks[start + inset : end] = b"\1" * (end - start - inset)
     return marks
+
+
+def blank_out(text: str, spans: Sequence[Span]) -> str:
+    if not spans:
+        return text
+    parts, position = [], 0
+    for start, end, _ in spans:
+        parts += [text[position:start], " " * (end - start)]
+        position = end
+    return "".join([*parts, text[position:]])
 
 
 def spans_in(spans: Sequence[Span], start: int, end: int) -> list[Span]:

@@ -25,6 +25,7 @@ TRAILING = regex.compile(
     r"|(?![©®])[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}][\u200d\ufe0f\U000e0020-\U000e007f]*)"
 )
 NOT_SPACE = regex.compile(r"[^\s\x1c-\x1f]")  # as str.strip has it
+ENDED = regex.compile(r"""(?r)\w\w[.!?]["”’)]?""")
 STARTS_AS_EMOJI = regex.compile(EMOJI)
 WINDOW, CONTEXT = 4000, 500  # characters
 LONGEST_SEGMENT = 2000  # characters; longer ones are cut before they are tokenized, which keeps time linear
@@ -42,7 +43,12 @@ def shield(text: str, spans: Sequence[Span]) -> str:
     parts, position = [], 0
     for span in spans:
         if not STARTS_AS_EMOJI.match(text, span.start):
-            parts += [text[position : span.start], "X".ljust(span.end - span.start, "x")]
+            # A footnote or a closing tag after a sentence's end belongs to neither sentence.
+            is_between = (
+                not span.term and ENDED.match(text, 0, span.start) and not text[span.end : span.end + 1].strip()
+            )
+            parts += [text[position : span.start], (" " if is_between else "x") * (span.end - span.start)]
+            parts[-1] = parts[-1].capitalize()
             position = span.end
     return "".join([*parts, text[position:]])
 

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nmtserve.engine.alignment import sentence_attention
+from nmtserve.engine.alignment import Links, link_words, sentence_attention
 from nmtserve.engine.jobs import Decoded
 from nmtserve.engine.tokenizers.base import Tokenizer, Tokens
+from nmtserve.text.punctuation import fit_head, fit_tail, unquote
 from nmtserve.text.words import Range
-from nmtserve.translation.masking import Masked, marker_pattern
+from nmtserve.translation.masking import Masked, marker_pattern, words_around
 from nmtserve.translation.spelling import respell
 
 
@@ -19,21 +20,43 @@ class Draft:
         pieces = decoded.pieces[len(sentence.plan.frame.target_start) :]
         if sentence.prefix_is_whole:
             pieces = pieces[: len(prefix.pieces)]
+        self.length = len(pieces)
         text, _, self.offsets = tokenizer.decode(pieces, masked.needs_alignment or bool(sentence.prefix))
-        text = respell(text, sentence.plan.target, masked.text)
-        if sentence.prefix:
-            # The client's own characters stand, whatever the tokenizer made of them.
-            count = len(prefix.pieces)
-            rest = text[self.offsets[count - 1][1] if count else 0 :]
-            rest = rest.lstrip() if sentence.prefix[-1].isspace() else rest
-            shift = len(sentence.prefix) + len(rest) - len(text)
-            self.offsets = prefix.offsets + [(start + shift, end + shift) for start, end in self.offsets[count:]]
-            text = sentence.prefix + rest
-        self.text = text
+        self.text = respell(text, sentence.plan.languages[1], masked.text)
         self.prefix_length = len(sentence.prefix)
+        if sentence.prefix:
+            self._start_with(sentence.prefix, prefix)
+        else:
+            if masked.quoted:
+                head, length, tail = unquote(self.text)
+                self._replace_tail(length, tail)
+                self._replace_head(head, "")
+            self._replace_head(*fit_head(masked.untidied, self.text))
+        if len(self.text) > self.prefix_length and decoded.finished:
+            self._replace_tail(*fit_tail(masked.untidied, self.text, sentence.plan.languages))
         # Where the model wrote a marker, and the index of the span that it names.
-        found = marker_pattern(sentence.plan.marker).finditer(text, self.prefix_length) if masked.spans else ()
+        found = marker_pattern(sentence.plan.marker).finditer(self.text, self.prefix_length) if masked.spans else ()
         self.markers: dict[Range, int] = {match.span(): int(match[1]) - 1 for match in found}
+        self._linked: tuple[list[Range], list[Range], Links] | None = None
+
+    def _start_with(self, prefix: str, tokens: Tokens) -> None:
+        """The client's own characters stand, whatever the tokenizer made of them."""
+        count = len(tokens.pieces)
+        rest = self.text[self.offsets[count - 1][1] if count else 0 :]
+        rest = rest.lstrip() if prefix[-1].isspace() else rest
+        shift = len(prefix) + len(rest) - len(self.text)
+        self.offsets = tokens.offsets + [(start + shift, end + shift) for start, end in self.offsets[count:]]
+        self.text = prefix + rest
+
+    def _replace_head(self, length: int, head: str) -> None:
+        if length or head:
+            self.text, shift = head + self.text[length:], len(head) - length
+            self.offsets = [(start + shift if start else 0, end + shift) for start, end in self.offsets]
+
+    def _replace_tail(self, length: int, tail: str) -> None:
+        if (length or tail) and len(self.text) - length >= self.prefix_length:
+            self.text = self.text[: len(self.text) - length] + tail
+            self.offsets[-1:] = [(start, len(self.text)) for start, _ in self.offsets[-1:]]
 
     @property
     def score(self) -> float:
@@ -42,7 +65,21 @@ class Draft:
     def attention(self) -> NDArray[np.float32]:
         sentence = self.masked.sentence
         row, column = len(sentence.plan.frame.target_start), len(sentence.plan.frame.before)
-        rows, columns = (row, row + len(self.offsets)), (column, column + len(self.masked.tokens.pieces))
+        rows, columns = (row, row + self.length), (column, column + len(self.masked.tokens.pieces))
         if self.decoded.attention is None:  # no word will be placed by it
-            return np.zeros((len(self.offsets), len(self.masked.tokens.pieces)), np.float32)
+            return np.zeros((self.length, len(self.masked.tokens.pieces)), np.float32)
         return sentence_attention(self.decoded.attention, sentence.plan.alignment_shift, rows, columns)
+
+    def linked_words(self) -> tuple[list[Range], list[Range], Links]:
+        """Where its words lie, where the sentence's do, and the links between them."""
+        if self._linked is None:
+            masked = self.masked
+            source_words, origins = masked.words()
+            words = words_around(self.text, [(self.prefix_length,) * 2, *self.markers])
+            attention = self.attention()[: len(self.offsets), : len(masked.tokens.offsets)]
+            self._linked = (
+                words,
+                origins,
+                link_words(attention, masked.tokens.offsets, source_words, self.offsets, words),
+            )
+        return self._linked

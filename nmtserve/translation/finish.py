@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from nmtserve.contract.replies import Fault
 from nmtserve.text.markup.projection import put_markup_back
+from nmtserve.text.punctuation import joint
 from nmtserve.text.words import Range, Word, copy_words, join
 from nmtserve.translation.policy import Candidate, chosen, severity
 from nmtserve.translation.prepare import Progress
@@ -35,30 +36,51 @@ class Finished(Struct):
 
 
 def finish(block: Block, progress: Sequence[Progress]) -> Finished:
-    parts, position = [], 0
-    for each in progress:
-        if position < each.sentence.start:
-            parts.append([Translation(copy_words(block.text, position, each.sentence.start))])
-        parts.append(conclude(each))
-        position = each.sentence.start + len(each.sentence.text)
-    if position < len(block.text):
-        parts.append([Translation(copy_words(block.text, position, len(block.text)))])
+    parts = with_gaps(block.text, 0, progress)
     end = block.start + len(block.passage.source if block.passage else block.text)
     return Finished(block.number, block.start, end, [write(block, each) for each in best_chains(parts, block.n_best)])
 
 
+def with_gaps(text: str, start: int, progress: Sequence[Progress]) -> list[list[Translation]]:
+    """The hypotheses for each sentence, and for what lies between them. The text starts at `start` in its block."""
+    parts: list[list[Translation]] = []
+    position, last = 0, ""
+    for each in [*progress, None]:
+        end = each.sentence.start - start if each else len(text)
+        gap = text[position:end]
+        if position and (each or gap) and (fitted := joint(text[position - 1], gap, last)) != gap:
+            position, gap = end - min(len(fitted), len(gap)), fitted
+        if position < end:
+            parts.append([Translation(copy_words(text, position, end, shift=start))])
+        elif gap:
+            parts.append([Translation([Word(gap, "")])])
+        if each:
+            parts.append(conclude(each))
+            position, last = end + len(each.sentence.text), join(parts[-1][0].words[-1:])[-1:]
+    return parts
+
+
 def conclude(progress: Progress) -> list[Translation]:
     """Distinct hypotheses, best first."""
-    sentence = progress.sentence
-    in_halves = joined(sentence, *progress.halves) if progress.halves else None
+    sentence, in_halves = progress.sentence, None
+    if progress.halves:
+        in_halves = best_chains(with_gaps(sentence.as_sent, sentence.start, progress.halves), sentence.n_best)
+    if progress.is_foreign:
+        return [untouched(replace(sentence, spans=[]), "other_language")]
     if not progress.attempts:
         return in_halves or [Translation(copy_sentence(sentence))]
     candidates = chosen(sentence, progress.attempts)
+    is_invented = "unrelated" in candidates[0].faults
     if in_halves:
         remaining = severity(list({fault for fault, _ in in_halves[0].warnings}))
-        if remaining < severity(candidates[0].faults) + candidates[0].lost_marker:
+        if is_invented or remaining < severity(candidates[0].faults) + candidates[0].lost_marker:
             return in_halves
-    return distinct([translation_of(candidate) for candidate in candidates])
+    return [untouched(sentence, "unrelated")] if is_invented else distinct([*map(translation_of, candidates)])
+
+
+def untouched(sentence: Sentence, reason: Fault) -> Translation:
+    place = sentence.start, sentence.start + len(sentence.text)
+    return Translation(copy_sentence(sentence), warnings=((reason, place),))
 
 
 def count_retries(progress: Progress) -> int:
@@ -86,22 +108,6 @@ def distinct(translations: list[Translation]) -> list[Translation]:
     for translation in translations:
         by_text.setdefault(join(translation.words), translation)
     return [*by_text.values()]
-
-
-def joined(sentence: Sentence, *halves: Progress) -> list[Translation]:
-    first, second = halves
-    between = slice(len(first.sentence.text), second.sentence.start - sentence.start)
-    heads = [run_on(head, first.sentence) for head in conclude(first)]
-    return best_chains([heads, [Translation([Word(sentence.text[between], "")])], conclude(second)], sentence.n_best)
-
-
-def run_on(translation: Translation, piece: Sentence) -> Translation:
-    """Take off the full stop that a model gives to the first half of a sentence."""
-    *words, last = translation.words
-    if piece.text.endswith(".") or not last.text.endswith(".") or (piece.spans and last.sources and len(last.text) > 1):
-        return translation
-    ending = piece.text[-1] if piece.text[-1] in ",;:" else ""
-    return replace(translation, words=[*words, replace(last, text=last.text[:-1] + ending)])
 
 
 def write(block: Block, translation: Translation) -> Written:

@@ -2,29 +2,41 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
+from nmtserve.contract.replies import Fault
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.jobs import Decoded
+from nmtserve.engine.tokenizers.base import UNKNOWN
+from nmtserve.text.protect import Span, blank_out
 from nmtserve.text.segments import halve
-from nmtserve.translation.checks import altered_spans, doubt, find_faults, has_its_markers
+from nmtserve.translation.altered import altered_spans
+from nmtserve.translation.checks import doubt, size, text_faults
 from nmtserve.translation.draft import Draft
 from nmtserve.translation.masking import Masked
 from nmtserve.translation.policy import SHORT_SENTENCE, Attempt, Candidate, Decode, Stop, next_step
 from nmtserve.translation.prepare import Progress, begin_halves, order
+from nmtserve.translation.terms import missing_terms
+
+LOWEST_SCORE = -1.25  # below this, fluent output is usually about something else
+UNSURE_SCORE = -0.5  # a model that invents is never surer than this
+FEW_WORDS = 20  # in size; their score says little
 
 
 def judge(codec: Codec, progress: Progress, answers: Iterator[list[Decoded]]) -> Progress:
     """Takes an answer for each of its waiting jobs."""
     sentence, cuts_left, pending = progress.sentence, progress.cuts_left, progress.pending
     if pending is None:
-        halves = tuple(judge(codec, half, answers) for half in progress.halves)
-        return Progress(sentence, cuts_left, progress.attempts, halves=halves)
+        return replace(progress, halves=tuple(judge(codec, half, answers) for half in progress.halves))
 
     drafts = [Draft(pending.masked, decoded, codec.target, pending.prefix) for decoded in next(answers)]
+    if any(draft.decoded.attention is None and may_be_invented(draft) for draft in drafts):
+        return replace(progress, pending=replace(pending, job=pending.job._replace(wants_attention=True)))
     drafts.sort(key=lambda draft: -draft.score)
     attempts = *progress.attempts, Attempt(pending.step, [check(draft) for draft in drafts])
     step = next_step(sentence, attempts, may_halve=cuts_left > 0)
     if isinstance(step, Decode):
-        masked = Masked(sentence, codec, step.hidden) if step.hidden else pending.masked
+        masked = pending.masked if step.view == pending.step.view else Masked(sentence, codec, step.view)
         return Progress(sentence, cuts_left, attempts, order(codec, masked, step))
     is_short = len(sentence.text) < SHORT_SENTENCE
     if step is Stop.HALVE and (cut := halve(sentence.text, sentence.spans, clauses_only=is_short)):
@@ -33,6 +45,30 @@ def judge(codec: Codec, progress: Progress, answers: Iterator[list[Decoded]]) ->
 
 
 def check(draft: Draft) -> Candidate:
-    faults = find_faults(draft)
-    altered = altered_spans(draft) if "altered" in faults else []
-    return Candidate(draft, faults, altered, not has_its_markers(draft), doubt(draft))
+    masked = draft.masked
+    sentence, source, target = masked.sentence, masked.untidied, draft.text
+    if sentence.prefix_is_whole:
+        return Candidate(draft, [], [], [], False, 0.0)
+    ours = not sentence.prefix  # the client answers for what it wrote itself
+    prose = blank_out(target, [Span(*place) for place in draft.markers])
+    altered = altered_spans(masked.prose, prose, sentence.plan.languages) if ours else []
+    seen = text_faults(source, target, sentence.plan.languages, masked.prose if masked.terms else None)
+    found: dict[Fault, object] = {
+        "cut_off": not draft.decoded.finished,
+        **{fault: ours or fault == "too_short" for fault in seen},
+        "altered": altered,
+        "unknown_character": UNKNOWN in target[draft.prefix_length :],
+        "low_confidence": ours and draft.score < LOWEST_SCORE and size(source) > FEW_WORDS,
+        "unrelated": may_be_invented(draft) and draft.attention().sum() < sentence.plan.attention_floor * draft.length,
+    }
+    markers = sorted(draft.markers.values())
+    if len(masked.spans) - len(set(markers)) > 1:
+        found["too_short"] = True
+    faults = [fault for fault, present in found.items() if present]
+    lost_marker = markers != list(range(len(masked.spans)))
+    return Candidate(draft, faults, altered, missing_terms(draft), lost_marker, doubt(draft.score, source, target))
+
+
+def may_be_invented(draft: Draft) -> bool:
+    sentence = draft.masked.sentence
+    return draft.score < UNSURE_SCORE and sentence.plan.attention_floor > 0 and not sentence.prefix

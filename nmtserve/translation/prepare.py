@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from nmtserve.contract.detection import is_foreign
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.jobs import Job
 from nmtserve.engine.tokenizers.base import Tokens
-from nmtserve.text.protect import LONGEST_WORD, Span, is_plain, merge_spans, unreadable_spans
+from nmtserve.text.protect import LONGEST_WORD, Span, blank_out, is_plain, merge_spans, unreadable_spans
 from nmtserve.text.segments import halve
 from nmtserve.text.words import Range
-from nmtserve.translation.masking import Masked, has_prose
+from nmtserve.translation.masking import Masked, View, has_prose
 from nmtserve.translation.policy import Attempt, Decode
 from nmtserve.translation.sentence import Sentence
 
@@ -38,6 +39,7 @@ class Progress(Struct):
     attempts: tuple[Attempt, ...] = ()
     pending: Pending | None = None
     halves: tuple["Progress", ...] = ()
+    is_foreign: bool = False
 
 
 def prepare(codec: Codec, sentence: Sentence) -> Progress:
@@ -45,9 +47,11 @@ def prepare(codec: Codec, sentence: Sentence) -> Progress:
         if max(len(sentence.text), len(sentence.prefix)) > LONGEST_WORD * sentence.plan.max_length:
             raise too_long(sentence)
         return begin(codec, without_given_spans(protected(codec, sentence)))
+    if is_foreign(blank_out(sentence.text, sentence.spans), sentence.plan.languages[0]):
+        return Progress(sentence, is_foreign=True)
     # Nearly every sentence is readable as a whole, and its tokens show that at no further cost.
     if is_plain(sentence.text):
-        masked = Masked(with_joined_spans(sentence, sentence.spans) if sentence.spans else sentence, codec)
+        masked = Masked(with_joined_spans(sentence, sentence.spans) if sentence.spans else sentence, codec, View())
         if codec.source_vocabulary.has_all(masked.tokens.pieces):
             return begin(codec, masked.sentence, masked=masked)
     return begin(codec, protected(codec, sentence))
@@ -56,8 +60,10 @@ def prepare(codec: Codec, sentence: Sentence) -> Progress:
 def begin(codec: Codec, sentence: Sentence, cuts_left: int = RETRY_CUTS, masked: Masked | None = None) -> Progress:
     if not (sentence.prefix or has_prose(sentence.text, sentence.spans)):
         return Progress(sentence)
-    masked = masked or Masked(sentence, codec)
-    is_too_long = len(masked.tokens.pieces) > sentence.plan.most_tokens or len(masked.spans) > MOST_MARKERS
+    masked = masked or Masked(sentence, codec, View())
+    is_too_long = (
+        len(masked.tokens.pieces) > sentence.plan.most_tokens or len(masked.spans) + len(masked.terms) > MOST_MARKERS
+    )
     if is_too_long and not sentence.prefix and (halves := halve(sentence.text, sentence.spans)):
         return Progress(sentence, halves=begin_halves(codec, sentence, halves, cuts_left))
     return Progress(sentence, cuts_left, pending=order(codec, masked, Decode()))
@@ -75,7 +81,7 @@ def order(codec: Codec, masked: Masked, step: Decode) -> Pending:
     most = sentence.plan.max_length - 1  # the engine may add an end token
     if max(len(source), len(forced) + 1) > most:
         raise too_long(sentence)
-    room = ROOM if search.beam_size or step.beam or step.hidden else FIRST_ROOM
+    room = ROOM if search.beam_size or step.beam or step.view.hidden else FIRST_ROOM
     free = 1 if sentence.prefix_is_whole else int(room * len(masked.tokens.pieces)) + 10
     if step.beam:
         search = search._replace(beam_size=step.beam, hypotheses=step.beam)
@@ -101,7 +107,7 @@ def too_long(sentence: Sentence) -> InvalidInput:
 
 def protected(codec: Codec, sentence: Sentence) -> Sentence:
     """Hides the words that the model cannot read."""
-    unreadable = unreadable_spans(sentence.text, sentence.spans, codec.can_read)
+    unreadable = unreadable_spans(codec.readable(sentence.text), sentence.spans, codec.can_read)
     return with_joined_spans(sentence, merge_spans(len(sentence.text), sentence.spans, unreadable))
 
 
@@ -121,7 +127,7 @@ def without_given_spans(sentence: Sentence) -> Sentence:
     """The spans that the prefix holds already are owed no more."""
     owed, unclaimed = [], sentence.prefix
     for span in [] if sentence.prefix_is_whole else sentence.spans:
-        wanted = span.term or sentence.text[span.start : span.end]
+        wanted = span.term.text if span.term else sentence.text[span.start : span.end]
         if wanted in unclaimed:
             unclaimed = unclaimed.replace(wanted, "\0", 1)
         else:

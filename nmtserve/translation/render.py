@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import msgspec
 
 from nmtserve.contract import limits
 from nmtserve.contract.replies import Hypothesis, Link, SentenceWarning, WordRange
+from nmtserve.text.punctuation import joint
 from nmtserve.text.words import Range, WordIndex
 from nmtserve.translation.finish import Finished, Written
 from nmtserve.translation.sentence import best_combinations, mean_score
@@ -43,7 +44,7 @@ def render_text(outline: Outline, blocks: list[Finished]) -> Reply:
     hypotheses: dict[str, Hypothesis] = {}
     size = 0
     for chosen in best_combinations([block.hypotheses for block in blocks], outline.n_best):
-        stretches = with_copies(blocks, chosen, len(outline.text))
+        stretches = with_copies(blocks, chosen, outline.text)
         text = "".join([outline.text[slice(*each)] if isinstance(each, tuple) else each.text for each in stretches])
         if text in hypotheses:
             continue
@@ -57,13 +58,21 @@ def render_text(outline: Outline, blocks: list[Finished]) -> Reply:
     return Reply(best.text.encode(), best.score, len(best.warnings), encode([*hypotheses.values()]))
 
 
-def with_copies(blocks: list[Finished], chosen: list[Written], length: int) -> list[Stretch]:
+def with_copies(blocks: list[Finished], chosen: list[Written], source: str) -> list[Stretch]:
     stretches: list[Stretch] = []
-    position = 0
-    for block, written in zip(blocks, chosen, strict=True):
-        stretches += [(position, block.start), written] if position < block.start else [written]
-        position = block.end
-    return [*stretches, (position, length)] if position < length else stretches
+    position, last = 0, ""
+    for block, written in zip_longest([*blocks, None], chosen):
+        start, end = (block.start, block.end) if block else (len(source), len(source))
+        gap = source[position:start]
+        fitted = joint(source[position - 1], gap, last) if position and (written or gap) else gap
+        if len(fitted) > len(gap):
+            stretches.append(Written(fitted, 0.0, 0, [], fitted))
+        elif fitted:
+            stretches.append((start - len(fitted), start))
+        if written:
+            stretches.append(written)
+            position, last = end, written.text[-1:]
+    return stretches
 
 
 def json_array(items: Iterator[Link], size_so_far: int) -> bytes | bytearray:

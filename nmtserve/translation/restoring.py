@@ -5,13 +5,13 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from nmtserve.engine.alignment import link_words
 from nmtserve.engine.tokenizers.base import UNKNOWN
 from nmtserve.text.casing import capitalize
+from nmtserve.text.languages import language
 from nmtserve.text.protect import Span
-from nmtserve.text.words import WORD, Range, Word, concatenate, copy_words
+from nmtserve.text.words import UNSPACED_CHARACTER, WORD, Word, concatenate, copy_words
 from nmtserve.translation.draft import Draft
-from nmtserve.translation.masking import Masked, words_around
+from nmtserve.translation.masking import JOINS_A_WORD, Masked
 from nmtserve.translation.sentence import Sentence
 
 MOST_LINKS_IN_A_TERM = 16
@@ -29,12 +29,12 @@ def copy_sentence(sentence: Sentence) -> list[Word]:
 
 def span_words(sentence: Sentence, span: Span) -> list[Word]:
     base = sentence.start + span.start
-    text = sentence.text[span.start : span.end]
+    text = sentence.as_sent[span.start : span.end]
     words = copy_words(text, 0, len(text), shift=base)
     if span.term is None:
         return words
     sources = tuple([word.sources[0] for word in words if word.text])
-    term = copy_words(span.term, 0, len(span.term))
+    term = copy_words(span.term.text, 0, len(span.term.text))
     if len(sources) * len(term) <= MOST_LINKS_IN_A_TERM:
         return [Word(word.gap, word.text, sources, base) for word in term]
     # Long terms are linked along their diagonal.
@@ -52,13 +52,11 @@ def restore(draft: Draft) -> list[Word]:
 
     # Until the end each span is one word, so that nothing can land inside it.
     spans = {sentence.start + span.start: span for span in masked.spans}
-    source_words, origins = masked.words()
-    words, fixed = read_words(draft, source_words, origins)
+    words, fixed = read_words(draft)
     for start in sorted(spans.keys() - {word.anchor for word in words if word.text == SPAN}):
         words = put_back(words, fixed, start, is_last=spans[start].end == len(sentence.text))
     for start, end in masked.unusual_spaces:
-        following = bisect_right(source_words, (end, 0))
-        keep_space(words, masked.text[start:end], sentence.start + origins[following][0])
+        keep_space(words, fixed, sentence.as_sent[start:end], sentence.start + end, sentence.text[start:end])
     if spans:
         words = concatenate(
             with_gap(word.gap, span_words(sentence, spans[word.anchor])) if word.text == SPAN else [word]
@@ -67,11 +65,10 @@ def restore(draft: Draft) -> list[Word]:
     return with_capital(words, masked)
 
 
-def read_words(draft: Draft, source_words: list[Range], origins: list[Range]) -> tuple[list[Word], int]:
+def read_words(draft: Draft) -> tuple[list[Word], int]:
     """The draft's words with their sources, and how many of them are the client's prefix."""
     masked, sentence, text = draft.masked, draft.masked.sentence, draft.text
-    ranges = words_around(text, [(draft.prefix_length,) * 2, *draft.markers])
-    links = link_words(draft.attention(), masked.tokens.offsets, source_words, draft.offsets, ranges)
+    ranges, origins, links = draft.linked_words()
     base = sentence.start
     origins = [(base + start, base + end) for start, end in origins] if base else origins
     if ranges and not (masked.spans or masked.recased or sentence.prefix or UNKNOWN in text):  # nothing to put back
@@ -93,6 +90,12 @@ def read_words(draft: Draft, source_words: list[Range], origins: list[Range]) ->
         if (index := draft.markers.get((start, end))) in unplaced:
             unplaced.remove(index)
             glue = masked.touches_before(index) and start - len(gap) >= draft.prefix_length
+            if (
+                not gap
+                and len(words) > 1
+                and is_residue(words[-1], words[-2].text, masked.spans[index].start - 1, masked)
+            ):
+                gap = words.pop().gap or " "
             words.append(Word("" if glue else gap, SPAN, (), span_starts[index]))
             glued = masked.touches_after(index)
         # Left out: a marker that is invented, doubled or mangled, and a letter that could not be filled in.
@@ -101,6 +104,11 @@ def read_words(draft: Draft, source_words: list[Range], origins: list[Range]) ->
                 Word(gap if text[end : end + 1].isalnum() or start - len(gap) < draft.prefix_length else "", "")
             )
         else:
+            if ours and not gap and len(words) > 1 and words[-2].text == SPAN:
+                span = masked.spans[span_starts.index(words[-2].anchor)]
+                if is_residue(words[-1], word, span.end, masked):
+                    words.pop()
+                    gap = "" if JOINS_A_WORD.match(sentence.text, span.end) else " "
             linked = tuple([origins[source] for source in sources if origins[source][0] not in span_starts])
             words.append(Word(gap, fit_case(word, anchor, masked) if masked.recased else word, linked, anchor))
     words = concatenate([words, [Word(text[position : draft.prefix_length], "")]])
@@ -113,6 +121,13 @@ def with_gap(gap: str, words: list[Word]) -> list[Word]:
     return concatenate([[Word(gap, "")], words])
 
 
+def is_residue(mark: Word, neighbour: str, place: int, masked: Masked) -> bool:
+    """A hyphen with which the model has made one word of a marker and its neighbour, as it would with a name."""
+    is_ending = neighbour.islower() and language(masked.sentence.plan.languages[1]).hyphenates_endings
+    is_own = masked.sentence.text[max(place, 0) : place + 1] == "-"
+    return mark.text == "-" and not mark.gap and neighbour[:1].isalnum() and not (is_own or is_ending)
+
+
 def is_remnant(word: str, masked: Masked) -> bool:
     return set(word.upper()) <= set(masked.sentence.plan.marker.upper() + "0123456789") and word not in masked.prose
 
@@ -122,7 +137,7 @@ def fit_case(word: str, anchor: int, masked: Masked) -> str:
         return word.upper()
     # A word that the model copied is a name after all.
     original = WORD.match(masked.sentence.text, anchor - masked.sentence.start)
-    return original[0] if original and original[0].lower() == word.lower() and len(word) > 3 else word
+    return original[0] if original and original[0].lower() == word.lower() and len(word) > 2 else word
 
 
 def put_back(words: list[Word], fixed: int, start: int, is_last: bool) -> list[Word]:
@@ -140,13 +155,20 @@ def put_back(words: list[Word], fixed: int, start: int, is_last: bool) -> list[W
     return concatenate([before, [Word(gap, SPAN, (), start)], after])
 
 
-def keep_space(words: list[Word], space: str, place: int) -> None:
-    """A model writes plain spaces only, so the nearest one gives way to the source's."""
-    slot = sum(word.anchor < place for word in words)
-    if plain := [index for index, word in enumerate(words) if word.gap == " "]:
-        nearest = min(plain, key=lambda index: abs(index - slot - 0.1))
+def keep_space(words: list[Word], fixed: int, space: str, place: int, unescaped: str) -> None:
+    """A model writes plain spaces only, so the nearest one gives way to the source's. A line break cannot be lost."""
+    slot, is_break = sum(word.anchor < place for word in words), "\n" in unescaped or "\r" in unescaped
+    plain = [
+        index
+        for index, word in enumerate(words[fixed:], fixed)
+        if word.gap == " " or (is_break and index and not word.gap and UNSPACED_CHARACTER.match(word.text))
+    ]
+    if plain:
+        nearest = min(
+            plain, key=lambda index: abs(index - slot - 0.1) + 2 * (is_break and words[index].text in "!?:;»")
+        )
         words[nearest] = replace(words[nearest], gap=space)
-    elif "\n" in space:
+    elif is_break or space != unescaped:
         words.append(Word(space, ""))
 
 

@@ -18,13 +18,14 @@ class Plan(Struct, frozen=True):
     """The little of a text's config that its sentences need."""
 
     frame: Frame
-    target: str
+    languages: tuple[str, str]
     search: Search  # the client's
     doubt_threshold: float
     most_tokens: int  # in a sentence that is not halved
     max_length: int
     marker: str
     alignment_shift: int
+    attention_floor: float
 
 
 class Sentence(Struct):
@@ -37,10 +38,16 @@ class Sentence(Struct):
     alternatives: bool = False
     prefix: str = ""
     prefix_is_whole: bool = False
+    escaped: str = ""  # the text as it was sent, if that has escapes for line breaks
+
+    @property
+    def as_sent(self) -> str:
+        return self.escaped or self.text
 
     def piece(self, start: int, end: int) -> "Sentence":
         spans = [Span(a - start, b - start, term) for a, b, term in self.spans if start <= a and b <= end]
-        return replace(self, text=self.text[start:end], start=self.start + start, spans=spans)
+        text, escaped = self.text[start:end], self.escaped[start:end]
+        return replace(self, text=text, escaped=escaped, start=self.start + start, spans=spans)
 
 
 class Translation(Struct):

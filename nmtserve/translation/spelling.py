@@ -1,50 +1,47 @@
 """Fills in the letters that a model wants to write and its vocabulary lacks.
 
-T5 has no Ä, Ö, À, œ, Ș or Ț, and writes its unknown token for them. The rest of the word shows which one it means.
+T5 has no Ä, Ö, À, œ, Ș or Ț, and writes its unknown token for them. A letter is filled in only where a known word fits.
 """
+
+from functools import lru_cache
 
 import regex
 
 from nmtserve.engine.tokenizers.base import UNKNOWN
+from nmtserve.text import cldr
+from nmtserve.text.languages import language
 
-# For each language: a letter, and the context in which a gap (_) is that letter. The first that fits wins.
-CONTEXTS = {
-    "de": {
-        "Ö": r"(?<!\w)_(?=d|f(?!f[ci])|hr(?!e)|k|l(?!te[rs]|pl)|rt|s(?!t(?:en?\b|h|c))|PNV|VP|BB)",
-        "Ä": r"(?<!\w)_(?=\p{Ll}{2})",
-        "ë": r"(?<=Citro|Zo|No)_",
-        "ï": r"(?<=\p{Ll}[ao])_(?=\p{Ll})",
-    },
-    "fr": {
-        "Œ": r"(?<=^\W*)_(?=u|il)",
-        "œ": r"_(?=u|il|so|no|d[èi])|(?<=\bf)_(?=t)",
-        "Ç": r"(?<!\w)_(?=a\b|à\b)",
-        "Ê": r"(?<!\w)_(?=t(?:re|es))",
-        "Â": r"(?<!\w)_(?=g[eé]|me|ne)",
-        "À": r"(?<!\w)_(?!\w)",
-        "Ô": r"(?<!\w)_(?=te)",
-        "ë": r"(?<=\w[ao])_(?=l|n\b)|(?<=gu|cano)_(?=s?\b)",
-        "ï": r"(?<=[aou])_",
-    },
-    "ro": {
-        "Ă": r"(?<!\w)_(?=st|l[ae]\b|ia\b)",
-        "Ț": r"(?<!\w)_(?=[aă]r(?![lmp])|in(?!e?le\b)|i[gpțţ]|es[aăeu]|el(?:u|\b)|uic|ep[eu])",
-        "Ș": r"(?<!\w)_(?=\p{Ll})",
-    },
-}
-RULES = {
-    language: [(letter, regex.compile(context.replace("_", UNKNOWN))) for letter, context in contexts.items()]
-    for language, contexts in CONTEXTS.items()
-}
-# Models learnt Romanian from texts typed before Unicode had its comma below.
-COMMA_FOR_CEDILLA = str.maketrans("şţŞŢ", "șțȘȚ")
+GAPPED_WORD = regex.compile(rf"(?<![\w{UNKNOWN}])\w*+{UNKNOWN}[\w{UNKNOWN}]*+")
+SHORTEST_NAME = 4
 
 
-def respell(text: str, language: str, source: str) -> str:
-    """A text of the same length. A gap that no rule explains stays."""
-    if language == "ro" and source.translate(COMMA_FOR_CEDILLA) == source:  # else it may be a Turkish name
-        text = text.translate(COMMA_FOR_CEDILLA)
-    if UNKNOWN in text:
-        for letter, context in RULES.get(language.partition("-")[0], ()):
-            text = context.sub(letter, text)
-    return text
+def respell(text: str, code: str, source: str) -> str:
+    """A text of the same length. A gap that no word explains stays."""
+    for obsolete, current in zip(*language(code).obsolete_letters, strict=True):
+        if obsolete not in source:  # else it may be a Turkish name
+            text = text.replace(obsolete, current)
+    return GAPPED_WORD.sub(lambda word: fill(word[0], code, source), text) if UNKNOWN in text else text
+
+
+def fill(word: str, code: str, source: str) -> str:
+    """From the source, where the model was copying a name, or else from the language's own words."""
+    if len(word) - word.count(UNKNOWN) >= SHORTEST_NAME:
+        letters = regex.escape(word).replace(UNKNOWN, r"\p{L}")
+        if name := regex.search(rf"\b{letters}\b", source):
+            return name[0]
+    for spelling, pattern in rare_spellings(code):
+        if found := pattern.search(word):
+            word = word[: found.start()] + spelling + word[found.end() :]
+    return word
+
+
+@lru_cache(maxsize=64)
+def rare_spellings(code: str) -> list[tuple[str, regex.Pattern[str]]]:
+    """The longest first, each with a pattern in which its rare letter is a gap."""
+    letters, parts = language(code).rare_letters, language(code).rare_spellings.split()
+    parts += [name for name in cldr.proper_names(code) if not set(letters).isdisjoint(name)]
+    gaps = str.maketrans(dict.fromkeys(letters, UNKNOWN))
+    return [
+        (part.rstrip("$"), regex.compile("^" * part[0].isupper() + part.translate(gaps)))
+        for part in sorted(parts, key=len, reverse=True)
+    ]

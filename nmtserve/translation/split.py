@@ -2,22 +2,23 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, pairwise, tee
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from msgspec import Struct
 
 from nmtserve.config.layers import Resolved
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
-from nmtserve.text.glossary import find_terms
 from nmtserve.text.markup.page import Page
 from nmtserve.text.markup.passage import Passage
-from nmtserve.text.protect import Span, hidden_spans, merge_spans, spans_in
-from nmtserve.text.segments import find_segments, shield, short_ranges
+from nmtserve.text.protect import Span, spans_in
+from nmtserve.text.segments import short_ranges
 from nmtserve.text.words import count_words
-from nmtserve.translation.masking import has_prose, marker_lookalikes
+from nmtserve.translation.masking import has_prose
+from nmtserve.translation.reading import read
 from nmtserve.translation.sentence import Plan, Sentence
-from nmtserve.translation.tools import Asked, Tools
+from nmtserve.translation.source import Pair, Source
+from nmtserve.translation.tools import Tools
 from nmtserve.translation.workers.parcel import Parcel
 
 T = TypeVar("T")
@@ -27,13 +28,6 @@ DEFAULT_ALTERNATIVES = 5
 SENTENCE_WEIGHT = 40
 BLOCK_WEIGHT = 1000
 BATCH_WEIGHT = 8000
-
-
-class Source(NamedTuple):
-    text: str
-    asked: Asked = Asked()
-    prefix: str = ""
-    alternatives: bool = False
 
 
 class Block(Struct):
@@ -92,7 +86,7 @@ def split(tools: Tools, sources: Sequence[Source], align: bool) -> Split:
 class Text:
     def __init__(self, number: int, source: Source, settings: Resolved, plan: Plan, align: bool) -> None:
         self._number, self._source, self._plan = number, source, plan
-        self._config, self._glossaries = config, _ = settings
+        self._settings, config = settings, settings.config
         self._branches = source.alternatives  # at the first word that the model is free to choose
         self._page = None
         if config.format != "text":
@@ -111,15 +105,15 @@ class Text:
         for passage in self._page.passages():
             # Tags can follow their words only within a block, so a passage is one unless it is very long.
             if len(passage.text) <= BATCH_WEIGHT // 2:
-                sentences = list(self._sentences(passage.text))
+                sentences = list(self._sentences(passage.text, passage.kept))
                 pieces = [(self._block(0, passage.text, sentences), passage)] if sentences else []
                 yield from (self._with_markup(self._page, *piece) for piece in pieces)
             else:
-                blocks, copies = tee(self._blocks_of(passage.text))
+                blocks, copies = tee(self._blocks_of(passage.text, passage.kept))
                 passages = passage.pieces((block.start, block.start + len(block.text)) for block in copies)
                 yield from (self._with_markup(self._page, *piece) for piece in zip(blocks, passages, strict=True))
 
-    def _blocks_of(self, text: str) -> Iterator[Block]:
+    def _blocks_of(self, text: str, kept: Sequence[Span] = ()) -> Iterator[Block]:
         end = 0
 
         def weigh(sentence: Sentence) -> int:
@@ -127,7 +121,7 @@ class Text:
             start, end = end, sentence.start + len(sentence.text)
             return (end - start + SENTENCE_WEIGHT) * self.outline.n_best
 
-        for sentences in in_groups(self._sentences(text), weigh, BLOCK_WEIGHT):
+        for sentences in in_groups(self._sentences(text, kept), weigh, BLOCK_WEIGHT):
             start, last = sentences[0].start, sentences[-1]
             covered = text[start : last.start + len(last.text)]
             for sentence in sentences:
@@ -146,51 +140,35 @@ class Text:
         block.weight += (len(passage.source) - len(passage.text)) * block.n_best
         return block
 
-    def _sentences(self, text: str) -> Iterator[Sentence]:
+    def _sentences(self, sent: str, kept: Sequence[Span] = ()) -> Iterator[Sentence]:
         """Those with something to translate."""
-        config = self._config
-        lines = config.format != "html" if config.split_lines is None else config.split_lines
-        spans = hidden_spans(text)
-        if lookalikes := marker_lookalikes(text, config.marker):
-            spans = merge_spans(len(text), spans, lookalikes)
-        if self._glossaries and (terms := find_terms(text, self._glossaries, spans, lines=lines)):
-            spans = merge_spans(len(text), terms, spans)
-        segments: Iterable[tuple[int, int]] = find_segments(
-            shield(text, spans), config.source, sentences=config.split_sentences, lines=lines
-        )
-        if self._source.prefix.strip():
-            segments = list(segments)
-            prefixes, start = self._share_prefix(len(segments)), 0
+        text, spans, segments = read(sent, self._settings, self._settings.config.source, kept)
+
+        def sentence(start: int, end: int, own: list[Span], prefix: str = "", whole: bool = False) -> Sentence:
+            branches = self._branches and not whole
+            self._branches &= not branches
+            n_best = self.outline.n_best if branches or not (whole or self._source.alternatives) else 1
+            linked = self._page is not None or self.outline.visible is not None
+            escaped = "" if sent is text else sent[start:end]
+            return Sentence(text[start:end], start, own, self._plan, linked, n_best, branches, prefix, whole, escaped)
+
+        if (prefix := self._source.prefix).strip():
             # A prefix brings its own whitespace and bullets.
-            for index, (prefix, (_, end)) in enumerate(zip(prefixes, segments, strict=False), 1):
-                yield self._sentence(text, start, end, spans_in(spans, start, end), prefix, index < len(prefixes))
-                start = end
-            segments = segments[len(prefixes) :]
+            start = 0
+            for before, pair in pairwise([Pair(0, 0), *(self._source.pairs or [Pair(1, len(prefix))])]):
+                for _, end in list(islice(segments, pair.sentences - before.sentences))[-1:]:
+                    own = prefix[before.prefix_end : pair.prefix_end]
+                    yield sentence(start, end, spans_in(spans, start, end), own, pair.prefix_end < len(prefix))
+                    start = end
         for segment in segments:
             for start, end in short_ranges(text, spans, *segment):
-                own = spans_in(spans, start, end) if spans else []
-                if has_prose(text[start:end], own) or any(span.term for span in own):
-                    yield self._sentence(text, start, end, own)
-
-    def _sentence(
-        self, text: str, start: int, end: int, spans: list[Span], prefix: str = "", whole: bool = False
-    ) -> Sentence:
-        branches = self._branches and not whole
-        self._branches &= not branches
-        n_best = self.outline.n_best if branches or not (whole or self._source.alternatives) else 1
-        linked = self._page is not None or self.outline.visible is not None
-        return Sentence(text[start:end], start, spans, self._plan, linked, n_best, branches, prefix, whole)
-
-    def _share_prefix(self, sentences: int) -> list[str]:
-        """The prefix's sentences go with the source's, in order; the last takes any that are left over."""
-        prefix, config = self._source.prefix, self._config
-        segments = find_segments(prefix, config.target, sentences=config.split_sentences)
-        ends = [end for _, end in islice(segments, sentences)]
-        return [prefix[start:end] for start, end in pairwise([0, *ends[:-1], len(prefix)])] if sentences else []
+                inside = spans_in(spans, start, end) if spans else []
+                if has_prose(text[start:end], inside) or any(span.term for span in inside):
+                    yield sentence(start, end, inside)
 
 
 def term_characters(sentence: Sentence) -> int:
-    return sum([len(span.term) for span in sentence.spans if span.term]) if sentence.spans else 0
+    return sum([len(span.term.text) for span in sentence.spans if span.term]) if sentence.spans else 0
 
 
 def in_groups(items: Iterable[T], weigh: Callable[[T], int], most: int) -> Iterator[list[T]]:

@@ -14,6 +14,7 @@ from nmtserve.engine.jobs import Search
 from nmtserve.translation.sentence import Plan
 
 LONGEST_SENTENCE = 120  # tokens; models that were trained on sentences drop clauses from longer ones
+FLOORS: dict[str | None, float] = {"t5": 0.16}  # of attention; other families attend to their end token by habit
 RECENT_SETTINGS = 64
 SMALL_SETTINGS_BYTES = 2000
 
@@ -60,11 +61,12 @@ class Tools:
     def _plan(self, config: ModelConfig) -> Plan:
         return Plan(
             self.codec.frame(config),
-            config.target,
+            (config.source, config.target),
             Search(config.beam_size, 1, config.length_penalty, config.repetition_penalty, config.no_repeat_ngram_size),
             self._doubt_thresholds[config.target],
             min(LONGEST_SENTENCE, config.max_length // 3) if config.split_sentences else config.max_length // 2,
             config.max_length,
             config.marker,
             config.alignment.shift,
+            FLOORS.get(config.family, 0.0) if config.alignment.floor is None else config.alignment.floor,
         )

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,9 +26,11 @@ from nmtserve.engine.loading import load_engine
 from nmtserve.engine.queue import Queue
 from nmtserve.engine.statistics import Statistics
 from nmtserve.translation.finish import Finished
+from nmtserve.translation.pairing import pair_all, sentences_in_reach
 from nmtserve.translation.render import Reply, render
 from nmtserve.translation.rounds import Round, first_round, next_round
-from nmtserve.translation.split import BATCH_WEIGHT, SENTENCE_WEIGHT, Block, Source, Split, in_groups, split
+from nmtserve.translation.source import Source
+from nmtserve.translation.split import BATCH_WEIGHT, SENTENCE_WEIGHT, Block, Split, in_groups, split
 from nmtserve.translation.tools import Tools
 from nmtserve.translation.workers.parcel import Parcel
 from nmtserve.translation.workers.pool import Pool
@@ -82,12 +85,9 @@ class Translator:
         self, sources: Sequence[Source], *, align: bool = True, max_batch_size: int | None = None
     ) -> list[Reply]:
         with self._admitted(sum([len(source.text) + len(source.prefix) for source in sources])):
-            splits = await self._split(sources, align)
-            limits.check_reply_size(sum([s.reply_characters for s in splits]), sum([s.aligned_words for s in splits]))
-            sentences = sum([each.sentences for each in splits])
-            owner = sources[0].asked.owner if sources else ""
-            ticket = Ticket(sentences > SMALL_SENTENCES, max_batch_size or self.config.serving.max_batch_size, owner)
-            replies = await self._replies(splits, ticket)
+            if any(source.prefix for source in sources):
+                sources = await self._paired(sources, max_batch_size)
+            sentences, replies = await self._translate(sources, align, max_batch_size)
         self.statistics.sentences += sentences
         self.statistics.warnings += sum([reply.warnings for reply in replies])
         return replies
@@ -96,14 +96,41 @@ class Translator:
         self.workers.retire(idle_seconds=0)
         self.engine.close()
 
+    async def _translate(
+        self, sources: Sequence[Source], align: bool, batch_size: int | None
+    ) -> tuple[int, list[Reply]]:
+        splits = await self._split(sources, align)
+        limits.check_reply_size(sum([s.reply_characters for s in splits]), sum([s.aligned_words for s in splits]))
+        sentences = sum([each.sentences for each in splits])
+        owner = sources[0].asked.owner if sources else ""
+        ticket = Ticket(sentences > SMALL_SENTENCES, batch_size or self.config.serving.max_batch_size, owner)
+        return sentences, await self._replies(splits, ticket)
+
+    async def _paired(self, sources: Sequence[Source], batch_size: int | None) -> list[Source]:
+        """With each prefix shared out over its text's sentences."""
+        prefixed = [source for source in sources if source.prefix]
+        limits.check_reply_size(sum([len(source.text) + len(source.prefix) for source in prefixed]), 0)
+        weight = weigh_with_settings(prefixed)
+        reached = await self.workers.run(weight, weight <= URGENT_WEIGHT, sentences_in_reach, prefixed)
+        if not any(reached):
+            return [*sources]
+        alone = [
+            Source(sentence, source.asked._replace(configs=(*source.asked.configs, b'{"n_best": 1}')))
+            for source, sentences in zip(prefixed, reached, strict=True)
+            for sentence in sentences
+        ]
+        texts = (reply.text.decode() for reply in (await self._translate(alone, False, batch_size))[1])
+        drafts = [list(islice(texts, len(sentences))) for sentences in reached]
+        pairs = iter(await self.workers.run(weight, weight <= URGENT_WEIGHT, pair_all, prefixed, drafts))
+        return [source._replace(pairs=next(pairs)) if source.prefix else source for source in sources]
+
     async def _split(self, sources: Sequence[Source], align: bool) -> list[Split]:
         # Settings that many texts share are read once for each group, so large ones make for large groups.
         shared = max([source.asked.size for source in sources], default=0)
         groups = list(in_groups(sources, weigh, max(BATCH_WEIGHT, shared)))
 
         def split_group(group: list[Source]) -> Awaitable[Split]:
-            configs = {config for source in group for config in (*source.asked.configs, source.asked.options)}
-            weight = sum(map(weigh, group)) + sum(map(len, configs))
+            weight = weigh_with_settings(group)
             return self.workers.run(weight, len(groups) == 1 and weight <= URGENT_WEIGHT, split, group, align)
 
         return await in_turns(split_group, groups, self._batches_at_once)
@@ -171,6 +198,11 @@ class Translator:
 
 def weigh(source: Source) -> int:
     return len(source.text) + len(source.prefix) + SENTENCE_WEIGHT + OPTIONS_WEIGHT * bool(source.asked.options)
+
+
+def weigh_with_settings(sources: Sequence[Source]) -> int:
+    configs = {config for source in sources for config in (*source.asked.configs, source.asked.options)}
+    return sum(map(weigh, sources)) + sum(map(len, configs))
 
 
 async def in_turns(work: Callable[[T], Awaitable[U]], items: Sequence[T], width: int) -> list[U]:

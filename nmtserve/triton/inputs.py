@@ -8,7 +8,7 @@ import msgspec
 from nmtserve.contract import limits, tensors
 from nmtserve.contract.errors import InvalidInput, TooLarge
 from nmtserve.contract.settings import Mode, Settings
-from nmtserve.translation.split import Source
+from nmtserve.translation.source import Source
 from nmtserve.translation.tools import Asked
 
 SETTINGS = frozenset(Settings.__struct_fields__)

@@ -34,3 +34,12 @@ def test_benchmark(tmp_path):
     result = run("benchmark", text, "--size=2", "--rounds=1", "--only=grpc", "--only=direct", f"--chart={chart}")
     assert result.returncode == 0, result.stderr
     assert "| CTranslate2" in result.stdout and "| nmtserve, V2 over gRPC" in result.stdout and chart.exists()
+
+
+def test_references(tmp_path):
+    english = "The shops in the old town close at 18 on Sunday, and the market does not open at all."
+    chinese = "老城区的商店星期天{}点关门，市场则根本不开门营业。"
+    (tmp_path / "en.txt").write_text(f"{english}\n{english}\n")
+    (tmp_path / "zh.txt").write_text(f"{chinese.format(18)}\n{chinese.format(41)}\n")
+    row = run("references", tmp_path / "en.txt", tmp_path / "zh.txt").stdout.splitlines()[-1]
+    assert [cell.strip() for cell in row.split("|")[1:6]] == ["zh", "2", "50.0 / 50.0", "0.0 / 0.0", "100.0 / 100.0"]

@@ -33,7 +33,7 @@ def config(starter_repository):
 
 
 def terms(resolved):
-    return {"a b c"[start]: term for start, _, term in find_terms("a b c", resolved.glossaries, [])}
+    return {"a b c"[start]: term.text for start, _, term in find_terms("a b c", resolved.glossaries, [], "en")}
 
 
 @given(st.lists(layers, max_size=4))

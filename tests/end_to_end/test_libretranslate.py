@@ -27,7 +27,10 @@ def test_a_request_as_mastodon_sends_it(server):
     }
     assert server.post("/translate", body).json() == {
         "translatedText": [server.translate(body["q"][0], format="html"), ""],
-        "detectedLanguage": [{"confidence": 100, "language": "en"}] * 2,
+        "detectedLanguage": [
+            {"confidence": pytest.approx(55, abs=45), "language": "en"},
+            {"confidence": 0, "language": "en"},
+        ],
     }
 
 

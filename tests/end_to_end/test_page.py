@@ -84,6 +84,7 @@ def test_markup_stays_text(page, server):
 
 
 def test_warnings_right_to_left_text_and_a_phones_width(page):
+    page.locator("#source-language").select_option("en")
     page.set_viewport_size({"width": 360, "height": 700})
     echo = {"text": "lorem ipsum", "score": -1, "warnings": [{"kind": "untranslated", "range": [0, 10]}]}
     page.route("**/translate", lambda route: route.fulfill(json={"tgt": [[echo]]}), times=1)

@@ -25,6 +25,14 @@ def test_a_line_is_answered_before_the_input_ends(server):
         assert process.stdout.readline().decode() == server.translate("The door", target="fr") + "\n"
 
 
+@pytest.mark.parametrize("flags", [(), ("--split-lines",), ("--no-split-lines",)])
+def test_wrapped_lines_are_treated_as_by_the_api_wherever_a_chunk_ends(server, tmp_path, flags):
+    paragraph = "The old ferry was held\r\nup by a storm and did not\r\nsail.\r\nthe cat\r\nthe dog\r\n\r\n"
+    (tmp_path / "text").write_bytes(paragraph.encode() * 1000)
+    expected = server.translate(paragraph, split_lines="no" not in flags[0] if flags else None)
+    assert run(server.url, tmp_path / "text", *flags).stdout.decode() == expected * 1000
+
+
 def test_an_html_file(server, tmp_path):
     (tmp_path / "page.HTML").write_text("<p\n class=a>The <b>door</b></p>\n")
     assert run(server.url, tmp_path / "page.HTML", "-o", tmp_path / "out.html").returncode == 0

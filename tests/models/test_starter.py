@@ -6,12 +6,14 @@ import sys
 from pathlib import Path
 
 import huggingface_hub
+import msgspec
 import pytest
 from ctranslate2.converters import TransformersConverter
 
 from nmtserve.engine.model_file import ModelFile
 from nmtserve.models import starter
 from nmtserve.models.attention import read_attention
+from nmtserve.translation.tools import FLOORS
 from tests.models import tiny
 from tests.models.commands import Model, Repository
 
@@ -76,7 +78,9 @@ def test_the_conversion_equals_the_official_converters(fetched, tmp_path):
 
 
 def test_probing_finds_the_layer_that_gold_links_chose(tmp_path):
-    assert Repository(tmp_path).add(starter.HUB_NAME).config.alignment == starter.ALIGNMENT
+    found = Repository(tmp_path).add(starter.HUB_NAME).config.alignment
+    assert msgspec.structs.replace(found, floor=None) == starter.ALIGNMENT
+    assert found.floor == pytest.approx(FLOORS["t5"], abs=0.03)
 
 
 def test_a_checkout_gets_weights_and_keeps_its_edits(tmp_path):

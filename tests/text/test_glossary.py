@@ -8,9 +8,9 @@ from nmtserve.text.protect import hidden_spans
 TERMS = {"cat": "kater", "cat food": "Futter", "food bowl stand": "Ständer", "US": "USA", "C++": "C++", "猫": "Katze"}
 
 
-def applied(text, *glossaries):
-    terms = find_terms(text, [Glossary(terms) for terms in glossaries or [TERMS]], hidden_spans(text))
-    return [(text[start:end], term) for start, end, term in sorted(terms)]
+def applied(text, *glossaries, language="en"):
+    terms = find_terms(text, [Glossary(terms) for terms in glossaries or [TERMS]], hidden_spans(text), language)
+    return [(text[start:end], term.text) for start, end, term in sorted(terms)]
 
 
 @pytest.mark.parametrize(
@@ -29,6 +29,29 @@ def applied(text, *glossaries):
 )
 def test_terms(text, expected):
     assert applied(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "term", "text", "found"),
+    [
+        ("en", "file", "Files, filed, filing and profiles", ["Files"]),
+        ("en", "city hall", "two city halls in two cities", ["city halls"]),
+        ("en", "city", "CITIES", ["CITIES"]),
+        ("en", "new", "the news", []),
+        ("de", "Haus", "die Häuser, des Hauses, der Haushalt", ["Häuser", "Hauses"]),
+        ("fr", "pomme de terre", "des pommes de terre", ["pommes de terre"]),
+        ("ru", "книга", "нет книги", ["книги"]),
+        ("hi", "किताब", "मेरी किताबें", ["किताबें"]),
+        ("ar", "كتاب", "هذا الكتاب", ["الكتاب"]),
+        ("yo", "ilé", "ilés", []),
+    ],
+)
+def test_inflected_forms(language, term, text, found):
+    assert [own for own, _ in applied(text, {term: "x"}, language=language)] == found
+
+
+def test_an_exact_term_wins_and_a_name_is_not_inflected():
+    assert applied("goods Apples", {"good": "gut", "goods": "Waren", "Apple": "Apple"}) == [("goods", "Waren")]
 
 
 def test_any_of_very_many_spellings_matches():

@@ -38,6 +38,60 @@ def test_xml_elements_are_inline_only_beside_text():
     assert passages("Hi <x>you</x>", xml=True, ignore_tags=["x"]) == ["Hi \ufffc"]
 
 
+def test_adjacent_xml_elements_are_one_sentence_where_it_runs_on():
+    assert passages("<s><pc>Do not </pc><g>Open</g><pc> it.</pc></s>", xml=True) == ["Do not Open it."]
+    assert passages("<p><run>Close </run><run>the door.</run></p>", xml=True) == ["Close the door."]
+    assert passages("<row><name>Ann </name><city>Rome</city><job>cook</job></row>", xml=True) == [
+        "Ann ",
+        "Rome",
+        "cook",
+    ]
+
+
+def projected(source, *words):
+    """Each word is its gap and text, and then the source words that it translates."""
+    page = Page(source, xml=False)
+    [passage] = page.passages()
+    places = [[((at := passage.text.index(own)), at + len(own)) for own in sources] for _, *sources in words]
+    return join(
+        put_markup_back(
+            passage,
+            page.visible,
+            [
+                Word(" " * text.startswith(" "), text.strip(), tuple(own), own[0][0] if own else 0)
+                for (text, *_), own in zip(words, places, strict=True)
+            ],
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "words", "expected"),
+    [
+        ("pure H<sub>2</sub>O", [("H2O", "H2O"), (" pur", "pure")], "H<sub>2</sub>O pur"),
+        ("see <a>#<b>art</b></a>", [("#art", "#art"), (" sehen", "see")], "<a>#<b>art</b></a> sehen"),
+        ("<b>call</b> <a>centre</a>", [("Call-Center", "call", "centre")], "<b>Call-</b><a>Center</a>"),
+        ("<a>credit</a> <a2>card</a2>", [("Kreditkarte", "credit", "card")], "<a>Kredit</a><a2>karte</a2>"),
+        ("Go <a>on</a>.", [("Weiter", "Go"), (".", "on", ".")], "<a>Weiter</a>."),
+    ],
+)
+def test_tags_keep_their_own_characters_and_never_lose_their_words(source, words, expected):
+    assert projected(source, *words) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "kept"),
+    [
+        ("about 10<sup>6</sup> or 3 m<sup>2</sup>", ["106", "m2"]),
+        ("C<sub>6</sub>H<sub>12</sub>O<sub>6</sub> and NaH<sub>2</sub>", ["C6H12O6", "NaH2"]),
+        ("the tower<sup>[3]</sup> and <sup>a longer remark</sup>", ["[3]"]),
+    ],
+)
+def test_formulas_and_footnotes_are_kept_from_the_model(source, kept):
+    [passage] = Page(source, xml=False).passages()
+    assert [passage.text[start:end] for start, end, _ in passage.kept] == kept
+
+
 @pytest.mark.parametrize(
     ("source", "position"), [("<a>\n<b></a>", "line 2, column 6"), ("a & b", "line 1, column 4"), ("<a>", "line 1")]
 )

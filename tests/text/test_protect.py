@@ -22,6 +22,7 @@ from tests.samples import any_text
         *("https://a.example/x_(y)?a=1&b=2#c", "www.a.example", "a.example/docs", "first.last+tag@mail.example"),
         *("/var/log", "~/notes/a.txt", "../up", "C:\\Temp\\a.log", "src/main.py", "report.pdf", ".gitignore"),
         *("MAX_SIZE", "os.path.join", "close()", "rows[3]", "--dry-run", "@ann", "#launch", "`a b`", "👨‍👩‍👧", "1️⃣"),
+        *("YYYY-MM-DD", "DD.MM.YYYY", "HH:mm", "dd/mm/yyyy", "Users\\Nancy\\Desktop", "https://hi.example/wiki/भारत"),
     ],
 )
 def test_hidden_spans_end_before_punctuation(span):
@@ -37,10 +38,27 @@ def test_prose_is_not_hidden(text):
     assert protect.hidden_spans(text) == []
 
 
-@pytest.mark.parametrize("span", ["12 km", "3.5GB", "20 °C", "v1.2.3", "iPhone", "A320", "CVE-2020-1234"])
+@pytest.mark.parametrize("span", ["12 km", "3.5GB", "20 °C", "40 Mb/s", "v1.2.3", "iPhone", "A320", "CVE-2020-1234"])
 def test_watched_spans(span):
     text = f"About {span}."
     assert [text[start:end] for start, end, _ in protect.watched_spans(text)] == [span]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("请打开settings.yaml文件，再访问https://a.example/b获取帮助。", ["settings.yaml", "https://a.example/b"]),
+        ("詳細は https://a.example/wiki/東京 をご覧ください。", ["https://a.example/wiki/東京"]),
+        ("访问https://a.example/文档/index.html了解", ["https://a.example/文档/index.html"]),
+        ("ส่งถึงann@mail.exampleวันนี้", ["ann@mail.example"]),
+        ("main.py를 여세요", ["main.py"]),
+        ("افتح وmain.py الآن", ["main.py"]),
+        ("变量user_name的值是{名字}", ["user_name", "{名字}"]),
+        ("We stay\\Nuntil it ends, see http://a.example\\nBye", ["\\N", "http://a.example", "\\n"]),
+    ],
+)
+def test_a_token_does_not_hide_its_neighbours(text, expected):
+    assert [text[start:end] for start, end, _ in protect.hidden_spans(text)] == expected
 
 
 @given(any_text)

@@ -3,9 +3,9 @@ import asyncio
 import msgspec
 import pytest
 
-from nmtserve.engine.jobs import Search
+from nmtserve.engine.jobs import Decoded, Search
 from nmtserve.engine.lane import Ticket
-from nmtserve.translation.split import Source
+from nmtserve.translation.source import Source
 from nmtserve.translation.tools import Asked
 from nmtserve.translation.translator import Translator
 
@@ -47,23 +47,31 @@ def decode_as(translator):
     decode = translator.queue.decode
 
     async def force(job, output):
+        output, mean_score = output if isinstance(output, tuple) else (output, 0.0)
         pieces = translator.tools.codec.target.encode(output).pieces
         forced = job._replace(prefix=tuple(pieces), limit=len(pieces) + 1, search=Search())
         [[decoded]] = await decode([forced], Ticket(bulk=False))
-        return decoded._replace(pieces=decoded.pieces[: len(pieces)], log_probability=0.0, finished=True)
+        return Decoded(decoded.pieces[: len(pieces)], mean_score, 1, True, decoded.attention)
 
     return force
 
 
 @pytest.fixture
 def script(translator, decode_as, monkeypatch):
-    """Says what the model writes for each sentence that it reads. Its own words differ between processors."""
+    """Says what the model writes for each sentence that it reads. Its own words differ between processors.
+
+    An output may come with its score. Returns the list of what it has read.
+    """
 
     def use(outputs):
+        seen = []
+
         async def decode(jobs, ticket, rank):
-            read = (translator.tools.codec.source.decode(list(job.source)).text.split(": ", 1)[1] for job in jobs)
+            read = [translator.tools.codec.source.decode(list(job.source)).text.split(": ", 1)[1] for job in jobs]
+            seen.extend(read)
             return [[await decode_as(job, outputs[sentence])] for job, sentence in zip(jobs, read, strict=True)]
 
         monkeypatch.setattr(translator.queue, "decode", decode)
+        return seen
 
     return use

@@ -59,8 +59,8 @@ def test_protected_spans_come_back_as_often_as_they_went_in(translate, spans):
 
 
 def test_a_span_stays_joined_to_its_word(translate, script):
-    script({"First line X1 Second line": "Erste Zeile X1 Zweite Zeile"})
-    assert translate("First line\\nSecond line") == "Erste Zeile\\nZweite Zeile"
+    script({"First line X1 second line": "Erste Zeile X1 zweite Zeile"})
+    assert translate("First line{br}second line") == "Erste Zeile{br}zweite Zeile"
 
 
 @pytest.mark.parametrize(
@@ -68,12 +68,19 @@ def test_a_span_stays_joined_to_its_word(translate, script):
     [
         ("de", "Doctors work in Austria.", "Ärzte arbeiten in Österreich."),
         ("fr", "It is at the heart of the problem.", "Il est au cœur du problème."),
+        ("de", "We saw Egypt and Rodriguez.", "Wir sahen Ägypten und Rodriguez."),
         ("ro", "Science is important.", "Știința este importantă."),
     ],
 )
 def test_letters_that_the_vocabulary_lacks(translate, script, target, text, output):
     script({text: output})
     assert translate(text, target=target) == output
+
+
+def test_a_letter_that_no_word_explains_is_not_guessed(translate_all, script):
+    script({"The school is small.": "Die Жcole ist klein."})
+    [hypothesis] = translate_all(["The school is small."])
+    assert hypothesis["text"] == "Die cole ist klein." and hypothesis["warnings"][0]["kind"] == "unknown_character"
 
 
 @pytest.mark.parametrize(

@@ -2,22 +2,31 @@ import pytest
 
 from nmtserve.engine.codec import Frame
 from nmtserve.engine.jobs import Search
-from nmtserve.text.protect import Span
-from nmtserve.translation.policy import Attempt, Candidate, Decode, Stop, chosen, next_step
+from nmtserve.text.protect import Span, Term
+from nmtserve.translation.masking import View
+from nmtserve.translation.policy import MOST_ATTEMPTS, Attempt, Candidate, Decode, Stop, chosen, next_step
 from nmtserve.translation.sentence import Plan, Sentence
 
 LONG, SHORT, NUMBER = "word " * 30, "Two words", (Span(0, 3),)
+TERM = (Span(0, 3, Term("Zwei", "zwei")),)
+TIDIED, QUOTED = View(tidied=True), View(tidied=True, quoted=True)
 
 
 def sentence(text, beam_size=None, **options):
     return Sentence(
-        text, 0, [], Plan(Frame((), (), ()), "de", Search(beam_size), 0.5, 120, 512, "X{}", 0), False, **options
+        text,
+        0,
+        [],
+        Plan(Frame((), (), ()), ("en", "de"), Search(beam_size), 0.5, 120, 512, "X{}", 0, 0.1),
+        False,
+        **options,
     )
 
 
 def candidate(verdict):
-    faults = [word for word in verdict.split() if word not in ("doubtful", "marker")]
-    return Candidate(None, faults, [*NUMBER] * ("altered" in faults), "marker" in verdict, "doubtful" in verdict)
+    faults = [word for word in verdict.split() if word not in ("doubtful", "marker", "term")]
+    altered, terms = [*NUMBER] * ("altered" in faults), [*TERM] * ("term" in verdict)
+    return Candidate(None, faults, altered, terms, "marker" in verdict, "doubtful" in verdict)
 
 
 def steps(sentence, verdicts, may_halve=True):
@@ -41,9 +50,20 @@ def steps(sentence, verdicts, may_halve=True):
         (sentence(LONG), ["marker", "marker"], [Decode(2), Stop.HALVE]),
         (sentence(LONG), ["too_long", "looping"], [Decode(2), Stop.ACCEPT]),  # the first stands
         (sentence(SHORT), ["looping"] * 3, [Decode(2), Decode(4), Stop.HALVE]),
-        (sentence(LONG), ["altered", "altered", ""], [Decode(2), Decode(2, NUMBER), Stop.ACCEPT]),
+        (sentence(LONG), ["altered", "altered", ""], [Decode(2), Decode(2, View(NUMBER)), Stop.ACCEPT]),
         (sentence(LONG, beam_size=3), ["doubtful"], [Stop.ACCEPT]),
-        (sentence(LONG, beam_size=3), ["altered", "cut_off"], [Decode(None, NUMBER), Stop.HALVE]),
+        (sentence(LONG, beam_size=3), ["altered", "cut_off"], [Decode(None, View(NUMBER)), Stop.HALVE]),
+        (
+            sentence(SHORT),
+            ["term", "term", ""],
+            [Decode(None, View((), TERM)), Decode(None, View(TERM, TERM)), Stop.ACCEPT],
+        ),
+        (sentence(SHORT), ["unrelated", ""], [Decode(None, TIDIED), Stop.ACCEPT]),
+        (
+            sentence("A word."),
+            ["unrelated"] * 4,
+            [Decode(None, QUOTED), Decode(2, QUOTED), Decode(4, QUOTED), Stop.HALVE],
+        ),
         (sentence(LONG, n_best=3), ["looping"], [Stop.HALVE]),
         (sentence(LONG, prefix="Wort"), ["too_short"] * 3, [Decode(2), Decode(4), Stop.ACCEPT]),
         (sentence(LONG, prefix="Wort", prefix_is_whole=True), ["doubtful"], [Stop.ACCEPT]),
@@ -59,7 +79,7 @@ def test_with_no_cut_left_the_beam_widens_instead():
 
 
 def test_hiding_comes_to_an_end():
-    assert steps(sentence(LONG), ["altered"] * 20)[-1] == Stop.ACCEPT
+    assert steps(sentence(LONG), ["altered"] * MOST_ATTEMPTS)[-1] == Stop.ACCEPT
 
 
 def test_the_least_faulty_draft_stands():

@@ -5,11 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nmtserve.text.words import join
-from nmtserve.translation.checks import find_faults
 from nmtserve.translation.draft import Draft
+from nmtserve.translation.judge import check
 from nmtserve.translation.prepare import prepare
 from nmtserve.translation.restoring import restore
-from nmtserve.translation.split import Source, split
+from nmtserve.translation.source import Source
+from nmtserve.translation.split import split
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +38,22 @@ def test_dropped_doubled_and_invented_markers(draft, output, expected):
     assert join(restore(draft("Send {a} today to {b}.", output))) == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "output", "expected"),
+    [
+        ("%d pictures", "X1-Bilder", "%d Bilder"),
+        ("the picture {name}", "das Bild-X1", "das Bild {name}"),
+        ("a {size}-inch screen", "ein X1-Zoll-Bildschirm", "ein {size}-Zoll-Bildschirm"),
+        ("Read {a}the manual", "Lesen Sie X1-Handbuch", "Lesen Sie {a}Handbuch"),
+        ("sidebar", "-Seitenleiste", "Seitenleiste"),
+        ("No thanks", "Nein danke.", "Nein danke"),
+        ("Sending…", "Wird gesendet ...", "Wird gesendet…"),
+    ],
+)
+def test_the_model_leaves_no_residue(draft, text, output, expected):
+    assert join(restore(draft(text, output))) == expected
+
+
 @settings(max_examples=30)
 @given(st.lists(st.sampled_from(["X1", "X2", "X3", "X", "Tür", "Ж", " ", " ", "."]), max_size=8).map("".join))
 def test_spans_come_back_once_whatever_the_model_wrote(draft, output):
@@ -49,7 +66,8 @@ def test_spans_come_back_once_whatever_the_model_wrote(draft, output):
     [
         ("We sold 1,500 cars at 5:30 p.m. in the 90s.", "Wir verkauften 1 500 Autos um 17.30 Uhr in den 1990ern.", []),
         ("We sold 1,500 cars.", "Wir verkauften 1.600 Autos.", ["altered"]),
-        ("It weighs 5 kg.", "Es wiegt 5 Kilo.", ["altered"]),
+        ("It weighs 5 kg.", "Es wiegt 5 Gramm.", ["altered"]),
+        ("Send it to A320 now.", "Senden Sie es jetzt an A 32.", ["altered"]),
         ("Thanks", "Danke Danke", ["looping"]),
         ("The committee met on Monday and agreed on a new budget for schools.", "Es tagte.", ["too_short"]),
         ("Hello", "Hallo und herzlich willkommen auf unserer Seite", ["too_long"]),
@@ -59,8 +77,8 @@ def test_spans_come_back_once_whatever_the_model_wrote(draft, output):
     ],
 )
 def test_faults(draft, text, output, faults):
-    assert find_faults(draft(text, output)) == faults
+    assert check(draft(text, output)).faults == faults
 
 
 def test_an_output_without_its_end_is_cut_off(draft):
-    assert find_faults(draft("The door", "Die Tür", finished=False)) == ["cut_off"]
+    assert check(draft("The door", "Die Tür", finished=False)).faults == ["cut_off"]

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from nmtserve.contract.errors import InvalidInput
-from nmtserve.translation.split import Source
+from nmtserve.translation.source import Source
 from nmtserve.translation.tools import Asked
 from nmtserve.translation.translator import Translator
 from nmtserve.translation.workers.pool import Pool

@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 from sanic import HTTPResponse, Request
 
 from nmtserve.contract import limits
+from nmtserve.contract.detection import Detection
 from nmtserve.contract.errors import Forbidden, TooLarge, Unauthorized
 from nmtserve.contract.json_input import validate
 from nmtserve.contract.languages import AUTO, english_name
@@ -13,7 +14,7 @@ from nmtserve.contract.settings import Name
 from nmtserve_frontend.access import MissingKey, owner_of
 from nmtserve_frontend.api.route import Error, ErrorShape, Route
 from nmtserve_frontend.api.wire import authorized_parameters, reply, service
-from nmtserve_frontend.core.detection import Detection, detect
+from nmtserve_frontend.core.detection import languages_of
 from nmtserve_frontend.core.service import Order, Text
 
 ERRORS = ErrorShape(Error, {MissingKey: 400, Unauthorized: 403, TooLarge: 400})
@@ -82,13 +83,15 @@ async def translate(request: Request, fields: dict[str, Any]) -> HTTPResponse:
 async def languages(request: Request) -> HTTPResponse:
     """Each language, and the ones it is translated into."""
     router = service(request).router()
-    return reply([Language(code, english_name(code), list(router.targets(code))) for code in all_languages(request)])
+    return reply([Language(code, english_name(code), list(router.targets(code))) for code in router.languages()])
 
 
 async def detect_language(request: Request) -> HTTPResponse:
-    """The likeliest of the served languages."""
+    """The likeliest languages, whether or not they are served."""
     fields = await authorized_parameters(request, "api_key")
-    best, *others = detect(validate(fields, DetectRequest, "The request").q, all_languages(request))
+    best, *others = languages_of(
+        validate(fields, DetectRequest, "The request").q, service(request).router().languages()
+    )
     likely = [best, *(other for other in others if other.confidence >= 0.01)]
     return reply([detected(detection) for detection in likely[:DETECTIONS_LISTED]])
 
@@ -113,11 +116,6 @@ async def settings(request: Request) -> HTTPResponse:
 
 async def not_offered(request: Request) -> HTTPResponse:
     raise Forbidden("This server offers neither file translation nor suggestions.")
-
-
-def all_languages(request: Request) -> tuple[str, ...]:
-    router = service(request).router()
-    return tuple(dict.fromkeys(router.sources() + router.targets()))
 
 
 def detected(detection: Detection) -> DetectedLanguage:

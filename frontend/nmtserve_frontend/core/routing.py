@@ -28,6 +28,7 @@ class Router:
         self.models = view.models
         self.default = default_model or (STARTER if STARTER in self.models else next(iter(self.models), STARTER))
         self.sources = lru_cache(RECENT_ROUTES)(self._sources)
+        self.languages = lru_cache(RECENT_ROUTES)(self._languages)
         self.route = lru_cache(RECENT_ROUTES)(self._route)
 
     @cached_property
@@ -51,6 +52,10 @@ class Router:
     def _sources(self, model: str | None = None) -> tuple[str, ...]:
         descriptions = [self.description(model)] if model else self._descriptions()
         return tuple(dict.fromkeys(source for description in descriptions for source in description.sources))
+
+    def _languages(self, model: str | None = None) -> tuple[str, ...]:
+        targets = self.description(model).targets if model else self.targets()
+        return tuple(dict.fromkeys(self.sources(model) + targets))
 
     def targets(self, source: str | None = None) -> tuple[str, ...]:
         """All targets, or those that `source` reaches directly or through a pivot."""

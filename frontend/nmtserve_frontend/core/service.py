@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import msgspec
 
 from nmtserve.contract import limits, tensors
-from nmtserve.contract.errors import TimedOut
-from nmtserve.contract.languages import AUTO, closest
-from nmtserve.contract.replies import Hypothesis
+from nmtserve.contract.detection import Detection
+from nmtserve.contract.errors import InvalidInput, TimedOut
+from nmtserve.contract.languages import AUTO, closest, english_name
+from nmtserve.contract.replies import Hypothesis, SentenceWarning
 from nmtserve_frontend.cluster.cluster import Cluster
 from nmtserve_frontend.cluster.connection import Inference
 from nmtserve_frontend.core import pivot
-from nmtserve_frontend.core.detection import Detection, detect
+from nmtserve_frontend.core.detection import languages_of
 from nmtserve_frontend.core.routing import Leg, Router
 
 TEXTS_PER_TURN = 32
@@ -66,30 +67,55 @@ class Service:
             raise TimedOut(tensors.TIMED_OUT) from None
 
     async def _translate(self, order: Order) -> list[Result]:
+        routes, detections, foreign = await self._routes(order)
+        results = await self._by_model(order, routes)
+        for index in foreign:
+            text = order.texts[index].text
+            warning = SentenceWarning("other_language", (0, len(text) - 1))
+            results[index] = msgspec.json.encode([Hypothesis(text, 0.0, warnings=[warning])])
+        return list(map(Result, results, detections))
+
+    async def _routes(self, order: Order) -> tuple[list[tuple[Leg, ...]], list[Detection | None], list[int]]:
+        """Each text's route, which is empty for a copy, and its detected language. Then those that no model reads."""
         router = self.router()
-        route, sources = router.route, router.sources
         routes: list[tuple[Leg, ...]] = []
         detections: list[Detection | None] = []
-        for index, text in enumerate(order.texts, 1):
+        foreign: list[int] = []
+        refusal, has_other_words = None, False
+        for index, text in enumerate(order.texts):
+            if index % TEXTS_PER_TURN == TEXTS_PER_TURN - 1:
+                await asyncio.sleep(0)
             model, source, target = (
                 text.config.get(key) or order.config.get(key) for key in ("model", "source", "target")
             )
             detected = None
             if source and source.lower() == AUTO:
-                detected = detect(text.text, sources(model))[0]
+                detected = languages_of(text.text, router.sources(model))[0]
                 source, target = detected.language, target or router.description(model).target
-            if index % TEXTS_PER_TURN == 0:
-                await asyncio.sleep(0)
             detections.append(detected)
             may_copy = source and target and (detected or order.same_language_is_copied)
-            is_copied = may_copy and closest(source, sources(model)) and closest(source, (target,))
-            routes.append(() if is_copied else route(model, source, target))
+            is_copied = may_copy and closest(source, (target,)) and closest(source, router.languages(model))
+            try:
+                routes.append(() if is_copied else router.route(model, source, target))
+                has_other_words = has_other_words or any(map(str.isalpha, text.text))
+            except InvalidInput as error:
+                if not (detected and closest(target, router.languages(model))):
+                    raise
+                refusal = refusal or InvalidInput(
+                    f"The text was found to be in {english_name(detected.language)}. {error}"
+                )
+                routes.append(())
+                foreign.append(index)
+        if refusal and not has_other_words:
+            raise refusal
+        return routes, detections, foreign
 
+    async def _by_model(self, order: Order, routes: list[tuple[Leg, ...]]) -> list[bytes | memoryview]:
         groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for index, legs in enumerate(routes):
             groups[tuple(leg.model for leg in legs)].append(index)
         if len(groups) == 1:
-            return list(map(Result, await self._along(order, routes), detections))
+            return list(await self._along(order, routes))
         calls = [
             asyncio.ensure_future(
                 self._along(order._replace(texts=[order.texts[n] for n in indices]), [routes[n] for n in indices])
@@ -106,7 +132,7 @@ class Service:
             for group, answer in zip(groups.values(), answers, strict=True)
             for n, json in zip(group, answer, strict=True)
         }
-        return [Result(by_index[index], detected) for index, detected in enumerate(detections)]
+        return [by_index[index] for index in range(len(routes))]
 
     async def _along(self, order: Order, routes: list[tuple[Leg, ...]]) -> Sequence[bytes | memoryview]:
         """Translate texts whose routes pass through the same models."""

@@ -5,6 +5,8 @@ const TYPING_PAUSE_MS = 300;
 const RETRY_MS = 3000;
 const ALTERNATIVES = 5;
 const WARNINGS = {
+  unrelated: "The model only invented something, so this is left as it was",
+  other_language: "This is in another language, and left as it was",
   cut_off: "The translation was cut off",
   looping: "The translation repeats itself",
   too_short: "Part of this may be missing",

@@ -112,7 +112,7 @@ class Batch:
         self._sentences.paths[slot, : len(source)] = cells[: len(source)]
         self._cells.nodes[cells] = chain(source, cells[: len(source)]) + chain(target, cells[len(source) :])
         state = self._sentences.states[slot]
-        state["is_new"], state["wants_attention"] = True, job.wants_attention
+        state["is_new"] = True
         state["source_length"], state["forced"], state["limit"] = len(source), len(job.prefix), job.limit
         state["beam"], state["margin"] = beam_of(job), math.inf if search.beam_size else QUICK_MARGIN
         for name in ("hypotheses", "length_penalty", "repetition_penalty", "no_repeat_ngram_size"):
@@ -160,5 +160,5 @@ class Batch:
             nodes["log_probability"].item(end),
             len(tokens) - len(job.prefix),
             finished,
-            self._cells.attention[path[:-1], columns].astype(np.float16) if job.wants_attention else None,
+            self._cells.attention[path[:-1], columns].astype(np.float16),
         )

@@ -1,6 +1,7 @@
 from typing import NamedTuple, Protocol
 
 UNKNOWN = "\ufffd"  # how a piece outside the vocabulary reads in decoded text
+TYPICAL_PIECE = -9.0  # a piece's log-probability, for a tokenizer that knows none
 
 
 class Tokens(NamedTuple):
@@ -18,4 +19,4 @@ class Tokenizer(Protocol):
         """A piece equal to UNKNOWN stands in the text as it is, joined to its neighbours."""
 
     def likelihood(self, word: str) -> float:
-        """Higher for the more usual of two spellings."""
+        """About the natural logarithm of its probability."""

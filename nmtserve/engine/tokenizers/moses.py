@@ -3,7 +3,7 @@ from pathlib import Path
 import pyonmttok
 from sacremoses import MosesDetokenizer, MosesPunctNormalizer, MosesTokenizer
 
-from nmtserve.engine.tokenizers.base import Tokens
+from nmtserve.engine.tokenizers.base import TYPICAL_PIECE, Tokens
 from nmtserve.engine.tokenizers.offsets import locate
 
 JOINER = "@@"
@@ -30,7 +30,7 @@ class MosesBpeTokenizer:
         return self._located(self._joiner.detokenize(words.split()), pieces)
 
     def likelihood(self, word: str) -> float:
-        return -len(self.encode(word).pieces)
+        return TYPICAL_PIECE * len(self.encode(word).pieces)
 
     def _located(self, text: str, pieces: list[str]) -> Tokens:
         surfaces = [self._joiner.unescape_xml(piece.removesuffix(JOINER)) for piece in pieces]

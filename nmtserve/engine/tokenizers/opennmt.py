@@ -4,7 +4,7 @@ from typing import Any
 import pyonmttok
 
 from nmtserve.contract.errors import InvalidInput
-from nmtserve.engine.tokenizers.base import Tokens
+from nmtserve.engine.tokenizers.base import TYPICAL_PIECE, Tokens
 from nmtserve.engine.tokenizers.offsets import locate
 
 
@@ -36,7 +36,7 @@ class OpenNmtTokenizer:
         return Tokens(text, pieces, places)
 
     def likelihood(self, word: str) -> float:
-        return -len(self._tokenizer.tokenize(word, training=False)[0])
+        return TYPICAL_PIECE * len(self._tokenizer.tokenize(word, training=False)[0])
 
 
 def first_unfit(options: dict[str, Any]) -> str:

@@ -1,3 +1,4 @@
+import math
 from itertools import accumulate, islice, pairwise
 from pathlib import Path
 
@@ -5,6 +6,8 @@ from sentencepiece import SentencePieceProcessor
 
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.tokenizers.base import Tokens
+
+ZIPF, COMMONEST = 10, 100
 
 
 class SentencePieceTokenizer:
@@ -36,4 +39,8 @@ class SentencePieceTokenizer:
 
     def likelihood(self, word: str) -> float:
         ids = self._model.encode(word)
-        return float("-inf") if self._model.unk_id() in ids else float(sum(self._model.get_score(ids)))
+        if self._model.unk_id() in ids:
+            return -math.inf
+        scores = self._model.get_score(ids)
+        # A BPE model's scores are its pieces' ranks. By Zipf's law, frequency falls in proportion to rank.
+        return float(sum(score if score % 1 else -math.log(ZIPF * (COMMONEST + abs(score))) for score in scores))

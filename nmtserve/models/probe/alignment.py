@@ -10,6 +10,7 @@ from itertools import cycle
 from typing import Literal, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from nmtserve.config.model import Alignment
@@ -21,6 +22,7 @@ from nmtserve.text.words import WORD, Range
 
 NAMES = ("Maria", "Tom Baker", "Kowalski", "Anna", "Okafor", "Peter", "Yamada")
 SHIFTS: tuple[Literal[0, 1], ...] = (0, 1)
+FLOOR = 0.36  # of the usual attention
 MOST_LAYERS = 12  # each one tried loads the model again; deeper decoders are sampled
 
 Linked = NDArray[np.bool_]  # a row per target word, a column per source word
@@ -63,7 +65,28 @@ def choose_alignment(trial: Trial) -> Alignment:
         centre = best().layer or 0
         try_layers(range(centre - stride + 1, centre + stride))
         use(best())
-    return best()
+    return replace(best(), floor=round(FLOOR * usual_attention(trial, samples, best().shift), 3))
+
+
+def usual_attention(trial: Trial, samples: Sequence[Sample], shift: int) -> float:
+    """The share of a translation's attention that goes to its source's own tokens."""
+    return float(np.median([own.sum() / len(own) for own in attention_within(trial, samples, [shift])[0]]))
+
+
+def attention_within(trial: Trial, samples: Sequence[Sample], shifts: Sequence[int]) -> list[list[NDArray[np.float32]]]:
+    """By shift and sample."""
+    results = trial.force([(one.source, one.target) for one in samples])
+    row, column = len(trial.frame.target_start), len(trial.frame.before)
+
+    def within(one: Sample, attention: NDArray[np.float16] | None, shift: int) -> NDArray[np.float32]:
+        assert attention is not None  # a trial asks for it
+        rows = (row, row + len(one.target.pieces))
+        columns = (column, min(column + len(one.source.pieces), attention.shape[1]))
+        return sentence_attention(attention, shift, rows, columns)
+
+    return [
+        [within(one, result.attention, shift) for one, result in zip(samples, results, strict=True)] for shift in shifts
+    ]
 
 
 def sample(source: Tokens, target: Tokens) -> Sample:
@@ -80,14 +103,7 @@ def occurrences(words: list[str]) -> list[tuple[str, int, int]]:
 
 
 def score_shifts(trial: Trial, samples: Sequence[Sample], loaded: Alignment) -> dict[Alignment, float]:
-    results = trial.force([(one.source, one.target) for one in samples])
-    row, column = len(trial.frame.target_start), len(trial.frame.before)
-
-    def links(one: Sample, attention: NDArray[np.float16] | None, shift: int) -> Linked:
-        assert attention is not None  # a trial asks for it
-        rows = (row, row + len(one.target.pieces))
-        columns = (column, min(column + len(one.source.pieces), attention.shape[1]))
-        own = sentence_attention(attention, shift, rows, columns)
+    def links(one: Sample, own: NDArray[np.float32]) -> Linked:
         offsets = one.source.offsets[: own.shape[1]]
         linked = np.zeros_like(one.copies)
         found = link_words(own, offsets, one.source_words, one.target.offsets, one.target_words)
@@ -96,10 +112,8 @@ def score_shifts(trial: Trial, samples: Sequence[Sample], loaded: Alignment) -> 
         return linked
 
     return {
-        Alignment(loaded.layer, loaded.heads, shift): score(
-            samples, [links(one, result.attention, shift) for one, result in zip(samples, results, strict=True)]
-        )
-        for shift in SHIFTS
+        Alignment(loaded.layer, loaded.heads, shift): score(samples, list(map(links, samples, attention)))
+        for shift, attention in zip(SHIFTS, attention_within(trial, samples, SHIFTS), strict=True)
     }
 
 

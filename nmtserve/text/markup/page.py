@@ -1,6 +1,7 @@
 """Decides which parts of HTML or XML are running text, and which are left alone."""
 
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 
 import regex
 
@@ -66,6 +67,8 @@ BLOCKS = frozenset(
 )
 LEFT_ALONE = frozenset("script style code pre kbd samp var textarea svg math".split())
 CONTROLS = frozenset(("a", "button", "label"))  # side by side, these are a menu and not a sentence
+XML_INLINE = frozenset("g pc mrk x bx ex ph sc ec sm em b i u strong span".split())  # XLIFF's, and common ones
+RUNS_ON = regex.compile(r"(?: |\S )\p{Ll}")
 ATTRIBUTE = regex.compile(r"""([^\s=/>]++)\s*+(?:=\s*+(?|"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
 
 
@@ -86,11 +89,7 @@ class Page:
         return self._passages(self._root)
 
     def _passages(self, parent: Node) -> Iterator[Passage]:
-        # In XML only text beside an element shows it to be part of a sentence.
-        mixed = not self._xml or any(
-            child.name == TEXT and (self._content(child).strip() or self._content(child) == " ")
-            for child in parent.children
-        )
+        mixed = not self._xml or self._is_running_text(parent.children)
         run: list[Node] = []
         for child in parent.children:
             inline = child.name == TEXT or (mixed and self._is_inline(child))
@@ -105,6 +104,16 @@ class Page:
                 yield from self._passages(child)
         if run:
             yield read_passage(self.source, run, self._is_embedded)
+
+    def _is_running_text(self, nodes: list[Node]) -> bool:
+        """In XML, elements are parts of a sentence if they have text beside them, or if one runs on into the next."""
+        if any(node.name == TEXT and (self._content(node).strip() or self._content(node) == " ") for node in nodes):
+            return True
+        return any(
+            {one.name, other.name} <= XML_INLINE or RUNS_ON.match(self._content(one)[-1:] + self._content(other)[:2])
+            for one, other in pairwise(nodes)
+            if TEXT not in (one.name, other.name)
+        )
 
     def _is_inline(self, node: Node) -> bool:
         if id(node) not in self._inline:
@@ -124,7 +133,7 @@ class Page:
             return False
         # <span>Home</span><span>About</span> is two words, and <b>un</b><i>done</i> is one.
         last_character, first_character = self._content(last)[-1:], self._content(node)[:1]
-        known = node.name in INLINE and node.name not in CONTROLS
+        known = node.name in (XML_INLINE if self._xml else INLINE) and node.name not in CONTROLS
         return not last_character.isspace() and (first_character.isupper() or (not known and first_character.isalnum()))
 
     def _left_alone(self, node: Node) -> bool:

@@ -10,10 +10,15 @@ import regex
 from msgspec import Struct
 
 from nmtserve.text.markup.tree import CDATA, OPAQUE, TEXT, Node
-from nmtserve.text.protect import EMBEDDED
+from nmtserve.text.protect import EMBEDDED, Span
 from nmtserve.text.words import Range
 
 UNSEEN = frozenset((OPAQUE, "script", "style"))
+RAISED = frozenset(("sup", "sub"))
+LONGEST_RAISED = 12
+# Not a word, as before a footnote: 10, m, CO, NaH, Fe
+BASE = regex.compile(r"(?r)(?<![\p{LC}\d])(?:\d[\d.,]{0,20}|(?:\p{Lu}\p{Ll}?|\d){1,8}|\p{Ll}{1,2}|log|lim|max|min)?")
+REST = regex.compile(r"(?:(?:\p{Lu}\p{Ll}?|\d){1,8}|\p{Ll})(?![\p{LC}\d])|")
 ENTITY = regex.compile(r"&(?:#\d{1,8}|#[xX][0-9a-fA-F]{1,8}|[A-Za-z_][\w.-]{0,31});")
 
 
@@ -37,6 +42,7 @@ class Passage(Struct):
     tags: list[Tag]
     entities: dict[str, str]  # how the source spelled each escaped character
     escaped: bool
+    kept: list[Span] = []  # raised and lowered text, with the formula that it is part of
 
     def place(self, start: int, end: int) -> Range:
         """Where a range of `text` lies in the page."""
@@ -66,6 +72,8 @@ def read_passage(page: str, nodes: list[Node], is_embedded: Callable[[Node], boo
     starts, ends = array("i"), array("i")
     tags: list[Tag] = []
     entities: dict[str, str] = {}
+    raised: list[Range] = []
+    opened: list[tuple[str, int]] = []
 
     def add_character(character: str, start: int, end: int) -> None:
         parts.append(character)
@@ -93,6 +101,8 @@ def read_passage(page: str, nodes: list[Node], is_embedded: Callable[[Node], boo
         node = waiting.pop()
         if not isinstance(node, Node):
             tags.append(Tag(len(starts), *node, opens=False))
+            name, position = opened.pop()
+            raised += [(position, len(starts))] if name in RAISED else []
         elif node.name in (TEXT, CDATA):
             add_text(node.content_start, node.content_end)
         elif node.name in UNSEEN:
@@ -101,6 +111,21 @@ def read_passage(page: str, nodes: list[Node], is_embedded: Callable[[Node], boo
             add_character(EMBEDDED, node.start, node.end)
         else:
             tags.append(Tag(len(starts), node.start, node.content_start, opens=True))
+            opened.append((node.name, len(starts)))
             waiting += [(node.content_end, node.end), *reversed(node.children)]
     start, end = (nodes[0].start, nodes[-1].end) if escaped else (nodes[0].content_start, nodes[0].content_end)
-    return Passage("".join(parts), start, page[start:end], starts, ends, tags, entities, escaped)
+    text = "".join(parts)
+    return Passage(text, start, page[start:end], starts, ends, tags, entities, escaped, formulas(text, raised))
+
+
+def formulas(text: str, raised: list[Range]) -> list[Span]:
+    """A model would read 10<sup>6</sup> as 106, and bridge<sup>4</sup> as one word."""
+    spans: list[Span] = []
+    for start, end in sorted(raised):
+        if 0 < end - start <= LONGEST_RAISED and not regex.search(r"\p{L}{4}|\w\s\w", text[start:end]):
+            first = base.start() if (base := BASE.match(text, 0, start)) else start
+            last = rest.end() if first < start and (rest := REST.match(text, end)) else end
+            if spans and first <= spans[-1].end:
+                first, last = min(first, spans[-1].start), max(last, spans.pop().end)
+            spans.append(Span(first, last))
+    return spans

@@ -72,7 +72,6 @@ class Cells(NamedTuple):
 SENTENCE = record(
     is_running=bool,
     is_new=bool,
-    wants_attention=bool,
     source_length=int,
     forced=int,
     limit=int,

@@ -122,7 +122,7 @@ def run_attention(
             own = scores[head * per_head : (head + 1) * per_head]
             softmax(own, len(path), model.numbers[biases - cells.nodes[row.cell].position :])
         mix_values(scores, per_head, path, contents, scales, query)
-        if block.aligning_heads and sentences.states[row.sentence].wants_attention:
+        if block.aligning_heads:
             for at in range(0, len(path), LANES):
                 weights = filled(0)
                 for head in range(block.aligning_heads):

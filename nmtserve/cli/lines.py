@@ -1,0 +1,69 @@
+"""Reads text as it arrives, and cuts it only where no sentence runs on."""
+
+import io
+import os
+import select
+from collections.abc import Iterator
+from itertools import accumulate
+
+from nmtserve.contract import limits
+from nmtserve.contract.errors import TooLarge
+from nmtserve.text.punctuation import ENDING
+from nmtserve.text.wrapping import wrapping_breaks
+
+CHUNK_BYTES = 64 * 1024
+CHUNK_LINES = 2000
+LONGEST_RUN = 200  # lines that are held back for the end of their sentence
+PATIENCE_SECONDS = 0.05
+
+
+def chunks_of_lines(file: io.BufferedReader, split_lines: bool | None) -> Iterator[tuple[int, list[bytes]]]:
+    """Whatever whole lines have arrived, with the number of the first: a line that is typed is answered at once."""
+    number, rest, lines = 1, b"", list[bytes]()
+    # Not file.read1: a thread that is blocked in it holds a lock that Python needs in order to exit.
+    while data := os.read(file.fileno(), CHUNK_BYTES):
+        lines += (rest + data).splitlines(keepends=True)
+        rest = b"" if data.endswith(b"\n") else lines.pop()
+        if len(rest) > limits.BODY_BYTES:
+            raise TooLarge(f"Line {number + len(lines)} is longer than the limit of {limits.CHARACTERS:,} characters.")
+        while lines:
+            count = min(len(lines), CHUNK_LINES)
+            if not split_lines and (whole := whole_sentences(lines[:count])) < count:
+                has_more = count < len(lines) or rest or select.select([file], [], [], PATIENCE_SECONDS)[0]
+                count = whole if has_more else count
+            if not count:
+                break
+            yield number, lines[:count]
+            number, lines = number + count, lines[count:]
+    if lines or rest:
+        yield number, [*lines, rest] if rest else lines
+
+
+def whole_sentences(lines: list[bytes]) -> int:
+    """How many lines there are up to the last end of a sentence."""
+    size = 0
+    for count in range(len(lines), 0, -1):
+        size += len(lines[count - 1])
+        if len(lines) - count == LONGEST_RUN or size > CHUNK_BYTES:
+            return len(lines)
+        if ends_a_sentence(lines[count - 1].decode(errors="replace")):
+            return count
+    return 0
+
+
+def ends_a_sentence(line: str) -> bool:
+    return not line.strip() or bool(ENDING.search(line.rstrip()))
+
+
+def passages(lines: list[str], number: int, split_lines: bool | None) -> Iterator[tuple[int, str]]:
+    """Lines that a sentence runs over as one text, with the number of the first. Each has its language detected."""
+    text = "".join(lines)
+    wrapped = (
+        {text.rfind("\n", start, end) + 1 for start, end in wrapping_breaks(text)} if split_lines is None else set()
+    )
+    first = 0
+    for count, end in enumerate(accumulate(map(len, lines)), 1):
+        runs_on = not ends_a_sentence(lines[count - 1]) if split_lines is False else end in wrapped
+        if count == len(lines) or not runs_on:
+            yield number + first, "".join(lines[first:count])
+            first = count

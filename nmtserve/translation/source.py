@@ -1,0 +1,20 @@
+"""A text to translate, with all that its client has said about it."""
+
+from typing import NamedTuple
+
+from nmtserve.translation.tools import Asked
+
+
+class Pair(NamedTuple):
+    """Sentences of a text and of its prefix that say the same."""
+
+    sentences: int  # of the text, up to and with these
+    prefix_end: int
+
+
+class Source(NamedTuple):
+    text: str
+    asked: Asked = Asked()
+    prefix: str = ""
+    alternatives: bool = False
+    pairs: tuple[Pair, ...] = ()  # without any, all the prefix is for the first sentence
