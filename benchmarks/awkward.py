@@ -36,6 +36,7 @@ PATTERNS: dict[str, tuple[str, dict[str, Any]]] = {
     "numbers and tabs": ("12\t3.5\t", {}),
     "lines of a letter": ("a\n", {"align": False}),
     "one word": ("a", {}),
+    "one dotted name": ("a.b", {}),
     "punctuation": ("!?.", {}),
     "flags": ("🇩🇪    ", {}),
     "placeholders": ("%s ", {}),

@@ -4,6 +4,7 @@ The engine's answers are recorded in the first pass and replayed in the others.
 """
 
 import asyncio
+import gc
 import html
 import os
 import re
@@ -59,6 +60,7 @@ def replaying_translator() -> Translator:
     with tempfile.TemporaryDirectory() as repository:
         ensure_starter(Path(repository))
         translator = Translator(NAME, Path(repository, NAME, "1"))
+    gc.freeze()  # as the Triton model does
     translator.queue = Queue(Replay(translator.engine), 0, translator.statistics)
     return translator
 

@@ -12,7 +12,7 @@ import regex
 from nmtserve.contract.languages import closest
 
 GUESSES = 12
-GLANCE = 48  # characters
+GLANCE = 40  # characters
 WORD = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{1,5}|\p{L}[\p{L}\p{M}'’]+"
 )
@@ -55,7 +55,7 @@ def detect(text: str, served: tuple[str, ...]) -> list[Detection]:
 def is_foreign(sentence: str, expected: str) -> bool:
     """Whether it is plainly in another language."""
     language = plain_language(expected)
-    if detector().predict(" ".join(sentence[:GLANCE].split()))[0] == (f"__label__{language}",):  # as nearly always
+    if detector().predict(sentence[:GLANCE].replace("\n", " "))[0] == (f"__label__{language}",):  # as nearly always
         return False
     can_tell = language in WELL_KNOWN or not letters_of(expected).search(sentence)
     return can_tell and is_plainly_not(expected, sentence, NEIGHBOUR, benefit=1)

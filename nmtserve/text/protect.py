@@ -43,17 +43,18 @@ ADDRESSES = (
     rf"{START}(?:[A-Za-z][A-Za-z0-9+.-]{{1,15}}://|www\.|mailto:|urn:|tel:\+){URL_TAIL}",
     r"(?<![\w.+-])[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+",
     r"(?<![\w/.~])(?:~|\.{1,2})?(?:/[\w.~@%+*-]+)+/?(?<!\.)",
-    r"(?<![\w\\.-])(?:[A-Za-z]:|\\\\[\w.-]+|%\w{1,60}%|[\w.-]{2,}(?=(?:\\[\w-]{1,64}){0,8}?(?:\\[^nNrt]|(?<=\w)\.[a-z]{2})))(?:\\[\w.~$*-]+)+\\?(?<!\.)",
+    r"(?<![\w\\.-])(?:[A-Za-z]:|\\\\[\w.-]+|%\w{1,60}%|[\w.-]{2,}+(?=(?:\\[\w-]{1,64}){0,8}?(?:\\[^nNrt]|(?<=\w)\.[a-z]{2})))(?:\\[\w.~$*-]+)+\\?(?<!\.)",
     # Files, hosts and dotted names: src/main.py, example.org/page, os.path.join, .gitignore
     rf"(?<![\w/.-])(?:[\w-]++/)*+(?:(?=\w*[A-Za-z])[\w-]{{2,}}+|\w(?=\.[a-z]{{2}})|\*)(?:\.[\w-]+)*\.[a-z]\w*(?:/{URL_TAIL}|\(\))?",
     rf"(?<![^\s(\"'{NEIGHBOUR}])\.[a-z]\w+",
 )
+DATE_FIELD = "(?:YY(?:YY)?|yy(?:yy)?|M{2,4}|DD|dd|HH|hh|mm|SS|ss)"
 IDENTIFIERS = (
     r"(?<![\w&])&?[A-Za-z_]\w*+(?:\[[\w\"']{0,40}\]|\(\)|::\w+|->\w+)+",
     rf"{START}(?={LETTER}*_)(?=_*[\p{{L}}\d]){LETTER}+",
     r"(?<![\w.,-])--[a-z][\w-]*(?:=\S*\w)?|(?<![\w@])@\w+|(?<![\w&])#\p{L}\w+",
     rf"{START}[0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4,12}}){{4}}{END}",
-    rf"{START}(?:([YMDHhms])\1{{1,3}}+(?:[-/.:T]([YMDHhms])\2{{1,3}}+)++|(?:dd|yy(?:yy)?)(?:[-/.](?:dd|mm|MM|yy(?:yy)?)){{2}}){END}",
+    rf"{START}{DATE_FIELD}(?:[-/.:T]{DATE_FIELD})++{END}",
     r"[<>!=]=+|[-=]>|&&|\*\*+",
 )
 UNITS = (
@@ -78,7 +79,7 @@ WATCHED = regex.compile("|".join((PLAIN_WORDS, *FRAGILE)), regex.V1)
 # The standard library's engine is the faster at skipping to one of a set of characters.
 HIDDEN_CLUE = re.compile(
     r"[^a-zA-Z ,](?:(?<=[^\w\s.;!?'’‘\"“”()-])|(?<=[_ℹ])|(?<=\S\.)[a-z]|(?<=\s\.)|(?<=-)[-\d]|(?<=\()\)|(?<=\d)-"
-    r"|(?<=[YMDHhmsdy]{2}[-.]))"
+    r"|(?<=[YMDHShmsdy]{2}[-.]))"
 )
 WATCHED_CLUE = re.compile(r"[^a-z ](?:(?<=\d)|(?<=[^\W\dA-Z_][^\W\d_]))")
 # Tokenizers flatten these (m² to m2, ™ to TM) or drop them, though the vocabulary has no gap.

@@ -55,6 +55,8 @@ def fit_head(source: str, target: str) -> tuple[int, str]:
 
 def fit_tail(source: str, target: str, languages: tuple[str, str]) -> tuple[int, str]:
     """The same for its end."""
+    if source[-1:] == target[-1:] == "." and source[-2:-1].isalnum() and target[-2:-1].isalnum():
+        return 0, ""
     own, theirs = edge(TAIL, source), edge(TAIL, target)
     body = target[: len(target) - len(theirs)]
     if own == theirs or not body:

@@ -12,6 +12,7 @@ from nmtserve.text.words import UNSPACED, Range
 LINE = regex.compile(r"(?:[^\n\r\v\f\t\x1c-\x1e\x85\u2028\u2029|]++|(?<!\s)\|)++")  # tabs and " |" separate cells
 # sentencex never splits inside these.
 BRACKETS = regex.compile(r"""["“”„«»‹›‘()\[\]「」『』]|(?<!\w)['’]|['’](?!\w)""")
+SPACE = regex.compile(r"[^\S ]")
 TERMINAL = r"\p{Sentence_Terminal}…"
 MAY_SPLIT = regex.compile(rf"[{TERMINAL}][^\w{TERMINAL}]*+\w")  # a word somewhere after a sentence end
 SENTENCE_END = regex.compile(r"""["”“’'»«›)\]」』]*(?:\s[»›])?""")
@@ -67,7 +68,7 @@ def find_segments(text: str, language: str, *, sentences: bool = True, lines: bo
 def sentence_ends(line: str, language: str) -> Iterator[int]:
     if not MAY_SPLIT.search(line):
         return
-    bare = regex.sub(r"\s", " ", BRACKETS.sub(" ", line))
+    bare = SPACE.sub(" ", BRACKETS.sub(" ", line))
     for start, stop in boundaries(bare, language.partition("-")[0]):
         body = bare[start:stop].rstrip()
         closers = SENTENCE_END.match(line, start + len(body), stop)

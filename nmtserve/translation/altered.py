@@ -8,7 +8,7 @@ from decimal import Decimal
 import regex
 
 from nmtserve.text import cldr
-from nmtserve.text.amounts import Amount, digits, find_amounts
+from nmtserve.text.amounts import NUMBER, Amount, digits, find_amounts
 from nmtserve.text.languages import is_latin
 from nmtserve.text.protect import Span, Term, merge_spans, watched_spans
 from nmtserve.text.rewording import SEPARATORS, is_reworded
@@ -20,7 +20,7 @@ ENGLISH_ENDING = regex.compile(r"(?:st|nd|rd|th|(?<=0)s)\b")
 def altered_spans(source: str, target: str, languages: tuple[str, str]) -> list[Span]:
     watched = watched_spans(source)
     amounts = find_amounts(source, languages[0]) if DIGIT.search(source) else []
-    if not (watched or amounts):
+    if not watched and is_plainly_kept(amounts, target):
         return []
     written = find_amounts(target, languages[1]) if amounts else []
     wrong, measured = [], []
@@ -37,6 +37,13 @@ def altered_spans(source: str, target: str, languages: tuple[str, str]) -> list[
         and not any(amount.start <= span.start and span.end <= amount.end for amount in measured)
     ]
     return merge_spans(len(source), changed, wrong) if changed or wrong else []
+
+
+def is_plainly_kept(amounts: Sequence[Amount], target: str) -> bool:
+    """As in most sentences: bare numbers that the target has as they are."""
+    if not amounts or any(amount.units or amount.scale > 1 for amount in amounts):
+        return not amounts
+    return sorted([amount.number for amount in amounts]) == sorted(NUMBER.findall(target))
 
 
 def is_changed(token: str, source: str, target: str, target_language: str) -> bool:

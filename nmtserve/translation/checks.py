@@ -20,7 +20,7 @@ DENSE = (
     (regex.compile(r"[\p{Hiragana}\p{Katakana}]+"), 0.5),
 )
 REPEATED_RUN = regex.compile(r"(\p{L}\S{0,11}?)\1{4,}|(\p{L}\S{2,23}?)\2{2,}")
-UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
+LONG_CHUNK = 14  # characters without a space
 BROKEN_OFF = 0.8  # of the expected size, for a translation that starts or ends in mid-sentence
 FEW_WORDS = 30  # in size
 SHORTNESS_WEIGHT = 0.5
@@ -49,7 +49,7 @@ def is_broken_off(source: str, target: str, target_language: str) -> bool:
 
 
 def words_of(text: str) -> list[str]:
-    return ANY_WORD.findall(text) if BEYOND_LATIN.search(text) else LATIN_WORD.findall(text)
+    return LATIN_WORD.findall(text) if text.isascii() or not BEYOND_LATIN.search(text) else ANY_WORD.findall(text)
 
 
 def size(text: str) -> float:
@@ -76,8 +76,7 @@ def is_looping(source: str, target: str, source_words: list[str], target_words: 
 
 
 def has_repeated_run(text: str) -> bool:
-    shortest = 8 if not text.isascii() and UNSPACED_LETTER.search(text) else 20
-    return any(REPEATED_RUN.search(chunk) for chunk in text.split() if len(chunk) > shortest)
+    return any(map(REPEATED_RUN.search, [chunk for chunk in text.split() if len(chunk) > LONG_CHUNK]))
 
 
 def repeats(words: list[str], length: int) -> int:
@@ -94,7 +93,7 @@ def stutters(words: list[str]) -> bool:
 def is_echo(source_words: list[str], target_words: list[str]) -> bool:
     """Names and numbers are rightly copied, so words with a capital do not count."""
     copied = set(target_words)
-    if not any(map(is_common, copied.intersection(source_words))):
+    if sum(map(is_common, copied.intersection(source_words))) < min(2, len(copied)):
         return False
     common = [word for word in source_words if is_common(word)]
     return len(common) >= 2 and sum(map(copied.__contains__, common)) > 0.8 * len(common)

@@ -37,7 +37,6 @@ class Draft:
         # Where the model wrote a marker, and the index of the span that it names.
         found = marker_pattern(sentence.plan.marker).finditer(self.text, self.prefix_length) if masked.spans else ()
         self.markers: dict[Range, int] = {match.span(): int(match[1]) - 1 for match in found}
-        self._linked: tuple[list[Range], list[Range], Links] | None = None
 
     def _start_with(self, prefix: str, tokens: Tokens) -> None:
         """The client's own characters stand, whatever the tokenizer made of them."""
@@ -72,14 +71,8 @@ class Draft:
 
     def linked_words(self) -> tuple[list[Range], list[Range], Links]:
         """Where its words lie, where the sentence's do, and the links between them."""
-        if self._linked is None:
-            masked = self.masked
-            source_words, origins = masked.words()
-            words = words_around(self.text, [(self.prefix_length,) * 2, *self.markers])
-            attention = self.attention()[: len(self.offsets), : len(masked.tokens.offsets)]
-            self._linked = (
-                words,
-                origins,
-                link_words(attention, masked.tokens.offsets, source_words, self.offsets, words),
-            )
-        return self._linked
+        masked = self.masked
+        source_words, origins = masked.words()
+        words = words_around(self.text, [(self.prefix_length,) * 2, *self.markers])
+        attention = self.attention()[: len(self.offsets), : len(masked.tokens.offsets)]
+        return words, origins, link_words(attention, masked.tokens.offsets, source_words, self.offsets, words)

@@ -36,7 +36,8 @@ class Finished(Struct):
 
 
 def finish(block: Block, progress: Sequence[Progress]) -> Finished:
-    parts = with_gaps(block.text, 0, progress)
+    is_alone = len(progress) == 1 and len(progress[0].sentence.text) == len(block.text)
+    parts = [conclude(progress[0])] if is_alone else with_gaps(block.text, 0, progress)
     end = block.start + len(block.passage.source if block.passage else block.text)
     return Finished(block.number, block.start, end, [write(block, each) for each in best_chains(parts, block.n_best)])
 

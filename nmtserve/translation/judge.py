@@ -50,7 +50,7 @@ def check(draft: Draft) -> Candidate:
     if sentence.prefix_is_whole:
         return Candidate(draft, [], [], [], False, 0.0)
     ours = not sentence.prefix  # the client answers for what it wrote itself
-    prose = blank_out(target, [Span(*place) for place in draft.markers])
+    prose = blank_out(target, [Span(*place) for place in draft.markers]) if draft.markers else target
     altered = altered_spans(masked.prose, prose, sentence.plan.languages) if ours else []
     seen = text_faults(source, target, sentence.plan.languages, masked.prose if masked.terms else None)
     found: dict[Fault, object] = {

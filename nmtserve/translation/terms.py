@@ -2,6 +2,7 @@
 
 import regex
 
+from nmtserve.engine.alignment import Links
 from nmtserve.text.casing import capitalize, lower
 from nmtserve.text.inflection import WORD, stemmer
 from nmtserve.text.protect import Span, Term
@@ -13,11 +14,13 @@ LETTER_BEFORE = regex.compile(r"(?<=[\p{LC}\d])")
 
 def missing_terms(draft: Draft) -> list[Span]:
     """A term counts where it translates its own source word, and each place counts once."""
-    missing, taken = [], set[Range]()
+    if not draft.masked.terms:
+        return []
+    missing, taken, linked = [], set[Range](), draft.linked_words()
     for span in draft.masked.terms:
         assert span.term
         places = [place for place in places_of(span.term, draft) if place not in taken]
-        if place := next((place for place in places if translates(draft, place, span)), None):
+        if place := next((place for place in places if translates(linked, place, span)), None):
             taken.add(place)
         else:
             missing.append(span)
@@ -44,8 +47,8 @@ def places_of(term: Term, draft: Draft) -> list[Range]:
     return places
 
 
-def translates(draft: Draft, place: Range, span: Span) -> bool:
-    words, origins, links = draft.linked_words()
+def translates(linked: tuple[list[Range], list[Range], Links], place: Range, span: Span) -> bool:
+    words, origins, links = linked
     return any(
         origins[source][0] == span.start
         for (start, end), sources, likeliest in zip(words, *links, strict=True)

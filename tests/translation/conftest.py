@@ -51,7 +51,8 @@ def decode_as(translator):
         pieces = translator.tools.codec.target.encode(output).pieces
         forced = job._replace(prefix=tuple(pieces), limit=len(pieces) + 1, search=Search())
         [[decoded]] = await decode([forced], Ticket(bulk=False))
-        return Decoded(decoded.pieces[: len(pieces)], mean_score, 1, True, decoded.attention)
+        attention = decoded.attention if job.wants_attention else None  # as CTranslate2 has it
+        return Decoded(decoded.pieces[: len(pieces)], mean_score, 1, True, attention)
 
     return force
 

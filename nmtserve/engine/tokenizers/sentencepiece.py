@@ -29,13 +29,13 @@ class SentencePieceTokenizer:
     def decode(self, pieces: list[str], offsets: bool = True) -> Tokens:
         if not pieces:
             return Tokens("", [], [])
-        text, places = self._model.decode(pieces), []
-        if offsets and "".join(pieces).replace("▁", " ") == f" {text}":  # as nearly always
-            places = list(pairwise([0, *islice(accumulate(map(len, pieces), initial=-1), 1, None)]))
-        elif offsets:
-            places = self._model.decode(pieces, out_type="offset_mapping")["offsets"]
+        joined = "".join(pieces)
+        if joined[0] == "▁" and joined[1:2] != "▁" and "<" not in joined:  # as nearly always: no byte or special piece
+            places = list(pairwise([0, *islice(accumulate(map(len, pieces), initial=-1), 1, None)])) if offsets else []
+            return Tokens(joined[1:].replace("▁", " "), pieces, places)
+        decoded = self._model.decode(pieces, out_type="offset_mapping")
         # A joint vocabulary has pieces that this side's model lacks, and those are printed raw.
-        return Tokens(text.replace("▁", " "), pieces, places)
+        return Tokens(decoded["text"].replace("▁", " "), pieces, decoded["offsets"])
 
     def likelihood(self, word: str) -> float:
         ids = self._model.encode(word)
