@@ -58,9 +58,8 @@ def ends_a_sentence(line: str) -> bool:
 def passages(lines: list[str], number: int, split_lines: bool | None) -> Iterator[tuple[int, str]]:
     """Lines that a sentence runs over as one text, with the number of the first. Each has its language detected."""
     text = "".join(lines)
-    wrapped = (
-        {text.rfind("\n", start, end) + 1 for start, end in wrapping_breaks(text)} if split_lines is None else set()
-    )
+    breaks = wrapping_breaks(text) if split_lines is None else ()
+    wrapped = {start + len(text[start:end].rstrip(" ")) for start, end in breaks}
     first = 0
     for count, end in enumerate(accumulate(map(len, lines)), 1):
         runs_on = not ends_a_sentence(lines[count - 1]) if split_lines is False else end in wrapped
