@@ -1,6 +1,10 @@
 # docker compose -f docker-compose.yml -f docker-compose.gpu.yml up
 services:
   triton:
+    image: nmtserve-triton-gpu # apart from the one without cuBLAS
+    build:
+      args: { EXTRAS: gpu }
+    pull_policy: build
     deploy:
       resources:
         reservations:

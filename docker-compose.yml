@@ -9,7 +9,7 @@ x-frontend-build: &frontend-build
   dockerfile: deploy/docker/frontend.Dockerfile
 
 services:
-  # Fetches the starter model and generates the admin key, once. Also: docker compose run --rm init add SOURCE
+  # Fetches the starter model and generates the admin key, once. Also: docker compose run --rm init add de-en
   init:
     build: *frontend-build
     command: [init]
@@ -22,6 +22,7 @@ services:
     build:
       context: .
       dockerfile: deploy/docker/triton.Dockerfile
+      args: { EXTRAS: "" }
     command: [nmtserve, triton]
     environment:
       <<: *keys

@@ -14,7 +14,6 @@ from typing import Any
 
 import click
 import ctranslate2
-import loky
 from ctranslate2.specs import Activation
 from tabulate import tabulate
 
@@ -22,6 +21,7 @@ from benchmarks.files import EXISTING, read_parallel
 from benchmarks.random_models import NEVER, random_spec, save
 from nmtserve.config.model import WEIGHTS_FOLDER, read_config
 from nmtserve.engine.codec import Codec
+from nmtserve.engine.cores import count_cores
 from nmtserve.engine.jobs import Job, Search
 from nmtserve.engine.lane import Ticket
 from nmtserve.engine.queue import Queue
@@ -66,7 +66,7 @@ def main(file: Path, folders: tuple[Path, ...], size: int) -> None:
 
 
 def compare(weights: Path, jobs: list[Job], is_forced: bool = False) -> list[float]:
-    cores = loky.cpu_count()
+    cores = count_cores()
     engine = SteppingEngine(Network(weights, *read_vocabularies(weights), 512), cores)
     translator = ctranslate2.Translator(str(weights), compute_type="int8", inter_threads=cores, intra_threads=1)
 

@@ -2,7 +2,10 @@
 FROM python:3.12-slim
 
 COPY . /src
-RUN pip install --no-cache-dir /src \
+RUN cd /src \
+    && python deploy/docker/requirements.py frontend > requirements.txt \
+    && pip install --no-cache-dir --requirement requirements.txt \
+    && pip install --no-cache-dir --no-deps . \
     && rm -r /src \
     && useradd --uid 10001 --create-home nmtserve \
     && install --directory --owner nmtserve /models /keys

@@ -34,6 +34,8 @@ async def announce(options: FrontendOptions, cluster: Cluster, listener: socket.
                 lines.append(f"    The faster stepping engine cannot run it: {loaded.obstacle}.")
         else:
             lines.append(f"  {cluster.view.not_served(name)}")
+    advice = (model.description.advice for model in cluster.view.models.values() if model.description)
+    lines += [f"Serving on the CPU, as {line}" for line in set(advice) if line]
     key = " -H 'Authorization: Bearer YOUR_KEY'" if options.api_keys else ""
     lines += ["Try:", f"""  curl {url}/translate{key} -d '{{"src": [{{"text": "The door is open."}}]}}'"""]
     print("\n".join(lines), flush=True)

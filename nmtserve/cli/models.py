@@ -1,14 +1,19 @@
 """`add`, `list` and `remove`."""
 
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from nmtserve.cli.options import model_repository
 from nmtserve.config.model import WEIGHTS_FOLDER, ModelConfig, read_config
-from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput, NmtserveError
 from nmtserve.models.choices import Choices
+
+if TYPE_CHECKING:
+    from nmtserve.models.add import Added
 
 LANGUAGES_SHOWN = 6
 RELOAD_HINT = "A running server picks this up on POST /reload_model."
@@ -19,7 +24,7 @@ def split_codes(context: click.Context, option: click.Parameter, values: tuple[s
 
 
 @click.command()
-@click.argument("source")
+@click.argument("origins", metavar="SOURCE...", nargs=-1, required=True)
 @click.option("--name", help="The name to serve it under. An existing name gets a new version. Default: from SOURCE.")
 @click.option(
     "--source",
@@ -45,7 +50,7 @@ def split_codes(context: click.Context, option: click.Parameter, values: tuple[s
 )
 @model_repository
 def add(
-    source: str,
+    origins: tuple[str, ...],
     name: str | None,
     sources: tuple[str, ...],
     targets: tuple[str, ...],
@@ -53,17 +58,32 @@ def add(
     quantization: str,
     repository: Path,
 ) -> None:
-    """Add a model from the Hugging Face Hub, a folder or an archive.
+    """Add the OPUS-MT model for a pair of languages, or a model from the Hugging Face Hub, a folder or an archive.
 
     \b
-    nmtserve add Helsinki-NLP/opus-mt-en-de
+    nmtserve add de-en fr-en
+    nmtserve add facebook/m2m100_418M
     nmtserve add translate-en_fr.argosmodel --name en-fr
     nmtserve add ./my-model --source en --target it
     """
     from nmtserve.models.add import add_model
 
     choices = Choices(sources, targets, quantization, wizard_config)
-    added = add_model(source, repository, name, choices, lambda line: click.echo(line, err=True))
+    if name is not None and len(origins) > 1:
+        raise InvalidInput("--name is for one model at a time.")
+    failures = []
+    for origin in dict.fromkeys(origins):
+        try:
+            print_added(add_model(origin, repository, name, choices, partial(click.echo, err=True)), repository)
+        except NmtserveError as error:  # the others may still work
+            failures.append(f"{origin}: {error}" if len(origins) > 1 else str(error))
+    if len(failures) < len(set(origins)):
+        click.echo(RELOAD_HINT)
+    if failures:
+        raise InvalidInput("\n".join(failures))
+
+
+def print_added(added: "Added", repository: Path) -> None:
     config = added.config
     click.echo(f"Added {added.name}, version {added.version}, to {repository}")
     print_table(
@@ -71,6 +91,7 @@ def add(
             ("  Family", str(config.family)),
             ("  Languages", pairs_of(config)),
             ("  Licence", licence_of(config)),
+            ("  On a CPU", f"{added.engine} engine"),
             ("  Alignment", f"layer {config.alignment.layer}, shift {config.alignment.shift}"),
             (f"  {config.source}", added.sentence),
             (f"  {config.target}", added.translation),
@@ -78,7 +99,6 @@ def add(
     )
     if added.version > 1:
         click.echo(f"To roll back: nmtserve remove {added.name} --version {added.version}")
-    click.echo(RELOAD_HINT)
 
 
 @click.command("list")

@@ -15,6 +15,7 @@ from nmtserve.contract.settings import Settings
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
 WEIGHTS_FOLDER = "weights"  # beside config.json: the CTranslate2 model and the tokenizer's files
+ANY_TARGET = "*"
 
 Positive = Annotated[int, Meta(ge=1)]
 
@@ -108,7 +109,8 @@ class ModelConfig(Settings, frozen=True, kw_only=True):
     marker: Annotated[str, Meta(pattern=r"^[^\s{}]+\{\}[^\s{}]*$")] = "X{}"  # stands in for protected text
     doubt_thresholds: dict[str, float] = msgspec.field(
         default_factory=dict
-    )  # by target, for CTranslate2; see checks.doubt
+    )  # by target or ANY_TARGET; see checks.doubt
+    lowest_score: Annotated[float, Meta(lt=0)] | None = None  # that is no fault; None is the family's
     float16_safe: bool = True
     inference_options: InferenceOptions | None = None
     serving: Serving = Serving()
@@ -125,13 +127,16 @@ def read_config(version_folder: Path) -> ModelConfig:
         values = {
             key: value for key, value in values.items() if value is not None or key not in Settings.__struct_fields__
         }
-        # A glossary may hold ${placeholders} of its own.
-        expanded = {key: value if key == "glossary" else expand_variables(value) for key, value in values.items()}
-        return msgspec.convert(expanded, ModelConfig, strict=False)
+        return msgspec.convert(expand_settings(values), ModelConfig, strict=False)
     except FileNotFoundError:
         raise InvalidInput(f"{CONFIG_FILE} is missing.") from None
     except (ValueError, msgspec.MsgspecError) as error:
         raise InvalidInput(f"{CONFIG_FILE} is invalid: {error}") from None
+
+
+def expand_settings(values: dict[str, Any]) -> dict[str, Any]:
+    """A glossary may hold ${placeholders} of its own."""
+    return {key: value if key == "glossary" else expand_variables(value) for key, value in values.items()}
 
 
 def expand_variables(value: Any) -> Any:

@@ -33,4 +33,12 @@ def no_such_pair(source: str | None, target: str | None, pairs: Iterable[tuple[s
     names = sorted({f"{a}-{b}" for a, b in pairs})
     more = f" and {len(names) - PAIRS_LISTED:,} more" if len(names) > PAIRS_LISTED else ""
     asked = " ".join(f"{side} {code!r}" for side, code in (("from", source), ("to", target)) if code is not None)
-    return InvalidInput(f"No model translates {asked}. The pairs are: {', '.join(names[:PAIRS_LISTED])}{more}.")
+    codes = [plain_code(code) for code in (source, target) if code]
+    advice = f" To add it: nmtserve add {'-'.join(codes)}" if all(codes) and len(set(codes)) == 2 else ""
+    return InvalidInput(f"No model translates {asked}. The pairs are: {', '.join(names[:PAIRS_LISTED])}{more}.{advice}")
+
+
+def plain_code(code: str) -> str:
+    """The language alone, or nothing if there is no such language."""
+    code = ALIASES.get(code.lower(), code)
+    return (langcodes.get(code).language or "") if langcodes.tag_is_valid(code) else ""

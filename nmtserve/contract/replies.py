@@ -56,6 +56,7 @@ class Description(Struct, frozen=True):
     replicas: int
     engine: str
     obstacle: str | None  # what keeps it from the stepping decoder, other than its device and settings
+    advice: str | None = None  # how it could have the machine's GPU
 
     @property
     def pairs(self) -> list[tuple[str, str]]:

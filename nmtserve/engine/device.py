@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 import ctranslate2
-import loky
 
 from nmtserve.config.model import ModelConfig
+from nmtserve.contract.errors import InvalidInput
+from nmtserve.engine.cores import count_cores
+from nmtserve.engine.cublas import ADVICE, load_cublas
 
 GPU_REPLICAS = 2  # one decodes while Python serves the other
 BACKLOG = {"cpu": 256, "cuda": 4096}  # about ten batches' worth of requests
@@ -16,6 +18,7 @@ class Device(NamedTuple):
     gpu: int
     compute_type: str
     replicas: int
+    advice: str | None = None  # on a GPU that it could have had
 
     @property
     def backlog(self) -> int:
@@ -25,12 +28,19 @@ class Device(NamedTuple):
 def choose_device(config: ModelConfig, instance_kind: str = "MODEL", gpu: int = 0) -> Device:
     """`instance_kind` is that of Triton's instance group; MODEL leaves the choice to us."""
     serving = config.serving
-    if instance_kind == "GPU" or (instance_kind == "MODEL" and ctranslate2.get_cuda_device_count()):
+    has_gpu = instance_kind == "GPU" or (instance_kind == "MODEL" and ctranslate2.get_cuda_device_count() > 0)
+    if has_gpu and load_cublas():
         supported = ctranslate2.get_supported_compute_types("cuda", gpu)
         compute_type = serving.compute_type or gpu_compute_type(supported, config.float16_safe)
         return Device("cuda", gpu, compute_type, serving.replicas or GPU_REPLICAS)
-    # loky honours CPU affinity and cgroup quotas.
-    return Device("cpu", 0, serving.compute_type or "int8", serving.replicas or loky.cpu_count())
+    compute_type = serving.compute_type or "int8"
+    if has_gpu and (instance_kind == "GPU" or not runs_on_cpu(compute_type)):
+        raise InvalidInput(f"The model is set to run on a GPU, and {ADVICE}")
+    return Device("cpu", 0, compute_type, serving.replicas or count_cores(), ADVICE if has_gpu else None)
+
+
+def runs_on_cpu(compute_type: str) -> bool:
+    return "float16" not in compute_type
 
 
 def gpu_compute_type(supported: set[str], float16_safe: bool) -> str:

@@ -44,7 +44,7 @@ def start_with_secrets(
         return None
     try:
         os.waitpid(process.pid, 0)  # until it stops
-        point_arguments(process.pid, len(command), [*variables])
+        point_arguments(process.pid, [*variables])
         ptrace(PTRACE_DETACH, process.pid)
     except (OSError, ValueError):
         process.kill()
@@ -53,13 +53,15 @@ def start_with_secrets(
     return process
 
 
-def point_arguments(pid: int, first: int, variables: Sequence[str]) -> None:
+def point_arguments(pid: int, variables: Sequence[str]) -> None:
     folder = Path("/proc", str(pid))
     fields = (folder / "stat").read_bytes().rpartition(b")")[2].split()
     stack, environment_start = int(fields[STACK_FIELD]), int(fields[ENVIRONMENT_FIELD])
     environment = b"\0" + (folder / "environ").read_bytes()
     with (folder / "mem").open("r+b", buffering=0) as memory:
-        for index, name in enumerate(variables, first):
+        memory.seek(stack)  # which starts with the count of arguments; a script has its interpreter's too
+        [count] = POINTER.unpack(memory.read(POINTER.size))
+        for index, name in enumerate(variables, count - len(variables)):
             value = environment_start + environment.index(f"\0{name}=".encode()) + len(name) + 1
-            memory.seek(stack + POINTER.size * (1 + index))  # the stack starts with the count of arguments
+            memory.seek(stack + POINTER.size * (1 + index))
             memory.write(POINTER.pack(value))

@@ -18,9 +18,10 @@ from nmtserve.config.model import (
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.models.choices import Choices
 from nmtserve.models.language_codes import by_bcp47, checked_tag, default_pair, english_name, narrow
-from nmtserve.models.model_card import stated_languages, stated_licence
+from nmtserve.models.model_card import listed_languages, stated_languages, stated_licence, tokenizer_languages
 
 END = ("</s>",)
+TRADITIONAL = "們這說"  # a vocabulary with these reads both scripts of Chinese
 TAGGED = Template(source_prefix=("{source}",), source_suffix=END, target_prefix=("{target}",))
 
 
@@ -93,18 +94,26 @@ def describe(
 
     def side(name: str, token: str | None, usual: tuple[str, ...], wanted: tuple[str, ...]) -> dict[str, str]:
         if token:
-            matches = filter(None, map(re.compile(token).fullmatch, vocabulary))
-            known = by_bcp47((match[1], match[0]) for match in matches)
+            matches = list(filter(None, map(re.compile(token).fullmatch, vocabulary)))
+            trained = listed_languages(folder, name)
+            known = by_bcp47((match[1], match[0]) for match in [m for m in matches if m[1] in trained] or matches)
             return narrow(known, wanted, name) if wanted else known
         stated = by_bcp47((code, code) for code in stated_languages(folder, name))
-        return {tag: english_name(tag) for tag in map(checked_tag, wanted or usual or stated)}
+        named = choices.pair[name == "target" :][:1]
+        return {tag: english_name(tag) for tag in map(checked_tag, wanted or usual or stated or named)}
 
-    languages = Languages(
-        side("source", family.source_token, family.usual_sources, choices.sources),
-        side("target", family.target_token, family.usual_targets, choices.targets),
-    )
+    sources = side("source", family.source_token, family.usual_sources, choices.sources)
+    targets = side("target", family.target_token, family.usual_targets, choices.targets)
+    if "zh" in sources and not choices.sources and vocabulary.issuperset(TRADITIONAL):
+        sources.setdefault("zh-Hant", sources["zh"])
+    languages = Languages(sources, targets)
+    if choices.pair:  # a model for a group of languages may lack this one
+        narrow(sources, choices.pair[:1], "source")
+        narrow(targets, choices.pair[1:], "target")
     source, target = default_pair(
-        languages, [] if choices.sources else ["en"], [] if choices.targets else ["de", "en", "fr", "es"]
+        languages,
+        [*choices.sources, *choices.pair[:1], "en", *tokenizer_languages(folder, "source")[:1]],
+        [*choices.targets, *choices.pair[1:], *tokenizer_languages(folder, "target")[:1], "de", "en", "fr", "es"],
     )
     if len(languages.targets) > 1 and b"{target}" not in msgspec.json.encode(family.template):
         raise InvalidInput("The model has no token to choose a target language with: give one --target.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from nmtserve.config.model import WEIGHTS_FOLDER, ModelConfig
@@ -12,8 +13,9 @@ from nmtserve.models.formats.argos import import_argos, is_argos
 from nmtserve.models.formats.converted import import_converted
 from nmtserve.models.formats.opus_mt import DECODER_FILE, import_opus_mt
 from nmtserve.models.formats.wizard import import_wizard_model, is_wizard_model
-from nmtserve.models.hub import download
+from nmtserve.models.hub import NoSuchModel, download
 from nmtserve.models.huggingface.importer import import_checkpoint, is_checkpoint
+from nmtserve.models.opus import hub_names
 
 HUB_NAME = re.compile(r"(?:https://huggingface\.co/)?(?P<name>\w[\w.-]*/\w[\w.-]*)/?(?:@(?P<revision>\S+))?")
 ARCHIVE_SUFFIX = re.compile(r"\.(zip|argosmodel|tgz|tar(\.\w+)?)$", re.IGNORECASE)
@@ -22,6 +24,16 @@ ARCHIVE_SUFFIX = re.compile(r"\.(zip|argosmodel|tgz|tar(\.\w+)?)$", re.IGNORECAS
 def hub_match(source: str) -> re.Match[str] | None:
     """A path that exists wins over a model of the same name on the Hub."""
     return None if Path(source).exists() or ARCHIVE_SUFFIX.search(source) else HUB_NAME.fullmatch(source)
+
+
+def download_for(pair: tuple[str, str]) -> str:
+    """The name of the pair's OPUS-MT model, which is in the Hub's cache after this."""
+    for name in (names := hub_names(pair)):
+        with suppress(NoSuchModel):
+            download(name)
+            return name
+    pivot = "" if "en" in pair else f"nmtserve add {pair[0]}-en en-{pair[1]}, to go through English, or "
+    raise InvalidInput(f"Found no OPUS-MT model such as {names[0]}. Try {pivot}nmtserve add facebook/m2m100_418M")
 
 
 def origin_of(source: str) -> str:
@@ -40,7 +52,9 @@ def obtain(source: str, scratch: Path) -> Path:
         return download(match["name"], match["revision"])
     folder = Path(source).resolve()
     if not source or not folder.exists():
-        raise InvalidInput(f"{source!r} is not a file, a folder or a name such as Helsinki-NLP/opus-mt-en-de.")
+        raise InvalidInput(
+            f"{source!r} is not a file, a folder, a pair such as de-en or a name such as google-t5/t5-base."
+        )
     if not folder.is_dir():
         folder = scratch / "unpacked"
         unpack(Path(source), folder)

@@ -5,10 +5,16 @@ from pathlib import Path
 
 from nmtserve.config.model import MosesBpe, SentencePiece
 from nmtserve.contract.errors import InvalidInput
+from nmtserve.engine.model_file import MODEL_FILE
+
+SUFFIXES = ".spm", ".model", ".bpe"
 
 
 def copy_tokenizer(folder: Path, weights: Path) -> SentencePiece | MosesBpe:
-    files = sorted(path for path in folder.iterdir() if path.suffix.lower() in (".spm", ".model", ".bpe"))
+    """From the folder, or else from the subfolder that has the weights."""
+    places = [folder, *(path.parent for path in folder.glob(f"*/{MODEL_FILE}"))]
+    found = (sorted(path for path in place.iterdir() if path.suffix.lower() in SUFFIXES) for place in places)
+    files = next(filter(None, found), list[Path]())
     codes = [path for path in files if is_bpe_codes(path)]
     if models := [path for path in files if path not in codes]:
         source, target = copy_sides(models, weights, ".spm")

@@ -1,3 +1,4 @@
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -8,5 +9,9 @@ def import_torch(needed_for: Path) -> ModuleType:
     try:
         import torch
     except ImportError:
-        raise InvalidInput(f"Reading {needed_for.name} needs PyTorch: install the extra nmtserve[torch].") from None
+        raise InvalidInput(f"Reading {needed_for.name} needs PyTorch: pip install 'nmtserve[torch]'") from None
     return torch
+
+
+def has_torch() -> bool:
+    return find_spec("torch") is not None

@@ -18,8 +18,7 @@ from nmtserve.translation.policy import SHORT_SENTENCE, Attempt, Candidate, Deco
 from nmtserve.translation.prepare import Progress, begin_halves, order
 from nmtserve.translation.terms import missing_terms
 
-LOWEST_SCORE = -1.25  # below this, fluent output is usually about something else
-UNSURE_SCORE = -0.5  # a model that invents is never surer than this
+UNSURE = 0.4  # of the lowest score; a model that invents is never surer than this
 FEW_WORDS = 20  # in size; their score says little
 
 
@@ -58,7 +57,7 @@ def check(draft: Draft) -> Candidate:
         **{fault: ours or fault == "too_short" for fault in seen},
         "altered": altered,
         "unknown_character": UNKNOWN in target[draft.prefix_length :],
-        "low_confidence": ours and draft.score < LOWEST_SCORE and size(source) > FEW_WORDS,
+        "low_confidence": ours and draft.score < sentence.plan.lowest_score and size(source) > FEW_WORDS,
         "unrelated": may_be_invented(draft) and draft.attention().sum() < sentence.plan.attention_floor * draft.length,
     }
     markers = sorted(draft.markers.values())
@@ -71,4 +70,6 @@ def check(draft: Draft) -> Candidate:
 
 def may_be_invented(draft: Draft) -> bool:
     sentence = draft.masked.sentence
-    return draft.score < UNSURE_SCORE and sentence.plan.attention_floor > 0 and not sentence.prefix
+    return (
+        draft.score < UNSURE * sentence.plan.lowest_score and sentence.plan.attention_floor > 0 and not sentence.prefix
+    )

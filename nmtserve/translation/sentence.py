@@ -26,6 +26,7 @@ class Plan(Struct, frozen=True):
     marker: str
     alignment_shift: int
     attention_floor: float
+    lowest_score: float  # below this, fluent output is usually about something else
 
 
 class Sentence(Struct):

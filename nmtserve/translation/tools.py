@@ -14,7 +14,10 @@ from nmtserve.engine.jobs import Search
 from nmtserve.translation.sentence import Plan
 
 LONGEST_SENTENCE = 120  # tokens; models that were trained on sentences drop clauses from longer ones
-FLOORS: dict[str | None, float] = {"t5": 0.16}  # of attention; other families attend to their end token by habit
+# For a folder that names none. Other families attend to their end token by habit, and are less sure of themselves.
+FLOORS: dict[str | None, float] = {"t5": 0.16}
+LOWEST_SCORES: dict[str | None, float] = {"t5": -1.25}
+LOWEST_SCORE = -2.0
 RECENT_SETTINGS = 64
 SMALL_SETTINGS_BYTES = 2000
 
@@ -69,4 +72,5 @@ class Tools:
             config.marker,
             config.alignment.shift,
             FLOORS.get(config.family, 0.0) if config.alignment.floor is None else config.alignment.floor,
+            config.lowest_score or LOWEST_SCORES.get(config.family, LOWEST_SCORE),
         )

@@ -10,8 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-import loky
-
 from nmtserve.config.layers import Defaults
 from nmtserve.config.model import WEIGHTS_FOLDER, read_config
 from nmtserve.contract import limits
@@ -19,6 +17,7 @@ from nmtserve.contract.errors import Unavailable
 from nmtserve.contract.replies import Description
 from nmtserve.engine.alternatives import alternatives
 from nmtserve.engine.codec import Codec
+from nmtserve.engine.cores import count_cores
 from nmtserve.engine.device import choose_device
 from nmtserve.engine.jobs import Decoded, Job
 from nmtserve.engine.lane import Ticket
@@ -63,7 +62,7 @@ class Translator:
         thresholds = {target: self.engine.doubt_threshold(target) for target in config.languages.targets}
         self.tools = Tools(name, config, codec, thresholds)
         self.setup = Setup(name, config, tokenizer_files(weights), thresholds)
-        self.workers = Pool(self.tools, self.setup, config.serving.text_workers or min(loky.cpu_count(), MOST_WORKERS))
+        self.workers = Pool(self.tools, self.setup, config.serving.text_workers or min(count_cores(), MOST_WORKERS))
         self.description = Description(
             uuid.uuid4().hex,
             version_folder.name,
@@ -76,6 +75,7 @@ class Translator:
             device.replicas,
             self.engine.name,
             obstacle,
+            device.advice,
         )
         self._batches_at_once = device.backlog // SENTENCES_PER_BATCH  # of one request: they keep the engine full
         self._free_requests = config.serving.max_waiting_requests or device.backlog

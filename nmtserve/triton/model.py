@@ -55,6 +55,8 @@ class TritonPythonModel:
         folder = Path(args["model_repository"], args["model_version"])
         instance = args["model_instance_kind"], int(args["model_instance_device_id"])
         self._translator = Translator(args["model_name"], folder, *instance)
+        if advice := self._translator.description.advice:
+            pb_utils.Logger.log_warn(f"{args['model_name']} runs on the CPU, as {advice}")
         self._metrics = Metrics(pb_utils.MetricFamily, args["model_name"])
         self._calls: dict[asyncio.Task[Outputs], Call] = {}
         self._shared_memory = SharedMemory()

@@ -41,7 +41,8 @@ def test_the_default_model_wins_and_one_that_can_serve_wins_over_that():
 @pytest.mark.parametrize(
     ("asked", "cause"),
     [
-        ((None, "ja", "en"), "The pairs are"),
+        ((None, "ja", "en-GB"), "The pairs are.*nmtserve add ja-en$"),
+        ((None, "ja; rm", "en"), r"\.$"),
         ((None, "en", "en"), "The pairs are"),
         (("en-de", "fr", "ja"), "are: en-de."),
         (("other", None, None), "no model 'other'"),

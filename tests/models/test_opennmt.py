@@ -164,7 +164,8 @@ def test_an_archive_cannot_name_files_outside_itself(models, trained, config, tm
 
 
 def test_a_checkpoint_with_sentencepiece_needs_only_its_languages(models, trained):
-    tiny.write_sentencepiece(trained / "sentencepiece.model")
+    pieces = tiny.write_sentencepiece(trained / "sentencepiece.model")
+    save_opennmt_py(trained / "model.pt", ["<blank>", *pieces])
     config = models.add(trained, "--source", "en", "--target", "it").config
     assert (config.family, msgspec.to_builtins(config.template)) == ("opennmt", {})
 
@@ -187,3 +188,14 @@ def test_offsets_point_into_the_text_as_it_was_given(options, tmp_path):
     assert text[slice(*tokens.offsets[-1])] == "?"
     restored = tokenizer.decode(tokenizer.encode("The OLD house, 1998.").pieces)
     assert "".join(restored.text[start:end] for start, end in restored.offsets) == "TheOLDhouse,1998."
+
+
+def test_what_the_server_would_refuse_is_not_added(models, trained, config):
+    config["options"]["config"]["params"] = {"beam_width": 2, "num_hypotheses": 4}
+    tiny.write_json(trained / "config.json", config)
+    assert "cannot exceed `beam_size`" in models.refusal("add", trained)
+
+
+def test_a_glossary_keeps_its_placeholders(models, trained, config):
+    tiny.write_json(trained / "config.json", config | {"glossary": {"the user": "${user}"}})
+    assert models.add(trained).config.glossary == {"the user": "${user}"}

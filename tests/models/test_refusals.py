@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 import tarfile
 import zipfile
 
@@ -31,10 +30,21 @@ def test_code_in_a_checkpoint_is_not_run(file, models, checkpoint, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_pickle_names_the_extra_that_reads_it(models, checkpoint, monkeypatch):
-    (checkpoint / "model.safetensors").rename(checkpoint / "pytorch_model.bin")
-    monkeypatch.setitem(sys.modules, "torch", None)
-    assert "nmtserve[torch]" in models.refusal("add", checkpoint)
+def test_a_clone_without_its_large_files(models, checkpoint):
+    (checkpoint / "model.safetensors").write_text("version https://git-lfs.github.com/spec/v1\nsize 9\n")
+    assert "git lfs pull" in models.refusal("add", checkpoint)
+
+
+@pytest.mark.parametrize("side", ["source", "target"])
+def test_a_sentencepiece_file_of_another_model(side, models, checkpoint):
+    tiny.write_sentencepiece(checkpoint / f"{side}.spm", ("Старый дом стоит у реки.", "Там никто не живёт."))
+    assert f"{side} SentencePiece file" in models.refusal("add", checkpoint)
+
+
+def test_a_shared_sentencepiece_file_of_another_model(models, tmp_path):
+    tiny.m2m(tmp_path / "m2m")
+    tiny.write_sentencepiece(tmp_path / "m2m/sentencepiece.bpe.model", ("Старый дом стоит у реки.",))
+    assert "shared SentencePiece file" in models.refusal("add", tmp_path / "m2m")
 
 
 @pytest.mark.parametrize(

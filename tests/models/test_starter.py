@@ -13,7 +13,7 @@ from ctranslate2.converters import TransformersConverter
 from nmtserve.engine.model_file import ModelFile
 from nmtserve.models import starter
 from nmtserve.models.attention import read_attention
-from nmtserve.translation.tools import FLOORS
+from nmtserve.translation.tools import FLOORS, LOWEST_SCORES
 from tests.models import tiny
 from tests.models.commands import Model, Repository
 
@@ -77,8 +77,11 @@ def test_the_conversion_equals_the_official_converters(fetched, tmp_path):
     assert read_attention(ours.weights).current.layer == 1
 
 
-def test_probing_finds_the_layer_that_gold_links_chose(tmp_path):
-    found = Repository(tmp_path).add(starter.HUB_NAME).config.alignment
+def test_probing_finds_the_layer_and_thresholds_that_were_measured(tmp_path):
+    config = Repository(tmp_path).add(starter.HUB_NAME).config
+    assert config.lowest_score == pytest.approx(LOWEST_SCORES["t5"], abs=0.15)
+    assert 0.2 < config.doubt_thresholds["*"] < 0.6
+    found = config.alignment
     assert msgspec.structs.replace(found, floor=None) == starter.ALIGNMENT
     assert found.floor == pytest.approx(FLOORS["t5"], abs=0.03)
 

@@ -17,7 +17,7 @@ def sentence(text, beam_size=None, **options):
         text,
         0,
         [],
-        Plan(Frame((), (), ()), ("en", "de"), Search(beam_size), 0.5, 120, 512, "X{}", 0, 0.1),
+        Plan(Frame((), (), ()), ("en", "de"), Search(beam_size), 0.5, 120, 512, "X{}", 0, 0.1, -1.25),
         False,
         **options,
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from nmtserve.config.model import ModelConfig
+from nmtserve.config.model import ANY_TARGET, ModelConfig
 from nmtserve.engine.ctranslate2 import gpu_memory
 from nmtserve.engine.ctranslate2.batching import padded_tokens, take_batch
 from nmtserve.engine.ctranslate2.decoder import Decoder
@@ -57,7 +57,7 @@ class CTranslate2Engine:
 
     def doubt_threshold(self, target: str) -> float:
         """Its quick search is greedy."""
-        return self._doubt_thresholds.get(target, DOUBT_THRESHOLD)
+        return self._doubt_thresholds.get(target, self._doubt_thresholds.get(ANY_TARGET, DOUBT_THRESHOLD))
 
     def take(self, work: Work) -> None:
         for bulk, lane in ((False, work.small), (True, work.bulk)):

@@ -37,7 +37,7 @@ class SteppingEngine:
     compute_type = "int8_float32"
 
     def __init__(self, network: Network, replicas: int, cell_memory: int = CELL_BYTES) -> None:
-        longest = network.model.longest
+        self.network, longest = network, network.model.longest
         largest_job = Job(("",) * longest, (), longest, Search(WIDEST_BEAM))
         cells = max(cell_memory // cell_bytes(network.model), cells_for(largest_job))
         self._workers = [Worker(Batch(network, 2 * HYPOTHESES, 2 * cells)) for _ in range(replicas)]

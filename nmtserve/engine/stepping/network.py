@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from nmtserve.engine.model_file import ModelFile
 from nmtserve.engine.stepping.architecture import Architecture
 from nmtserve.engine.stepping.compiled.kernel import AVAILABLE
+from nmtserve.engine.stepping.compiled.records import CROSS_ATTENTION
 from nmtserve.engine.stepping.variables import Unsupported, Variables
 from nmtserve.engine.tokenizers.base import UNKNOWN
 from nmtserve.engine.vocabulary import Conventions, Vocabulary, read_conventions
@@ -36,6 +37,13 @@ class Network:
         longest = max_length + (special.add_source_bos and special.add_source_eos)  # it allows for one of them
         architecture = Architecture(variables, longest, special.layer_norm_epsilon)
         self.model = architecture.build(sizes[0], sizes[1], target.ids[special.eos_token])
+
+    def attend_with(self, layer: int, heads: int) -> None:
+        """Return that layer's attention from now on, as if model.bin said so. 0 heads are all."""
+        blocks = self.model.blocks
+        blocks["aligning_heads"] = (heads or self.model.heads) * (
+            (blocks["kind"] == CROSS_ATTENTION) & (blocks["layer"] == layer)
+        )
 
     def source_ids(self, pieces: tuple[str, ...]) -> list[int]:
         return [self._source.ids.get(piece, self._unknown[0]) for piece in (*self.before, *pieces, *self.after)]

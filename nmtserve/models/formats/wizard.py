@@ -15,6 +15,7 @@ from nmtserve.config.model import (
     Serving,
     SourceTag,
     Tokenization,
+    expand_settings,
     expand_variables,
 )
 from nmtserve.contract.errors import InvalidInput
@@ -68,7 +69,7 @@ def import_wizard_model(folder: Path, weights: Path, choices: Choices) -> ModelC
         tokenizer = next(operator for operator in operators if isinstance(operator, Tokenization))
         serving = {key: value for key, value in wizard.serving.items() if key in Serving.__struct_fields__}
         values = msgspec.to_builtins(describe(folder, tokenizer, frozenset(), choices, PLAIN))
-        values |= expand_variables({**read_settings(read_json(file)), "serving": serving})
+        values |= expand_settings({**read_settings(read_json(file)), "serving": serving})
         values["preprocess"] = msgspec.to_builtins(operators)
         if wizard.inference_options:
             values["inference_options"] = msgspec.to_builtins(import_mappings(wizard.inference_options, blocks, kept))

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from nmtserve.contract.errors import InvalidInput
+from nmtserve.models.huggingface.pickled import open_pickle
 from nmtserve.models.json_file import read_json
-from nmtserve.models.torch_extra import import_torch
+
+LFS_POINTER = b"version https://git-lfs"
 
 Tensor = NDArray[np.float32]
 Readers = dict[str, Callable[[], Any]]
@@ -22,6 +24,8 @@ class Checkpoint:
     def __init__(self, folder: Path) -> None:
         self._readers: Readers = {}
         for file in weight_files(folder):
+            if file.stat().st_size < 1000 and file.read_bytes().startswith(LFS_POINTER):
+                raise InvalidInput(f"{file.name} is only a pointer to the weights: run `git lfs pull` in its folder.")
             readers = open_safetensors(file) if file.suffix == ".safetensors" else open_pickle(file)
             # The prefix depends on which class saved the model.
             self._readers |= {name.removeprefix("model."): reader for name, reader in readers.items()}
@@ -33,7 +37,7 @@ class Checkpoint:
         """The first of `names` that is stored, as tied tensors are saved under only one of theirs."""
         for name in names:
             if name in self:
-                return np.array(self._readers[name](), dtype=np.float32)  # a copy: quantizing works in place
+                return np.require(self._readers[name](), np.float32, ["C", "W"])  # quantizing works in place
         raise InvalidInput(f"The checkpoint lacks the tensor {names[0]}.")
 
 
@@ -60,16 +64,3 @@ def open_safetensors(file: Path) -> Readers:
             return {name: partial(read, name) for name in tensors.offset_keys()}
     except SafetensorError as error:
         raise InvalidInput(f"{file.name} is damaged: {error}") from None
-
-
-def open_pickle(file: Path) -> Readers:
-    torch = import_torch(file)
-
-    def read(tensor: Any) -> Any:
-        return tensor.detach().float().numpy()
-
-    try:
-        tensors = torch.load(file, map_location="cpu", weights_only=True)
-        return {name: partial(read, tensor) for name, tensor in tensors.items()}
-    except Exception:  # unpickling fails in too many ways to list
-        raise InvalidInput(f"{file.name} is damaged, or holds code besides tensors, which is never run.") from None

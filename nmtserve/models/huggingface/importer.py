@@ -6,6 +6,7 @@ import msgspec
 
 from nmtserve.config.model import ModelConfig
 from nmtserve.contract.errors import InvalidInput
+from nmtserve.engine.model_file import MODEL_FILE
 from nmtserve.models.choices import Choices
 from nmtserve.models.families import MARIAN, T5, Family, describe, recognise
 from nmtserve.models.huggingface.bart import BartConfig, bart_spec
@@ -33,7 +34,10 @@ ARCHITECTURES = {
 
 def is_checkpoint(folder: Path) -> bool:
     # Converted models are often shared with the checkpoint's config merged into their own.
-    return "model_type" in read_json(folder / "config.json") and not any(folder.glob("*_vocabulary.*"))
+    is_converted = any(folder.glob("*_vocabulary.*")) or (
+        any(folder.glob(f"*/{MODEL_FILE}")) and not any([*folder.glob("*.safetensors"), *folder.glob("pytorch_model*")])
+    )
+    return "model_type" in read_json(folder / "config.json") and not is_converted
 
 
 def architecture_of(folder: Path) -> Architecture:

@@ -1,19 +1,32 @@
-import math
+import asyncio
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
-from nmtserve.config.model import ModelConfig
+from nmtserve.config.model import Alignment, ModelConfig
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.codec import Codec
-from nmtserve.engine.ctranslate2.decoder import Decoder
 from nmtserve.engine.device import choose_device
-from nmtserve.engine.jobs import Decoded, Job
+from nmtserve.engine.jobs import Decoded, Job, Search
+from nmtserve.engine.lane import Ticket
+from nmtserve.engine.loading import load_engine
+from nmtserve.engine.protocol import Engine
+from nmtserve.engine.queue import Queue
+from nmtserve.engine.statistics import Statistics
 from nmtserve.engine.tokenizers.base import Tokens
+from nmtserve.models.attention import set_attention
 from nmtserve.models.json_file import read_json
 
 SENTENCES = 8
+GREEDY = Search(beam_size=1)
+NAMES = "Maria", "Tom Baker", "Kowalski", "Anna", "Okafor", "Peter", "Yamada"
+
+
+class Sample(NamedTuple):
+    source: Tokens
+    target: Tokens
+    score: float
 
 
 class Trial:
@@ -26,22 +39,38 @@ class Trial:
         self.frame = self.codec.frame(config)
         device = choose_device(config, "CPU")
         self._device = device._replace(compute_type="int8", replicas=min(device.replicas, 4))
-        self._decoder: Decoder | None = None
+        self._engine: Engine | None = None
         # A model mostly copies text in a foreign language, which still shows where it attends.
         by_language = read_json(Path(__file__).with_name("sentences.json"))
+        self.is_native = config.source.partition("-")[0] in by_language
         templates = by_language.get(config.source.partition("-")[0], by_language["en"])
         self.templates: list[str] = list(islice(cycle(templates), SENTENCES))  # each has two slots for names
 
-    def unload(self) -> None:
-        """The next translation reads model.bin again."""
-        self._decoder = None
+    def attend_with(self, alignment: Alignment) -> None:
+        """Writes the choice into model.bin. CTranslate2 has to read that again."""
+        set_attention(self.weights, alignment)
+        if network := getattr(self._engine, "network", None):
+            network.attend_with(alignment.layer, alignment.heads)
+        else:
+            self.close()
 
-    def translate(self, texts: Sequence[str]) -> list[tuple[Tokens, Tokens]]:
+    def close(self) -> None:
+        if self._engine:
+            self._engine.close()
+        self._engine = None
+
+    def samples(self) -> list[Sample]:
+        """Each sentence has one name twice."""
+        return self.translate([template.format(name, name) for template, name in zip(self.templates, cycle(NAMES))])
+
+    def translate(self, texts: Sequence[str]) -> list[Sample]:
         sources = [self.codec.source.encode(text) for text in texts]
         jobs = [self._job(source, [], 2 * len(source.pieces) + 10) for source in sources]
         start = len(self.frame.target_start)
-        targets = [self.codec.target.decode(decoded.pieces[start:]) for decoded in self._decode(jobs)]
-        return list(zip(sources, targets, strict=True))
+        return [
+            Sample(source, self.codec.target.decode(each.pieces[start:]), each.log_probability / each.chosen_tokens)
+            for source, each in zip(sources, self._decode(jobs), strict=True)
+        ]
 
     def force(self, pairs: Sequence[tuple[Tokens, Tokens]]) -> list[Decoded]:
         return self._decode([self._job(source, target.pieces, 1) for source, target in pairs])
@@ -50,14 +79,19 @@ class Trial:
         frame, longest = self.frame, self.config.max_length
         prefix = (*frame.target_start, *forced)
         pieces = source.pieces[: longest - len(frame.before) - len(frame.after)]
-        return Job((*frame.before, *pieces, *frame.after), prefix, min(len(prefix) + free_tokens, longest))
+        return Job((*frame.before, *pieces, *frame.after), prefix, min(len(prefix) + free_tokens, longest), GREEDY)
 
     def _decode(self, jobs: list[Job]) -> list[Decoded]:
-        self._decoder = self._decoder or Decoder(self.weights, self._device)
-        size = math.ceil(len(jobs) / self._device.replicas)
-        with ThreadPoolExecutor(self._device.replicas) as threads:
-            batches = threads.map(self._decoder.decode, [jobs[at : at + size] for at in range(0, len(jobs), size)])
-            results = [hypotheses[0] for batch in batches for hypotheses in batch]
+        async def decode(engine: Engine) -> list[list[Decoded]]:
+            return await Queue(engine, 0, Statistics()).decode(jobs, Ticket(bulk=False))
+
+        damaged = InvalidInput("The model's weights are damaged: its scores are not numbers.")
+        warm_up = self._job(self.codec.source.encode("1"), [], 1)
+        self._engine = self._engine or load_engine(self.config, self.weights, self._device, self.codec, warm_up)[0]
+        try:
+            results = [hypotheses[0] for hypotheses in asyncio.run(decode(self._engine))]
+        except ArithmeticError:
+            raise damaged from None
         if not all(result.log_probability > -1e30 for result in results):  # where CTranslate2 meets NaN, it gives -3e38
-            raise InvalidInput("The model's weights are damaged: its scores are not numbers.")
+            raise damaged
         return results

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-import loky
 import psutil
 
+from nmtserve.engine.cores import count_cores
 from nmtserve.translation.tools import Tools
 from nmtserve.translation.workers.process import LENGTH, Setup, WorkerFailed
 
@@ -68,7 +68,7 @@ class Worker:
 class Pool:
     def __init__(self, tools: Tools, setup: Setup, size: int, inline_share: float | None = None) -> None:
         if inline_share is None:
-            inline_share = INLINE_SHARE if loky.cpu_count() > 1 else 1
+            inline_share = INLINE_SHARE if count_cores() > 1 else 1
         self._tools, self._setup = tools, setup
         self._places = asyncio.Semaphore(size)
         self._idle: list[Worker] = []

@@ -1,0 +1,24 @@
+"""Prints what an image installs: python requirements.py IMAGE [EXTRA...], in the project's folder."""
+
+import re
+import sys
+from pathlib import Path
+
+import tomllib
+
+# A plain installation has everything. Each image does without the other half.
+LEFT_OUT = {
+    "frontend": {"nvidia-pytriton"},
+    "triton": {
+        *("nvidia-pytriton", "huggingface-hub", "safetensors", "pyyaml"),
+        *("aiohttp", "prometheus-client", "python-multipart", "sanic", "swagger-ui-py"),
+    },
+}
+
+image, *extras = sys.argv[1:]
+project = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["project"]
+for requirement in project["dependencies"] + [
+    each for extra in extras for each in project["optional-dependencies"][extra]
+]:
+    if re.split(r"[^\w-]", requirement)[0] not in LEFT_OUT[image]:
+        print(requirement)

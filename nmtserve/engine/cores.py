@@ -1,0 +1,19 @@
+"""How many cores this process may use."""
+
+import math
+import os
+from pathlib import Path
+
+CGROUPS = Path("/sys/fs/cgroup")
+# A container's quota and its period, in version 2 of control groups and in version 1.
+QUOTA_FILES = ("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
+
+
+def count_cores(cgroups: Path = CGROUPS) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for names in QUOTA_FILES:
+        if all((cgroups / name).exists() for name in names):
+            quota, period = " ".join((cgroups / name).read_text() for name in names).split()
+            if quota.isdecimal():  # else there is none
+                return min(cores, math.ceil(int(quota) / int(period)))
+    return cores
