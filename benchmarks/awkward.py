@@ -49,6 +49,8 @@ PATTERNS: dict[str, tuple[str, dict[str, Any]]] = {
     "amounts": ("5 million 3 feet $4 ", {}),
     "inflected terms": ("old houses ", {"glossary": {"old house": "Altbau", "house old": "x", "house": "Haus"}}),
     "formulas": ("H<sub>2</sub>O<sup>1</sup> is <a>a</a><b>b</b>. ", HTML),
+    "Markdown": ("> The *old* [house](a) and ![a dog](b) `x`\n", {"format": "markdown"}),
+    "attributes": ("It <img alt='A dog'> is. ", HTML),
     "paragraphs": ("<p>The <b>old</b> house</p>", HTML),
     "one long paragraph": ("The <b>old house</b> is <i>empty. It</i> is. ", HTML),
     "empty tags": ("<p>1", HTML),

@@ -19,6 +19,7 @@ LONGEST_PAUSE = 5.0
 
 class Reply(msgspec.Struct):
     tgt: list[list[Hypothesis]]
+    detected: list[str | None] = []
 
 
 class Client:
@@ -31,11 +32,18 @@ class Client:
 
     def translate(self, sources: Sequence[dict[str, Any]], config: dict[str, Any]) -> list[Hypothesis]:
         """The best hypothesis for each item of `src`."""
+        return [hypotheses[0] for hypotheses in self._ask(sources, config).tgt]
+
+    def detect(self, text: str, config: dict[str, Any]) -> str:
+        """The language that `source: "auto"` finds. One that cannot be translated is an error."""
+        return str(self._ask([{"text": text}], config).detected[0])
+
+    def _ask(self, sources: Sequence[dict[str, Any]], config: dict[str, Any]) -> Reply:
         body = msgspec.json.encode({"src": sources, "options": {"config": config}})
         give_up, pause = time.monotonic() + PATIENCE_SECONDS, 0.25
         while True:
             try:
-                return [hypotheses[0] for hypotheses in self._post(body).tgt]
+                return self._post(body)
             except Unavailable:
                 if not self._has_answered or time.monotonic() > give_up:
                     raise

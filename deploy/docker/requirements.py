@@ -10,7 +10,7 @@ import tomllib
 LEFT_OUT = {
     "frontend": {"nvidia-pytriton"},
     "triton": {
-        *("nvidia-pytriton", "huggingface-hub", "safetensors", "pyyaml"),
+        *("nvidia-pytriton", "huggingface-hub", "safetensors"),
         *("aiohttp", "prometheus-client", "python-multipart", "sanic", "swagger-ui-py"),
     },
 }

@@ -1,149 +1,127 @@
-"""`nmtserve translate`: streams a file through a server."""
+"""`nmtserve translate`: a file, a folder or standard input."""
 
 import io
-import queue
+import shutil
 import signal
 import sys
-import tempfile
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from nmtserve.cli.lines import chunks_of_lines, passages
 from nmtserve.cli.options import api_key, server_url
+from nmtserve.cli.output import whole_or_nothing
 from nmtserve.contract import limits
-from nmtserve.contract.errors import InvalidInput, TooLarge
+from nmtserve.contract.errors import InvalidInput, NmtserveError, TooLarge, Unavailable
 
-T = TypeVar("T")
-U = TypeVar("U")
+if TYPE_CHECKING:
+    from nmtserve.cli.job import Job
 
-CHUNKS_AHEAD = 2  # the server never waits for us, and memory stays constant
-FORMATS = {".html": "html", ".htm": "html", ".xhtml": "html", ".xml": "xml"}
+STANDARD = Path("-")
 
 
 @click.command()
-@click.argument("file", type=click.File("rb"), default="-")
+@click.argument(
+    "origin", metavar="[SOURCE]", type=click.Path(exists=True, allow_dash=True, path_type=Path), default="-"
+)
 @click.option("--to", "target", required=True, metavar="LANGUAGE", help="The target language, such as de.")
 @click.option("--from", "source", metavar="LANGUAGE", help="The source language, or auto. Default: the model's.")
 @click.option("--model", help="The model to use. Default: chosen by the languages.")
-@click.option("--format", "text_format", type=click.Choice(["text", "html", "xml"]), help="Default: by FILE's suffix.")
+@click.option("--format", "file_format", metavar="FORMAT", help="Such as text, markdown or docx. Default: by suffix.")
+@click.option("--glossary", type=click.Path(exists=True, dir_okay=False, path_type=Path),
+              help="Terms and their translations, as TSV, CSV or JSON.")  # fmt: skip
 @click.option("--split-lines/--no-split-lines", default=None,
               help="Whether line breaks end sentences. Default: all but those in wrapped prose.")  # fmt: skip
-@click.option("-o", "--output", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path), default="-",
-              help="Written only once all is translated. Default: standard output.")  # fmt: skip
+@click.option("-o", "--output", type=click.Path(allow_dash=True, path_type=Path), default="-",
+              help="A file or a folder. Each file is written only when whole. Default: standard output.")  # fmt: skip
 @server_url
 @api_key
 def translate(
-    file: io.BufferedReader,
-    target: str,
-    source: str | None,
-    model: str | None,
-    text_format: str | None,
-    split_lines: bool | None,
+    origin: Path,
+    file_format: str | None,
+    glossary: Path | None,
     output: Path,
     url: str,
     api_key: str | None,
+    **config: Any,
 ) -> None:
-    """Translate FILE, or standard input, with a running server.
+    """Translate SOURCE, a file or a folder, or else standard input, with a running server.
 
-    Text is UTF-8, and keeps its number of lines. HTML and XML are translated as a whole.
+    \b
+    nmtserve translate report.docx --to de -o bericht.docx
+    nmtserve translate site --to fr -o site-fr --glossary terms.csv
     """
-    from tqdm import tqdm
-
+    from nmtserve.cli.folders import files_in
+    from nmtserve.cli.glossary import read_glossary
+    from nmtserve.cli.job import Job
     from nmtserve.client import Client
+    from nmtserve.documents.formats import FORMATS, SUFFIXES
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the unfinished output is removed
-    client, path = Client(url, api_key), Path(str(file.name))
-    text_format = text_format or FORMATS.get(path.suffix.lower(), "text")
-    config = {"model": model, "source": source, "target": target, "format": text_format, "align": False}
-    config["split_lines"] = split_lines
-
-    def translate_chunk(chunk: tuple[int, list[bytes]]) -> tuple[str, int, list[str]]:
-        first_line, lines = chunk
-        texts = [decode(line, number) for number, line in enumerate(lines, first_line)]
-        numbered = list(passages(texts, first_line, split_lines)) if text_format == "text" else [(1, texts[0])]
-        results = client.translate([{"text": text} for _, text in numbered], config)
-        warnings = [
-            f"line {number + text.count(chr(10), 0, warning.range[0])}: {warning.kind.replace('_', ' ')}"
-            for (number, text), result in zip(numbered, results, strict=True)
-            for warning in result.warnings
-        ]
-        return "".join(result.text for result in results), sum(map(len, lines)), warnings
-
-    chunks = chunks_of_lines(file, split_lines) if text_format == "text" else [(1, [read_whole(file)])]
-    size = path.stat().st_size if path.is_file() else None
-    quiet = file.isatty() or not sys.stderr.isatty()
-    with (
-        whole_or_nothing(output) as out,
-        tqdm(total=size, unit="B", unit_scale=True, leave=False, disable=quiet) as bar,
-    ):
-        for text, done, warnings in map_ahead(translate_chunk, chunks):
-            with tqdm.external_write_mode():
-                out.write(text.encode())
-                out.flush()
-                for warning in warnings:
-                    click.echo(f"Warning: {warning}", err=True)
-            bar.update(done)
+    if file_format and not (file_format := SUFFIXES.get(file_format.lower())):
+        raise InvalidInput(f"--format may be {', '.join(FORMATS)}.")
+    config |= {"align": False, "glossary": read_glossary(glossary, config["target"]) if glossary else None}
+    if origin.is_dir() and (output == STANDARD or output.is_file()):
+        raise InvalidInput("A folder needs a folder to go to: give -o.")
+    files = list(files_in(origin, output)) if origin.is_dir() else [origin]
+    size = sum(path.stat().st_size for path in files if path.is_file()) or None
+    job = Job(
+        Client(url, api_key), config, size, not sys.stderr.isatty() or (origin == STANDARD and sys.stdin.isatty())
+    )
+    with job.bar:
+        if origin.is_dir():
+            translate_folder(job, origin, files, output, file_format)
+        else:
+            into = output / origin.name if output.is_dir() and origin != STANDARD else output
+            try:
+                translate_file(job, origin, into, file_format or format_by_name(origin))
+            except (InvalidInput, TooLarge) as error:
+                raise type(error)(str(error) if origin == STANDARD else f"{origin.name}: {error}") from None
 
 
-def decode(text: bytes, first_line: int) -> str:
-    try:
-        return text.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = first_line + text.count(b"\n", 0, error.start)
-        raise InvalidInput(f"Line {line} is not UTF-8. Save the file as UTF-8.") from None
+def format_by_name(path: Path) -> str:
+    from nmtserve.documents.formats import format_of, unsupported
+
+    if not (found := format_of(path.name) if path.suffix else "text"):
+        raise InvalidInput(f"{unsupported(path.name)} To treat it as plain text, give --format text.")
+    return found
 
 
-def read_whole(file: io.BufferedReader) -> bytes:
-    if len(content := file.read(limits.BODY_BYTES + 1)) > limits.BODY_BYTES:
-        raise TooLarge(f"The document is larger than the limit of {limits.CHARACTERS:,} characters.")
-    return content
+def translate_file(job: "Job", path: Path, output: Path, file_format: str, label: str = "") -> None:
+    from nmtserve.documents.formats import PACKAGE_READERS
+
+    if output == STANDARD and file_format in PACKAGE_READERS and sys.stdout.isatty():
+        raise InvalidInput(f"A file of type {file_format} needs a file to go to: give -o.")
+    with click.open_file(str(path), "rb") as file, whole_or_nothing(output) as out:
+        if file_format == "text":
+            job.stream(cast(io.BufferedReader, file), out, label)
+        else:
+            out.write(job.document(file.read(limits.DOCUMENT_BYTES + 1), file_format, label))
 
 
-def map_ahead(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
-    """Results in order, with a few items in work at once. Its threads never hold up an exit, as an executor's would."""
-    pending: queue.Queue[Future[U] | None] = queue.Queue(CHUNKS_AHEAD - 1)
+def translate_folder(job: "Job", folder: Path, files: list[Path], output: Path, wanted: str | None) -> None:
+    from nmtserve.cli.folders import FOR_PEOPLE, format_in_folder
 
-    def work(future: Future[U], item: T) -> None:
+    translated = copied = failed = 0
+    for path in files:
+        name = path.relative_to(folder)
         try:
-            future.set_result(function(item))
-        except Exception as error:
-            future.set_exception(error)
-
-    def feed() -> None:
-        try:
-            for item in items:
-                future: Future[U] = Future()
-                pending.put(future)
-                threading.Thread(target=work, args=(future, item), daemon=True).start()
-        except Exception as error:
-            pending.put(future := Future())
-            future.set_exception(error)
-        pending.put(None)
-
-    threading.Thread(target=feed, daemon=True).start()
-    return (future.result() for future in iter(pending.get, None))
-
-
-@contextmanager
-def whole_or_nothing(path: Path) -> Iterator[IO[bytes]]:
-    if path == Path("-"):
-        yield sys.stdout.buffer
-    elif path.exists() and not path.is_file():  # such as /dev/null
-        with path.open("wb") as device:
-            yield device
-    elif not (path := path.resolve()).parent.is_dir():
-        raise InvalidInput(f"There is no folder {path.parent}.")
-    else:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".nmtserve-") as folder:
-            draft = Path(folder, path.name)
-            with draft.open("wb") as out:
-                yield out
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            draft.replace(path)
+            (into := output / name).parent.mkdir(parents=True, exist_ok=True)
+            if file_format := format_in_folder(path, wanted):
+                translate_file(job, path, into, file_format, f"{name}, ")
+                translated += 1
+            elif path.is_file():
+                if not (into.exists() and into.samefile(path)):
+                    shutil.copyfile(path, into)
+                if path.suffix.lower() in FOR_PEOPLE:
+                    job.say(f"Warning: {name}: copied, as files of its type cannot be translated")
+                job.bar.update(path.stat().st_size)
+                copied += 1
+        except Unavailable:  # so would every other file be
+            raise
+        except (NmtserveError, OSError) as error:
+            job.say(f"Error: {name}: {error}")
+            failed += 1
+    job.say(f"{translated} translated, {copied} copied, {failed} failed.")
+    if failed:
+        sys.exit(1)

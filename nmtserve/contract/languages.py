@@ -10,6 +10,7 @@ from nmtserve.contract.errors import InvalidInput
 AUTO = "auto"
 # Regional variants are this close in CLDR's measure; other scripts and neighbouring languages are further.
 VARIANT_DISTANCE = 6
+RIGHT_TO_LEFT = frozenset("Adlm Arab Hebr Mand Nkoo Rohg Samr Syrc Thaa".split())
 PAIRS_LISTED = 60
 ALIASES = {"zt": "zh-Hant", "pb": "pt-BR"}  # LibreTranslate's
 
@@ -27,6 +28,10 @@ def closest(wanted: str, offered: tuple[str, ...]) -> str | None:
 
 def english_name(code: str) -> str:
     return langcodes.get(code).display_name()
+
+
+def is_right_to_left(code: str) -> bool:
+    return langcodes.get(code).maximize().script in RIGHT_TO_LEFT
 
 
 def no_such_pair(source: str | None, target: str | None, pairs: Iterable[tuple[str, str]]) -> InvalidInput:

@@ -10,7 +10,7 @@ STARTER = "t5-small"  # the default model, where a repository has it
 
 Name = Annotated[str, Meta(min_length=1, max_length=128)]
 Term = Annotated[str, Meta(max_length=limits.GLOSSARY_TERM_LENGTH, pattern=r"\S")]
-Format = Literal["text", "html", "xml"]
+Format = Literal["text", "html", "xml", "markdown"]
 Mode = Literal["default", "alternatives"]
 
 
@@ -28,7 +28,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     no_repeat_ngram_size: Annotated[int, Meta(ge=0, le=16)] = 0
     align: bool = True
     split_sentences: bool = True
-    split_lines: bool | None = None  # whether a line break ends a sentence; unless set, not in HTML or wrapped prose
+    split_lines: bool | None = None  # whether a line break ends a sentence; unless set, that depends
     format: Format = "text"
     ignore_tags: Annotated[tuple[Name, ...], Meta(max_length=256)] = ()
     glossary: Annotated[dict[Term, Term], Meta(max_length=limits.GLOSSARY_TERMS)] = {}

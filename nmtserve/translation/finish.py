@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from nmtserve.contract.replies import Fault
 from nmtserve.text.markup.projection import put_markup_back
+from nmtserve.text.markup.values import Value
 from nmtserve.text.punctuation import joint
 from nmtserve.text.words import Range, Word, copy_words, join
 from nmtserve.translation.policy import Candidate, chosen, severity
@@ -33,11 +34,15 @@ class Finished(Struct):
     start: int
     end: int
     hypotheses: list[Written]
+    context: Range | None = None  # see Value
 
 
 def finish(block: Block, progress: Sequence[Progress]) -> Finished:
     is_alone = len(progress) == 1 and len(progress[0].sentence.text) == len(block.text)
     parts = [conclude(progress[0])] if is_alone else with_gaps(block.text, 0, progress)
+    if value := block.value:
+        hypotheses = [write_value(value, each) for each in best_chains(parts, block.n_best)]
+        return Finished(block.number, value.start, value.end, hypotheses, value.context)
     end = block.start + len(block.passage.source if block.passage else block.text)
     return Finished(block.number, block.start, end, [write(block, each) for each in best_chains(parts, block.n_best)])
 
@@ -111,10 +116,19 @@ def distinct(translations: list[Translation]) -> list[Translation]:
     return [*by_text.values()]
 
 
+def write_value(value: Value, translation: Translation) -> Written:
+    text = value.written(join(translation.words))
+    warnings = [(fault, (value.start, value.end)) for fault, _ in translation.warnings]
+    return Written(text, translation.log_probability, translation.tokens, warnings, " " * len(text))
+
+
 def write(block: Block, translation: Translation) -> Written:
     words, passage, shift = translation.words, block.passage, block.start
     if passage:
-        words, shift = put_markup_back(passage, block.visible, words), 0
+        if join(words) == passage.text:
+            words, shift = copy_words(passage.source, 0, len(passage.source), block.visible, passage.start), 0
+        else:
+            words, shift = put_markup_back(passage, block.visible, words), 0
         warnings = [(fault, passage.place(*place)) for fault, place in translation.warnings]
     else:
         warnings = [(fault, (start + shift, end + shift)) for fault, (start, end) in translation.warnings]

@@ -1,8 +1,8 @@
 """Puts texts together from their blocks, as clients get them."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from nmtserve.contract.replies import Hypothesis, Link, SentenceWarning, WordRan
 from nmtserve.text.punctuation import joint
 from nmtserve.text.words import Range, WordIndex
 from nmtserve.translation.finish import Finished, Written
+from nmtserve.translation.nesting import Chosen, outermost
 from nmtserve.translation.sentence import best_combinations, mean_score
 from nmtserve.translation.split import Outline
 from nmtserve.translation.tools import Tools
@@ -33,18 +34,21 @@ class Reply(NamedTuple):
 
 def render(_: Tools, outlines: Parcel[list[Outline]], finished: Sequence[Parcel[list[Finished]]]) -> list[Reply]:
     texts = outlines.open()
-    blocks: list[list[Finished]] = [[] for _ in texts]
-    for block in sorted((block for parcel in finished for block in parcel.open()), key=attrgetter("start")):
+    blocks = [
+        [Finished(0, *place, [Written(new, 0.0, 0, [], " " * len(new))]) for place, new in each.edits] for each in texts
+    ]
+    for block in (block for parcel in finished for block in parcel.open()):
         blocks[block.number].append(block)
     return [render_text(outline, own) for outline, own in zip(texts, blocks, strict=True)]
 
 
 def render_text(outline: Outline, blocks: list[Finished]) -> Reply:
     source = None if outline.visible is None else WordIndex(outline.visible)
+    blocks.sort(key=attrgetter("start"))
     hypotheses: dict[str, Hypothesis] = {}
     size = 0
     for chosen in best_combinations([block.hypotheses for block in blocks], outline.n_best):
-        stretches = with_copies(blocks, chosen, outline.text)
+        stretches = with_copies(outermost([*zip(blocks, chosen, strict=True)], outline.text), outline.text)
         text = "".join([outline.text[slice(*each)] if isinstance(each, tuple) else each.text for each in stretches])
         if text in hypotheses:
             continue
@@ -58,10 +62,10 @@ def render_text(outline: Outline, blocks: list[Finished]) -> Reply:
     return Reply(best.text.encode(), best.score, len(best.warnings), encode([*hypotheses.values()]))
 
 
-def with_copies(blocks: list[Finished], chosen: list[Written], source: str) -> list[Stretch]:
+def with_copies(chosen: Iterable[Chosen], source: str) -> list[Stretch]:
     stretches: list[Stretch] = []
     position, last = 0, ""
-    for block, written in zip_longest([*blocks, None], chosen):
+    for block, written in chain(chosen, [(None, None)]):
         start, end = (block.start, block.end) if block else (len(source), len(source))
         gap = source[position:start]
         fitted = joint(source[position - 1], gap, last) if position and (written or gap) else gap

@@ -157,7 +157,7 @@ def put_back(words: list[Word], fixed: int, start: int, is_last: bool) -> list[W
 
 def keep_space(words: list[Word], fixed: int, space: str, place: int, unescaped: str) -> None:
     """A model writes plain spaces only, so the nearest one gives way to the source's. A line break cannot be lost."""
-    slot, is_break = sum(word.anchor < place for word in words), "\n" in unescaped or "\r" in unescaped
+    slot, is_break = sum(word.anchor < place for word in words), any(end in unescaped for end in "\n\r\u2028")
     plain = [
         index
         for index, word in enumerate(words[fixed:], fixed)

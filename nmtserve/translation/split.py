@@ -9,11 +9,13 @@ from msgspec import Struct
 from nmtserve.config.layers import Resolved
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
+from nmtserve.text.markup.markdown import Markdown
 from nmtserve.text.markup.page import Page
 from nmtserve.text.markup.passage import Passage
+from nmtserve.text.markup.values import Value
 from nmtserve.text.protect import Span, spans_in
 from nmtserve.text.segments import short_ranges
-from nmtserve.text.words import count_words
+from nmtserve.text.words import Range, count_words
 from nmtserve.translation.masking import has_prose
 from nmtserve.translation.reading import read
 from nmtserve.translation.sentence import Plan, Sentence
@@ -42,6 +44,7 @@ class Block(Struct):
     weight: int
     passage: Passage | None = None  # its markup
     visible: str = ""  # the passage's source with that markup blanked out
+    value: Value | None = None  # where its text stands inside markup
 
 
 class Outline(Struct):
@@ -50,6 +53,7 @@ class Outline(Struct):
     text: str
     visible: str | None  # the text with its markup blanked out; None where no alignment is wanted
     n_best: int
+    edits: list[tuple[Range, str]] = []  # of the markup
 
 
 class Split(Struct):
@@ -88,15 +92,19 @@ class Text:
         self._number, self._source, self._plan = number, source, plan
         self._settings, config = settings, settings.config
         self._branches = source.alternatives  # at the first word that the model is free to choose
-        self._page = None
+        self._page: Page | Markdown | None = None
         if config.format != "text":
             if source.prefix:
                 raise InvalidInput('`target_prefix` needs `format: "text"`.')
-            self._page = Page(source.text, xml=config.format == "xml", ignore_tags=config.ignore_tags)
+            if config.format == "markdown":
+                self._page = Markdown(source.text)
+            else:
+                self._page = Page(source.text, xml=config.format == "xml", ignore_tags=config.ignore_tags)
         visible = (self._page.visible if self._page else source.text) if align and config.align else None
         self.outline = Outline(
             source.text, visible, config.n_best or (DEFAULT_ALTERNATIVES if source.alternatives else 1)
         )
+        self.outline.edits = self._page.edits(config.target) if self._page else []
 
     def blocks(self) -> Iterator[Block]:
         if self._page is None:
@@ -112,6 +120,11 @@ class Text:
                 blocks, copies = tee(self._blocks_of(passage.text, passage.kept))
                 passages = passage.pieces((block.start, block.start + len(block.text)) for block in copies)
                 yield from (self._with_markup(self._page, *piece) for piece in zip(blocks, passages, strict=True))
+        for value in self._page.values():
+            if sentences := list(self._sentences(value.text)):
+                block = self._block(value.start, value.text, sentences)
+                block.value = value
+                yield block
 
     def _blocks_of(self, text: str, kept: Sequence[Span] = ()) -> Iterator[Block]:
         end = 0
@@ -134,7 +147,7 @@ class Text:
         return Block(self._number, start, text, sentences, n_best, aligned, (len(text) + more) * n_best)
 
     @staticmethod
-    def _with_markup(page: Page, block: Block, passage: Passage) -> Block:
+    def _with_markup(page: Page | Markdown, block: Block, passage: Passage) -> Block:
         block.start, block.passage = passage.start, passage
         block.visible = page.visible[passage.start : passage.start + len(passage.source)]
         block.weight += (len(passage.source) - len(passage.text)) * block.n_best

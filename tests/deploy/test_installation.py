@@ -12,7 +12,13 @@ from tests.servers import CLEAN_ENVIRONMENT, Server
 
 # What each image runs, with all that those modules import.
 RUNS = {
-    "frontend": ["nmtserve.cli.main", "nmtserve.models.add", "nmtserve.models.starter", "nmtserve_frontend.server"],
+    "frontend": [
+        "nmtserve.cli.main",
+        "nmtserve.cli.job",
+        "nmtserve.models.add",
+        "nmtserve.models.starter",
+        "nmtserve_frontend.server",
+    ],
     "triton": [
         *("nmtserve.cli.main", "nmtserve.translation.translator", "nmtserve.engine.stepping.engine"),
         *(

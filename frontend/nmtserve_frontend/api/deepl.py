@@ -35,7 +35,7 @@ class DeepLRequest(Struct):
     target_lang: Name
     source_lang: Annotated[str, Meta(max_length=128)] | None = None
     split_sentences: Literal["0", "1", "nonewlines"] = "1"
-    tag_handling: Literal["xml", "html", ""] | None = None
+    tag_handling: Literal["xml", "html", "markdown", ""] | None = None
     tag_handling_version: Literal["v1", "v2"] | None = None
     ignore_tags: list[str] | str = ""
     formality: Literal["default", "more", "less", "prefer_more", "prefer_less"] = "default"

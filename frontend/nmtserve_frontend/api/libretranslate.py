@@ -31,7 +31,7 @@ class LibreTranslateRequest(Struct):
     q: Annotated[str, Meta(min_length=1)] | Annotated[list[str], Meta(min_length=1)]
     source: Name
     target: Name
-    format: Literal["text", "html", ""] | None = None
+    format: Literal["text", "html", "markdown", ""] | None = None
     alternatives: Annotated[int, Meta(lt=limits.N_BEST)] | None = None
     api_key: str | None = None
 

@@ -1,3 +1,3 @@
-"""HTML and XML: `tree` parses, `page` finds each `passage` of text, and `projection` puts the tags back,
+"""HTML, XML and Markdown: `page` and `markdown` find each `passage` of text, and `projection` puts the tags back,
 where `layout` says.
 """

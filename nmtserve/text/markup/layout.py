@@ -42,7 +42,8 @@ class Element(Struct):
 class Layout:
     """Decides which gap each tag goes into. Gap n lies before word n."""
 
-    def __init__(self, text: str, words: list[Word], elements: list[Element]) -> None:
+    def __init__(self, text: str, words: list[Word], elements: list[Element], is_last_try: bool = False) -> None:
+        self._is_last_try = is_last_try
         self.is_short_of_words = False  # whether an element that had words has none now
         self._text = text
         self._words = words
@@ -98,7 +99,14 @@ class Layout:
         if own:  # on the side of the shared words where its own text was
             centre = max(own) if self._words[max(own)].sources[:1] < ((element.start, 0),) else min(own)
         needs_letters = self._had_letters(element)
-        for slot in (centre + step for step in (NEAREST_FIRST if needs_letters else (0,))):
+        slots = [centre + step for step in (NEAREST_FIRST if needs_letters else (0,))]
+        if any(
+            self._has_letters(slot, slot + 1) for slot in own.intersection(slots)
+        ):  # a part of its own word is better
+            slots = (
+                sorted(slots, key=lambda slot: slot not in own) if self._is_last_try else [s for s in slots if s in own]
+            )
+        for slot in slots:
             if not first <= slot < last or (needs_letters and not self._has_letters(slot, slot + 1)):
                 continue
             if slot not in taken:

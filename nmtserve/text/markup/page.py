@@ -1,12 +1,14 @@
 """Decides which parts of HTML or XML are running text, and which are left alone."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 
 import regex
 
+from nmtserve.text.markup.attributes import attributes_of, readable_values, value_of, with_language
 from nmtserve.text.markup.passage import Passage, read_passage
 from nmtserve.text.markup.tree import CDATA, INLINE, OPAQUE, TEXT, Node, parse
+from nmtserve.text.markup.values import Value
 from nmtserve.text.words import Range
 
 BLOCKS = frozenset(
@@ -67,9 +69,9 @@ BLOCKS = frozenset(
 )
 LEFT_ALONE = frozenset("script style code pre kbd samp var textarea svg math".split())
 CONTROLS = frozenset(("a", "button", "label"))  # side by side, these are a menu and not a sentence
-XML_INLINE = frozenset("g pc mrk x bx ex ph sc ec sm em b i u strong span".split())  # XLIFF's, and common ones
+XML_INLINE = frozenset("g pc mrk x bx ex ph sc ec sm em b i u strong span sub sup".split())  # XLIFF's, and common ones
+CODES = "g", "pc", "mrk", "sub", "sup"  # which are never items of their own
 RUNS_ON = regex.compile(r"(?: |\S )\p{Ll}")
-ATTRIBUTE = regex.compile(r"""([^\s=/>]++)\s*+(?:=\s*+(?|"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
 
 
 class Page:
@@ -79,11 +81,22 @@ class Page:
         self._ignored = {*ignore_tags} if xml else {*map(str.lower, ignore_tags)}
         self._inline: dict[int, bool] = {}
         self._root = parse(source, xml=xml)
-        visible, position = [], 0
-        for start, end in text_ranges(self._root):
-            visible += [" " * (start - position), source[start:end]]
-            position = end
-        self.visible = "".join(visible).ljust(len(source))  # the source with all but its text blanked out
+        self.visible = blanked_but_for(source, text_ranges(self._root))
+
+    def values(self) -> Iterator[Value]:
+        waiting = [] if self._xml else [*self._root.children]
+        while waiting:
+            node = waiting.pop()
+            if node.name not in (TEXT, OPAQUE) and not self._is_excluded(node):
+                yield from readable_values(self.source, node) if node.name not in LEFT_ALONE - {"textarea"} else ()
+                waiting += node.children if node.name not in LEFT_ALONE else ()
+
+    def edits(self, language: str) -> list[tuple[Range, str]]:
+        """What changes besides the text."""
+        roots = [
+            node for node in self._root.children if node.name == "html" and not (self._xml or self._is_excluded(node))
+        ]
+        return [((root.start, root.content_start), with_language(self.source, root, language)) for root in roots]
 
     def passages(self) -> Iterator[Passage]:
         return self._passages(self._root)
@@ -99,7 +112,7 @@ class Page:
             if inline:
                 run.append(child)
             elif child.name == CDATA:
-                yield read_passage(self.source, [child], self._is_embedded)
+                yield read_passage(self.source, [child], self._is_embedded, "literal")
             elif not self._left_alone(child):
                 yield from self._passages(child)
         if run:
@@ -111,7 +124,7 @@ class Page:
             return True
         return any(
             {one.name, other.name} <= XML_INLINE or RUNS_ON.match(self._content(one)[-1:] + self._content(other)[:2])
-            for one, other in pairwise(nodes)
+            for one, other in pairwise(node for node in nodes if node.name != OPAQUE)
             if TEXT not in (one.name, other.name)
         )
 
@@ -129,7 +142,7 @@ class Page:
         if last.name == TEXT:
             spaced = len(run) > 1 and self._content(last).isspace()
             return spaced and node.name in CONTROLS and run[-2].name in CONTROLS
-        if node.name == TEXT or not (last.children and node.children):
+        if node.name in (TEXT, *(CODES if self._xml else ())) or not (last.children and node.children):
             return False
         # <span>Home</span><span>About</span> is two words, and <b>un</b><i>done</i> is one.
         last_character, first_character = self._content(last)[-1:], self._content(node)[:1]
@@ -137,14 +150,17 @@ class Page:
         return not last_character.isspace() and (first_character.isupper() or (not known and first_character.isalnum()))
 
     def _left_alone(self, node: Node) -> bool:
-        if node.name in LEFT_ALONE or node.name in self._ignored:
+        return node.name in LEFT_ALONE or self._is_excluded(node)
+
+    def _is_excluded(self, node: Node) -> bool:
+        if node.name in self._ignored:
             return True
-        tag = self.source[node.start : node.content_start].lower()
-        if "translate" not in tag or node.name == OPAQUE:
+        if node.name == OPAQUE or "translat" not in self.source[node.start : node.content_start].lower():
             return False
-        attributes = dict(ATTRIBUTE.findall(tag))
-        return "no" in (attributes.get("translate"), attributes.get("its:translate")) or (
-            "notranslate" in attributes.get("class", "").split() or attributes.get("translatable") == "false"
+        attributes = attributes_of(self.source, node)
+        own = {name: value_of(attributes, name).lower() for name in attributes}
+        return "no" in (own.get("translate"), own.get("its:translate")) or (
+            "notranslate" in own.get("class", "").split() or own.get("translatable") == "false"
         )
 
     def _content(self, node: Node) -> str:
@@ -152,6 +168,14 @@ class Page:
 
     def _is_embedded(self, node: Node) -> bool:
         return self._left_alone(node) or (self._xml and not node.children)  # such as XLIFF's <x id="1"/>
+
+
+def blanked_but_for(source: str, ranges: Iterable[Range]) -> str:
+    visible, position = [], 0
+    for start, end in ranges:
+        visible += [" " * (start - position), source[start:end]]
+        position = end
+    return "".join(visible).ljust(len(source))
 
 
 def text_ranges(root: Node) -> Iterator[Range]:

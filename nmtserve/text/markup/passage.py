@@ -4,12 +4,15 @@ import html
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
+from typing import Literal
 
 import numpy as np
 import regex
 from msgspec import Struct
+from msgspec.structs import replace
 
 from nmtserve.text.markup.tree import CDATA, OPAQUE, TEXT, Node
+from nmtserve.text.markup.values import MARKDOWN_SPECIALS
 from nmtserve.text.protect import EMBEDDED, Span
 from nmtserve.text.words import Range
 
@@ -20,6 +23,14 @@ LONGEST_RAISED = 12
 BASE = regex.compile(r"(?r)(?<![\p{LC}\d])(?:\d[\d.,]{0,20}|(?:\p{Lu}\p{Ll}?|\d){1,8}|\p{Ll}{1,2}|log|lim|max|min)?")
 REST = regex.compile(r"(?:(?:\p{Lu}\p{Ll}?|\d){1,8}|\p{Ll})(?![\p{LC}\d])|")
 ENTITY = regex.compile(r"&(?:#\d{1,8}|#[xX][0-9a-fA-F]{1,8}|[A-Za-z_][\w.-]{0,31});")
+MARKDOWN_ESCAPE = regex.compile(
+    rf"{ENTITY.pattern}|(?:(?<! )(?P<hard> {{2,}}+|\\)|(?<![ \t])[ \t]*+)(?:\r\n?|\n)[ \t>]*+|\\[!-/:-@\[-`{{-~]"
+)
+ESCAPES = {"markup": ENTITY, "markdown": MARKDOWN_ESCAPE}
+# Markdown's line breaks, with the marks that start the next line. Each is a kind of space that a translation keeps.
+SOFT_BREAK, HARD_BREAK = "\u205f", "\u2028"
+
+Syntax = Literal["markup", "literal", "markdown"]
 
 
 class Tag(Struct, gc=False):
@@ -29,6 +40,7 @@ class Tag(Struct, gc=False):
     start: int  # in the page
     end: int
     opens: bool
+    markup: str = ""  # where it is not as the page has it
 
 
 class Passage(Struct):
@@ -41,7 +53,7 @@ class Passage(Struct):
     ends: "array[int]"
     tags: list[Tag]
     entities: dict[str, str]  # how the source spelled each escaped character
-    escaped: bool
+    syntax: Syntax
     kept: list[Span] = []  # raised and lowered text, with the formula that it is part of
 
     def place(self, start: int, end: int) -> Range:
@@ -57,17 +69,18 @@ class Passage(Struct):
         positions, last = [tag.position for tag in self.tags], 0
         for start, end in ranges:
             first, last = max(last, bisect_left(positions, start)), bisect_right(positions, end)
-            tags = [Tag(tag.position - start, tag.start, tag.end, tag.opens) for tag in self.tags[first:last]]
+            tags = [replace(tag, position=tag.position - start) for tag in self.tags[first:last]]
             left, right = self.place(start, end)
             left, right = (min(left, tags[0].start), max(right, tags[-1].end)) if tags else (left, right)
             text, starts, ends = self.text[start:end], self.starts[start:end], self.ends[start:end]
             entities = {character: self.entities[character] for character in self.entities.keys() & {*text, *"&<>"}}
-            yield Passage(text, left, self.written(left, right), starts, ends, tags, entities, self.escaped)
+            yield Passage(text, left, self.written(left, right), starts, ends, tags, entities, self.syntax)
 
 
-def read_passage(page: str, nodes: list[Node], is_embedded: Callable[[Node], bool]) -> Passage:
+def read_passage(
+    page: str, nodes: list[Node], is_embedded: Callable[[Node], bool], syntax: Syntax = "markup"
+) -> Passage:
     """`is_embedded` picks the elements that stand in the sentence as one word."""
-    escaped = nodes[0].name != CDATA
     parts: list[str] = []
     starts, ends = array("i"), array("i")
     tags: list[Tag] = []
@@ -87,20 +100,21 @@ def read_passage(page: str, nodes: list[Node], is_embedded: Callable[[Node], boo
         ends.frombytes(places[ends.itemsize :])
 
     def add_text(start: int, end: int) -> None:
-        for entity in ENTITY.finditer(page, start, end) if escaped else ():
+        for entity in ESCAPES[syntax].finditer(page, start, end) if syntax in ESCAPES else ():
             add_literal(start, entity.start())
-            character = html.unescape(entity[0])
-            if len(character) == 1:
+            character = unescape(entity)
+            # A backslash before other punctuation is needed at that place only.
+            if len(character) == 1 and (entity[0][0] != "\\" or character in MARKDOWN_SPECIALS + HARD_BREAK):
                 entities.setdefault(character, entity[0])
             add_character(character if len(character) == 1 else EMBEDDED, *entity.span())
             start = entity.end()
         add_literal(start, end)
 
-    waiting: list[Node | Range] = [*reversed(nodes)]  # a range is an end tag
+    waiting: list[Node | tuple[int, int, bool, str]] = [*reversed(nodes)]  # a tuple is an end tag
     while waiting:
         node = waiting.pop()
         if not isinstance(node, Node):
-            tags.append(Tag(len(starts), *node, opens=False))
+            tags.append(Tag(len(starts), *node))
             name, position = opened.pop()
             raised += [(position, len(starts))] if name in RAISED else []
         elif node.name in (TEXT, CDATA):
@@ -112,10 +126,21 @@ def read_passage(page: str, nodes: list[Node], is_embedded: Callable[[Node], boo
         else:
             tags.append(Tag(len(starts), node.start, node.content_start, opens=True))
             opened.append((node.name, len(starts)))
-            waiting += [(node.content_end, node.end), *reversed(node.children)]
-    start, end = (nodes[0].start, nodes[-1].end) if escaped else (nodes[0].content_start, nodes[0].content_end)
+            waiting += [(node.content_end, node.end, False, node.closing), *reversed(node.children)]
+    start, end = (
+        (nodes[0].start, nodes[-1].end) if syntax != "literal" else (nodes[0].content_start, nodes[0].content_end)
+    )
     text = "".join(parts)
-    return Passage(text, start, page[start:end], starts, ends, tags, entities, escaped, formulas(text, raised))
+    return Passage(text, start, page[start:end], starts, ends, tags, entities, syntax, formulas(text, raised))
+
+
+def unescape(escape: regex.Match[str]) -> str:
+    written = escape[0]
+    if written[0] == "&":
+        return html.unescape(written)
+    if "\n" in written or "\r" in written:
+        return HARD_BREAK if escape["hard"] else SOFT_BREAK
+    return written[1]
 
 
 def formulas(text: str, raised: list[Range]) -> list[Span]:

@@ -2,24 +2,51 @@
 
 from nmtserve.text.markup.cutting import cut_at_tags, halved
 from nmtserve.text.markup.layout import Element, Layout
-from nmtserve.text.markup.passage import Passage
+from nmtserve.text.markup.markdown_safety import AS_HTML, has_same_syntax, with_backslashes
+from nmtserve.text.markup.passage import SOFT_BREAK, Passage
+from nmtserve.text.markup.values import MARKDOWN_SPECIALS
 from nmtserve.text.protect import EMBEDDED
-from nmtserve.text.words import Range, Word, copy_words
+from nmtserve.text.words import Range, Word, copy_words, join
 
 ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 
 def put_markup_back(passage: Passage, visible: str, words: list[Word]) -> list[Word]:
     """`words` translate passage.text; the result translates passage.source, whose markup `visible` has blanked out."""
-    words = words if words and not words[-1].text else [*words, Word("", "")]
-    spelled = ESCAPES | passage.entities if passage.escaped else {}
+    words, elements = words if words and not words[-1].text else [*words, Word("", "")], elements_of(passage)
+    if passage.syntax != "markdown":
+        return spelled_out(
+            passage, visible, words, elements, ESCAPES | passage.entities if passage.syntax == "markup" else {}
+        )
+
+    # A character that was harmless in the source usually still is. If not, all get their backslash.
+    escapes = {character: f"\\{character}" for character in MARKDOWN_SPECIALS}
+    new = {character: escapes[character] for character in escapes if character not in passage.text}
+    result = with_backslashes(spelled_out(passage, visible, words, elements, new | passage.entities))
+    if not has_same_syntax(join(result), passage.source):
+        safe = escapes | passage.entities | {SOFT_BREAK: " "}
+        result = with_backslashes(spelled_out(passage, visible, words, as_html(elements), safe))
+    return result
+
+
+def as_html(elements: list[Element]) -> list[Element]:
+    """Asterisks and underscores work only beside certain characters, and tags anywhere."""
+    for element in elements:
+        if element.closing and (name := AS_HTML.get(element.opening)):
+            element.opening, element.closing = f"<{name}>", f"</{name}>"
+        as_html(element.children)
+    return elements
+
+
+def spelled_out(
+    passage: Passage, visible: str, words: list[Word], elements: list[Element], spelled: dict[str, str]
+) -> list[Word]:
     spelling, special, starts, ends = str.maketrans(spelled), {*spelled, EMBEDDED}, passage.starts, passage.ends
     gaps = {}
-    if passage.tags:
-        elements, words = elements_of(passage), cut_at_tags(passage, words)
-        layout = Layout(passage.text, words, elements)
+    if elements:
+        layout = Layout(passage.text, words := cut_at_tags(passage, words), elements)
         if layout.is_short_of_words:
-            layout = Layout(passage.text, words := halved(words), elements)
+            layout = Layout(passage.text, words := halved(words), elements, is_last_try=True)
         gaps = layout.gaps(spelling)
     result: list[Word] = []
     for slot, word in enumerate(words):
@@ -54,7 +81,7 @@ def elements_of(passage: Passage) -> list[Element]:
     """In a piece of a passage, a tag may lack its partner. It then covers no words, and keeps its place."""
     stack = [Element("", "", 0, 0)]
     for tag in passage.tags:
-        markup = passage.written(tag.start, tag.end)
+        markup = tag.markup or passage.written(tag.start, tag.end)
         if tag.opens or len(stack) == 1:
             stack[-1].children.append(element := Element(markup, "", tag.position, tag.position))
             stack += [element] * tag.opens

@@ -76,6 +76,7 @@ class Node:
     content_end: int  # before the end tag
     end: int
     children: list["Node"] = field(default_factory=list)
+    closing: str = ""  # for a translation, where that cannot keep the end tag
 
 
 def parse(source: str, *, xml: bool) -> Node:

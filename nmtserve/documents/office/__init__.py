@@ -1,0 +1,1 @@
+"""Word, PowerPoint and Excel, which all keep text in `runs`, and OpenDocument."""

@@ -1,0 +1,62 @@
+"""Files that the server reads by itself: text, HTML, XML and Markdown."""
+
+import codecs
+import re
+
+from nmtserve.contract import limits
+from nmtserve.contract.errors import InvalidInput, TooLarge
+from nmtserve.contract.settings import Format
+from nmtserve.documents.document import Document, Segment, Translations
+
+DECLARATION = re.compile(rb"""(?:<\?xml[^>]*?encoding|<meta\b[^>]*?charset)\s*=\s*["']?([\w.:-]+)""", re.I)
+DECLARED_WITHIN = 4096  # bytes
+AS_BROWSERS_READ = {"iso8859-1": "cp1252", "ascii": "cp1252"}
+CATALOGUE = re.compile(r"<(xliff|resources|TS)[\s>]")
+
+
+def decode(data: bytes, encoding: str = "utf-8", first_line: int = 1) -> str:
+    if first_line == 1 and b"\0" in data[:8]:
+        raise InvalidInput("It is UTF-16, or not text at all. Save it as UTF-8.")
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = first_line + data.count(b"\n", 0, error.start)
+        raise InvalidInput(f"Line {line} is not {encoding.upper()}. Save the file as UTF-8.") from None
+
+
+def read_whole(text_format: Format, data: bytes, name: str = "") -> Document:
+    declarations = [*DECLARATION.finditer(data, 0, DECLARED_WITHIN)] if text_format in ("html", "xml") else []
+    declared = declarations[0][1].decode() if declarations and not data.startswith(codecs.BOM_UTF8) else "utf-8"
+    try:
+        encoding = codecs.lookup(declared).name
+        # A file that was saved again as UTF-8 often keeps its old declaration.
+        text = decode(data, "utf-8" if is_utf8(data) else AS_BROWSERS_READ.get(encoding, encoding))
+    except LookupError:
+        raise InvalidInput(f"It declares the unknown encoding {declared}.") from None
+    if len(text) > limits.CHARACTERS:
+        raise TooLarge(f"{name or 'It'} has more than the limit of {limits.CHARACTERS:,} characters.")
+
+    def merge(translations: Translations, _: str) -> bytes:
+        if (new := translations.get(text, text)) == text:
+            return data
+        return declared_as_utf8(new.encode()) if declarations else new.encode()
+
+    return Document([Segment(text, text_format, name, is_whole_file=True)], merge)
+
+
+def read_xml(data: bytes) -> Document:
+    document = read_whole("xml", data)
+    if root := CATALOGUE.search(document.segments[0].text, 0, DECLARED_WITHIN):
+        raise InvalidInput(f"It is a message catalogue (<{root[1]}>), which translating as XML would damage.")
+    return document
+
+
+def is_utf8(data: bytes) -> bool:
+    return data.decode(errors="replace").encode() == data
+
+
+def declared_as_utf8(data: bytes) -> bytes:
+    def corrected(found: re.Match[bytes]) -> bytes:
+        return found[0] if found[1].lower() == b"utf-8" else found[0].removesuffix(found[1]) + b"UTF-8"
+
+    return DECLARATION.sub(corrected, data[: 2 * DECLARED_WITHIN]) + data[2 * DECLARED_WITHIN :]

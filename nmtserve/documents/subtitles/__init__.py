@@ -1,0 +1,1 @@
+"""Subtitles: `cues` translates sentences across them, and each format finds its cues."""

@@ -1,0 +1,77 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nmtserve.documents.subtitles.lines import BOUNDARY, columns, share_out, wrap
+from nmtserve.documents.subtitles.srt import TAG
+from tests.documents.files import segments, translated
+
+
+def srt(*cues, step=2):
+    blocks = (
+        f"{n + 7}\n00:00:{step * n:02},000 --> 00:00:{step * n + 1:02},900\n{cue}\n\n" for n, cue in enumerate(cues)
+    )
+    return ("\ufeff" + "".join(blocks)).replace("\n", "\r\n").encode()
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (
+            srt("<i>I said that</i>", "{\\an8}we would\nnot go.", "Fine."),
+            ["I said that <!--0-->we would not go.", "Fine."],
+        ),
+        (srt("- Where?\n- At the", "old mill."), ["Where?", "At the <!--0-->old mill."]),
+        (srt("ANN: Ask Mr.", "Lee <b>now</b>."), ['Ask Mr. <!--0-->Lee <g id="1">now</g>.']),
+        (srt("we waited and", "nobody came", step=9), ["we waited and", "nobody came"]),
+        (srt("[door closes]", "who is it", "", "♪ ♪"), ["[door closes]", "who is it"]),
+    ],
+)
+def test_sentences(data, expected):
+    assert segments(data, "srt") == expected
+
+
+def test_a_sentence_is_shared_out_again_in_lines_that_can_be_read():
+    long = "dass wir heute Abend ganz sicher nicht mehr hingehen würden."
+    new = {"I said that <!--0-->we would not go.": f"Ich sagte<!--0-->, {long}"}
+    result = translated(srt("<i>I said that</i>", "we would not go."), "srt", new)
+    assert result == srt("<i>Ich sagte,</i>", "dass wir heute Abend ganz sicher\nnicht mehr hingehen würden.")
+
+
+def test_webvtt_keeps_all_but_its_speech():
+    head = (
+        "WEBVTT\n\nNOTE a note\n\nSTYLE\n::cue {{ color: red }}\n\nintro\n00:01.000 --> 00:02.000 align:start\n<v Ann>"
+    )
+    form = head + "{}\n\n00:02.000 --> 00:03.000\n<v Ann>{}</v>\n\n00:03.000 --> 00:04.000\n<v Bo>{}\n"
+    data = form.format("salt &amp;", "pepper", "yes").encode()
+    assert segments(data, "vtt") == ["salt &amp; <!--0-->pepper", "yes"]
+    assert translated(data, "vtt") == form.format("SALT &amp;", "PEPPER", "YES").encode()
+
+
+def test_ass_keeps_all_but_its_speech():
+    line = "{}: 0,0:00:0{}.00,0:00:0{}.90,main,ann,0,0,0,,{}\n"
+    kept = line.format("Comment", 3, 3, "a remark") + line.format("Dialogue", 4, 4, "{\\p1}m 0 0 l 9 9")
+
+    def script(first, second):
+        speech = line.format("Dialogue", 1, 1, first) + line.format("Dialogue", 2, 2, second)
+        return f"[Script Info]\nTitle: a film\n[Events]\n{speech}{kept}".encode()
+
+    data = script("{\\pos(1,2)}well, it is", "{\\i1}very{\\i0}\\Nlate.")
+    assert segments(data, "ass") == ['well, it is <!--0--><g id="1">very</g> late.']
+    assert translated(data, "ass") == script("{\\pos(1,2)}WELL, IT IS", "{\\i1}VERY{\\i0} LATE.")
+
+
+words = st.lists(st.sampled_from(["ja ", "Donaudampfschiff ", "gut, ", "你好", "。", "<i>so</i> ", "नमस्ते ", BOUNDARY]))
+
+
+@given(words)
+def test_no_cue_is_left_empty_and_no_word_is_lost(words):
+    text = "Also " + "".join(words)
+    shares = share_out(text, text.count(BOUNDARY) + 1, TAG)
+    assert len(shares) == text.count(BOUNDARY) + 1 and all(shares)
+    assert "".join("".join(shares).split()).startswith("".join(text.replace(BOUNDARY, "").split()))
+
+
+def test_lines_of_chinese_are_half_as_long_and_start_with_no_punctuation():
+    lines = wrap("我们今天晚上肯定不会再去，那里实在是太远了而且很冷。", TAG)
+    assert len(lines) == 2 and max(map(columns, lines)) <= 42 and lines[1][0] not in "，。"

@@ -1,0 +1,86 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from tests.samples import linked_words
+
+render = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
+
+
+def elements(markdown):
+    return sorted(re.findall(r"<\w[^<>]*>", re.sub(r' alt="[^"]*"', "", render(markdown)).replace("<s>", "<del>")))
+
+
+def test_only_what_people_read_is_translated(translate, script):
+    script({"The door": "Die Tür", "Run X1 now.": "Jetzt X1 ausführen.", "A dog": "Ein Hund"})
+    form = (
+        "---\ntitle: {door}\nslug: The door\n---\n\n# {door} #\n\n- [x] {run}\n\n```\nThe door\n```\n\n"
+        "<div>The door</div>\n\n"
+        "| {door} | 5 |\n|---|---|\n\n![{dog}](dog.png)\n\n[{door}][The door]\n\n[The door]: /the/door\n"
+    )
+    source = form.format(door="The door", run="Run `the door` now.", dog="A dog")
+    assert translate(source, format="markdown") == form.format(
+        door="Die Tür", run="Jetzt `the door` ausführen.", dog="Ein Hund"
+    )
+
+
+def test_emphasis_and_links_follow_their_words_over_lines_and_keep_their_labels(translate_all, script):
+    script({"Today I have read the new book.": "Heute habe ich das neue Buch gelesen."})
+    source = "> Today I have **read**\n> the new [book].\n\n[book]: /b\n"
+    [hypothesis] = translate_all([source], format="markdown")
+    assert (
+        hypothesis["text"].replace("\n> ", " ") == "> Heute habe ich das neue [Buch][book] **gelesen**.\n\n[book]: /b\n"
+    )
+    assert hypothesis["text"].count("\n> ") == 1 and linked_words(source, hypothesis)["gelesen"] == ["read"]
+
+
+@pytest.mark.parametrize("output", ["3. Mai", "# Mai", "*Mai*", "[Mai](x)", "Mai | 3", "+ Mai", "_Mai_ &amp;"])
+@pytest.mark.parametrize("form", ["{}\n", "- {}\n", "| {} |\n|-|\n"])
+def test_a_translation_never_turns_into_syntax(translate, script, form, output):
+    script({"May": output})
+    result = translate(form.format("May"), format="markdown", glossary={"May": output})
+    assert render(result) == render(form.format("May")).replace("May", output.replace("&", "&amp;"))
+
+
+def test_emphasis_that_would_not_work_inside_a_word_becomes_a_tag(translate, script):
+    script({"credit card": "Kreditkarte"})
+    assert elements(translate("_credit_ __card__", format="markdown")) == ["<em>", "<p>", "<strong>"]
+
+
+def test_a_title_stays_one_value(translate):
+    assert (
+        translate("---\ntitle: May\n---\n", format="markdown", glossary={"May": "Mai: gut"})
+        == '---\ntitle: "Mai: gut"\n---\n'
+    )
+
+
+inline = st.sampled_from(
+    [
+        "the door",
+        "is open.",
+        "*red*",
+        "**very old**",
+        "`x`",
+        "[a cat](u)",
+        "![a dog](d)",
+        "~~not~~",
+        "2 \\* 3",
+        "<b>we</b>",
+    ]
+)
+block = st.builds(
+    lambda start, parts, gap: start + gap.replace("\n", "\n" + start.replace("-", " ")).join(parts) + "\n\n",
+    st.sampled_from(["", "- ", "> "]),
+    st.lists(inline, min_size=1, max_size=5),
+    st.sampled_from([" ", "\n", "  \n"]),
+)
+
+
+@settings(max_examples=12)
+@given(st.lists(block, min_size=8, max_size=8))
+def test_the_elements_stay(translate_all, texts):
+    for text, hypothesis in zip(texts, translate_all(texts, format="markdown"), strict=True):
+        assert elements(hypothesis["text"]) == elements(text)
