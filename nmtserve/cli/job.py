@@ -19,7 +19,7 @@ from nmtserve.documents.document import Segment
 from nmtserve.documents.formats import check_is_text, read_document
 from nmtserve.documents.plain import decode
 
-REQUEST_CHARACTERS = 30_000
+REQUEST_CHARACTERS = 120_000  # smaller ones leave the engine idle more often
 REQUEST_TEXTS = 2000
 SAMPLE_CHARACTERS = 1500
 QUOTED_CHARACTERS = 50
