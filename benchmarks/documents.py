@@ -5,6 +5,7 @@ FILE has a sentence on each line. Each time is the best of two on fresh servers,
 
 import asyncio
 import itertools
+import json
 import sys
 import tempfile
 import textwrap
@@ -16,6 +17,7 @@ from typing import Any
 import aiohttp
 import click
 import docx
+from babel.messages import Catalog, pofile
 from tabulate import tabulate
 
 from benchmarks import contestants
@@ -50,11 +52,25 @@ def write_srt(sentences: list[str], path: Path) -> None:
     path.write_text("".join(blocks), encoding="utf-8")
 
 
+def write_po(sentences: list[str], path: Path) -> None:
+    catalogue = Catalog()
+    for index, sentence in enumerate(sentences):
+        catalogue.add(sentence, locations=[("app.py", index)])
+    with path.open("wb") as file:
+        pofile.write_po(file, catalogue)
+
+
+def write_json(sentences: list[str], path: Path) -> None:
+    path.write_text(json.dumps({f"key{n}": text for n, text in enumerate(sentences)}, indent=2), encoding="utf-8")
+
+
 CASES: dict[str, tuple[int, str, Callable[[list[str], Path], None]]] = {
     "docx, 30 pages": (30 * SENTENCES_PER_PAGE, "docx", write_docx),
     "docx, 300 pages": (300 * SENTENCES_PER_PAGE, "docx", write_docx),
     "SRT, 2 hours": (2 * SENTENCES_PER_HOUR, "srt", write_srt),
     "SRT, 20 hours": (20 * SENTENCES_PER_HOUR, "srt", write_srt),
+    "PO": (10_000, "po", write_po),
+    "JSON": (10_000, "json", write_json),
 }
 
 
@@ -67,6 +83,7 @@ async def measure(arena: Arena, sentences: list[str], file: Path) -> tuple[float
     async with contestants.nmtserve(arena, "rest") as server:
         await wait_until_ready(server, arena)
         arguments = "translate", str(file), "--to=de", f"--url={server.url}", f"--output={file.with_stem('out')}"
+        file.with_stem("out").unlink(missing_ok=True)  # or a catalogue's translations would be kept
         started = time.perf_counter()
         command = await asyncio.create_subprocess_exec(
             sys.executable, "-m", "nmtserve", *arguments, stderr=asyncio.subprocess.DEVNULL
@@ -80,7 +97,8 @@ async def measure(arena: Arena, sentences: list[str], file: Path) -> tuple[float
 
 @click.command(help=__doc__)
 @click.argument("file", type=EXISTING)
-def main(file: Path) -> None:
+@click.option("--only", default="", help="Run the cases with this in their name.")
+def main(file: Path, only: str) -> None:
     # The cache would answer a sentence that came twice.
     lines = [line for line in read_lines(file) if line.endswith(".")]
     openings = (f"In {year}, " if year > 2000 else "" for year in itertools.count(2000))
@@ -92,6 +110,8 @@ def main(file: Path) -> None:
         async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout()) as session:
             arena = Arena(scratch / "models", "de", scratch, session)
             for name, (count, suffix, write) in CASES.items():
+                if only not in name:
+                    continue
                 write(sentences[:count], document := scratch / f"document.{suffix}")
                 runs = [await measure(arena, sentences[:count], document) for _ in range(2)]
                 bulk, seconds, memory = map(min, zip(*runs, strict=True))

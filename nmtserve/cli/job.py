@@ -12,9 +12,13 @@ from tqdm import tqdm
 
 from nmtserve.cli.ahead import map_ahead
 from nmtserve.cli.lines import chunks_of_lines, passages
+from nmtserve.cli.tally import Tally
 from nmtserve.client import Client
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.contract.languages import ALIASES, AUTO
 from nmtserve.contract.replies import Hypothesis, SentenceWarning
+from nmtserve.documents.catalogues.catalogue import Catalogue
+from nmtserve.documents.catalogues.formats import read_catalogue
 from nmtserve.documents.document import Segment
 from nmtserve.documents.formats import check_is_text, read_document
 from nmtserve.documents.plain import decode
@@ -28,6 +32,7 @@ QUOTED_CHARACTERS = 50
 class Job:
     def __init__(self, client: Client, config: dict[str, Any], total_bytes: int | None, is_quiet: bool) -> None:
         self._client, self._config = client, config
+        self.tally: Tally | None = None  # once there has been a catalogue
         self.bar = tqdm(total=total_bytes, unit="B", unit_scale=True, leave=False, disable=is_quiet)
 
     def say(self, line: str) -> None:
@@ -60,9 +65,35 @@ class Job:
 
     def document(self, data: bytes, file_format: str, label: str) -> bytes:
         document = read_document(data, file_format)
-        segments = list({segment.text: segment for segment in reversed(document.segments)}.values())[::-1]
-        config = self._config | self._source_of(segments)
-        total, translations = sum(len(segment.text) for segment in segments), {}
+        translations = {}
+        for segment, result in self._translate(document.segments, len(data), self._config):
+            translations[segment.text] = result.text
+            for warning in result.warnings:
+                self._warn(label + place_of(segment, warning), warning)
+        return document.merge(translations, self._target())
+
+    def catalogue(self, data: bytes, existing: bytes | None, file_format: str, renews: bool, label: str) -> bytes:
+        source = None if (self._config["source"] or AUTO).lower() == AUTO else self._config["source"]
+        catalogue = read_catalogue(Catalogue(self._target(), source, renews), file_format, data, existing)
+        config = self._config | {"source": self._config["source"] or catalogue.source}
+        results = self._translate(catalogue.segments(), len(data), config)
+        merged = catalogue.merge({segment.text: result for segment, result in results})
+        doubtful = [f"{label}{entry.place}: {entry.warnings}" for entry in catalogue.entries if entry.warnings]
+        self.tally = self.tally or Tally()
+        self.tally.add(len(catalogue.entries), catalogue.kept, doubtful)
+        return merged
+
+    def _target(self) -> str:
+        target = ALIASES.get(self._config["target"].lower(), self._config["target"])
+        if not langcodes.tag_is_valid(target):
+            raise InvalidInput(f"{target!r} is not a language code, such as de.")
+        return langcodes.standardize_tag(target)
+
+    def _translate(
+        self, segments: list[Segment], size: int, config: dict[str, Any]
+    ) -> Iterator[tuple[Segment, Hypothesis]]:
+        segments = list({segment.text: segment for segment in reversed(segments)}.values())[::-1]
+        config, total = config | self._source_of(segments), sum(len(segment.text) for segment in segments)
 
         def translate(some: list[Segment]) -> list[tuple[Segment, Hypothesis]]:
             sources = [{"text": segment.text, "config": {"format": segment.format}} for segment in some]
@@ -70,14 +101,8 @@ class Job:
 
         for results in map_ahead(translate, in_requests(segments)):
             for segment, result in results:
-                translations[segment.text] = result.text
-                for warning in result.warnings:
-                    self._warn(label + place_of(segment, warning), warning)
-                self.bar.update(len(data) * len(segment.text) // max(total, 1))
-        target = self._config["target"]
-        return document.merge(
-            translations, langcodes.standardize_tag(ALIASES.get(target.lower(), target)) if segments else ""
-        )
+                self.bar.update(size * len(segment.text) // max(total, 1))
+                yield segment, result
 
     def _source_of(self, segments: Sequence[Segment]) -> dict[str, str]:
         """A document has one language, which its short segments would not show."""

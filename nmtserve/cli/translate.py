@@ -34,6 +34,7 @@ STANDARD = Path("-")
               help="Whether line breaks end sentences. Default: all but those in wrapped prose.")  # fmt: skip
 @click.option("-o", "--output", type=click.Path(allow_dash=True, path_type=Path), default="-",
               help="A file or a folder. Each file is written only when whole. Default: standard output.")  # fmt: skip
+@click.option("--overwrite", is_flag=True, help="Translate a catalogue afresh, and drop the translations it has.")
 @server_url
 @api_key
 def translate(
@@ -41,6 +42,7 @@ def translate(
     file_format: str | None,
     glossary: Path | None,
     output: Path,
+    overwrite: bool,
     url: str,
     api_key: str | None,
     **config: Any,
@@ -50,8 +52,9 @@ def translate(
     \b
     nmtserve translate report.docx --to de -o bericht.docx
     nmtserve translate site --to fr -o site-fr --glossary terms.csv
+    nmtserve translate locales/en.json --to de -o locales/de.json
     """
-    from nmtserve.cli.folders import files_in
+    from nmtserve.cli.folders import files_in, output_name
     from nmtserve.cli.glossary import read_glossary
     from nmtserve.cli.job import Job
     from nmtserve.client import Client
@@ -68,28 +71,38 @@ def translate(
     job = Job(
         Client(url, api_key), config, size, not sys.stderr.isatty() or (origin == STANDARD and sys.stdin.isatty())
     )
+    failed = 0
     with job.bar:
         if origin.is_dir():
-            translate_folder(job, origin, files, output, file_format)
+            failed = translate_folder(job, origin, files, output, file_format, overwrite)
         else:
-            into = output / origin.name if output.is_dir() and origin != STANDARD else output
+            into = output / output_name(Path(origin.name)) if output.is_dir() and origin != STANDARD else output
             try:
-                translate_file(job, origin, into, file_format or format_by_name(origin))
+                translate_file(job, origin, into, file_format or format_by_name(origin), overwrite)
             except (InvalidInput, TooLarge) as error:
                 raise type(error)(str(error) if origin == STANDARD else f"{origin.name}: {error}") from None
+    if job.tally:
+        job.say(str(job.tally))
+    if failed:
+        sys.exit(1)
 
 
 def format_by_name(path: Path) -> str:
-    from nmtserve.documents.formats import format_of, unsupported
+    from nmtserve.cli.folders import format_of_file
+    from nmtserve.documents.formats import unsupported
 
-    if not (found := format_of(path.name) if path.suffix else "text"):
+    if not (found := format_of_file(path) if path.suffix else "text"):
         raise InvalidInput(f"{unsupported(path.name)} To treat it as plain text, give --format text.")
     return found
 
 
-def translate_file(job: "Job", path: Path, output: Path, file_format: str, label: str = "") -> None:
+def translate_file(job: "Job", path: Path, output: Path, file_format: str, overwrite: bool, label: str = "") -> None:
+    from nmtserve.documents.catalogues.formats import CATALOGUE_READERS
     from nmtserve.documents.formats import PACKAGE_READERS
 
+    if file_format in CATALOGUE_READERS:
+        translate_catalogue(job, path, output, file_format, overwrite, label)
+        return
     if output == STANDARD and file_format in PACKAGE_READERS and sys.stdout.isatty():
         raise InvalidInput(f"A file of type {file_format} needs a file to go to: give -o.")
     with click.open_file(str(path), "rb") as file, whole_or_nothing(output) as out:
@@ -99,16 +112,31 @@ def translate_file(job: "Job", path: Path, output: Path, file_format: str, label
             out.write(job.document(file.read(limits.DOCUMENT_BYTES + 1), file_format, label))
 
 
-def translate_folder(job: "Job", folder: Path, files: list[Path], output: Path, wanted: str | None) -> None:
-    from nmtserve.cli.folders import FOR_PEOPLE, format_in_folder
+def translate_catalogue(job: "Job", path: Path, output: Path, file_format: str, overwrite: bool, label: str) -> None:
+    def read(own: Path) -> bytes:
+        with click.open_file(str(own), "rb") as file:
+            return bytes(file.read(limits.CATALOGUE_BYTES + 1))
+
+    existing = read(output) if output != STANDARD and output.is_file() else None
+    renews = overwrite and existing is not None and path != STANDARD and output.samefile(path)
+    if (merged := job.catalogue(read(path), None if overwrite else existing, file_format, renews, label)) != existing:
+        with whole_or_nothing(output) as out:
+            out.write(merged)
+
+
+def translate_folder(
+    job: "Job", folder: Path, files: list[Path], output: Path, wanted: str | None, overwrite: bool
+) -> int:
+    """Returns how many files failed."""
+    from nmtserve.cli.folders import FOR_PEOPLE, formats_in_folder, output_name
 
     translated = copied = failed = 0
-    for path in files:
+    for path, file_format in formats_in_folder(folder, files, wanted):
         name = path.relative_to(folder)
         try:
             (into := output / name).parent.mkdir(parents=True, exist_ok=True)
-            if file_format := format_in_folder(path, wanted):
-                translate_file(job, path, into, file_format, f"{name}, ")
+            if file_format:
+                translate_file(job, path, output_name(into), file_format, overwrite, f"{name}, ")
                 translated += 1
             elif path.is_file():
                 if not (into.exists() and into.samefile(path)):
@@ -123,5 +151,4 @@ def translate_folder(job: "Job", folder: Path, files: list[Path], output: Path, 
             job.say(f"Error: {name}: {error}")
             failed += 1
     job.say(f"{translated} translated, {copied} copied, {failed} failed.")
-    if failed:
-        sys.exit(1)
+    return failed

@@ -31,6 +31,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     split_lines: bool | None = None  # whether a line break ends a sentence; unless set, that depends
     format: Format = "text"
     ignore_tags: Annotated[tuple[Name, ...], Meta(max_length=256)] = ()
+    accelerator: Literal["_", "&"] | None = None  # marks a menu's access key in plain text
     glossary: Annotated[dict[Term, Term], Meta(max_length=limits.GLOSSARY_TERMS)] = {}
 
 

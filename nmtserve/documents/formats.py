@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput, TooLarge
+from nmtserve.documents.catalogues.formats import CATALOGUE_READERS, catalogue_in_xml
 from nmtserve.documents.document import Document
 from nmtserve.documents.epub import read_epub
 from nmtserve.documents.office.excel import read_excel
@@ -33,7 +34,7 @@ PACKAGE_READERS: dict[str, Callable[[Package], Document]] = {
     **dict.fromkeys(("odt", "odp", "ods"), read_opendocument),
     "epub": read_epub,
 }
-FORMATS = *READERS, *PACKAGE_READERS
+FORMATS = *READERS, *PACKAGE_READERS, *CATALOGUE_READERS
 OTHER_SUFFIXES = {
     "text": "txt",
     "html": "htm xhtml",
@@ -43,14 +44,18 @@ OTHER_SUFFIXES = {
     "pptx": "pptm potx ppsx",
     "xlsx": "xlsm xltx",
     "odt": "ott",
+    "po": "pot",
+    "xliff": "xlf",
 }
 SUFFIXES = {suffix: name for name in FORMATS for suffix in (name, *OTHER_SUFFIXES.get(name, "").split())}
 FOLDERS = {"word/": "docx", "ppt/": "pptx", "xl/": "xlsx"}
 MEDIA_TYPES = {b"epub": "epub", b".text": "odt", b".presentation": "odp", b".spreadsheet": "ods"}
 
 
-def format_of(name: str) -> str | None:
-    return SUFFIXES.get(PurePath(name).suffix.lower().removeprefix("."))
+def format_of(name: str, start: Callable[[], bytes] = bytes) -> str | None:
+    """`start` gives the file's first bytes, which tell one kind of XML from another."""
+    found = SUFFIXES.get(PurePath(name).suffix.lower().removeprefix("."))
+    return (catalogue_in_xml(start()) or found) if found == "xml" else found
 
 
 def unsupported(name: str) -> InvalidInput:

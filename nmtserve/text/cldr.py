@@ -10,8 +10,6 @@ import regex
 from babel import Locale, UnknownLocaleError
 from babel.numbers import format_compact_decimal, format_decimal, get_decimal_symbol
 from babel.units import format_unit
-from unicode_rbnf import FormatPurpose, RbnfEngine
-from unicode_rbnf.engine import RbnfError
 
 from nmtserve.text.languages import base_of
 
@@ -35,7 +33,6 @@ CURRENCIES = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 PLURAL_SAMPLES = 1, 2, 5, 21, 100  # one for each form that a noun takes after a number
 WIDTHS: tuple[Literal["long", "short", "narrow"], ...] = "long", "short", "narrow"
 NUMBER = regex.compile(r"\p{Nd}+")
-LONGEST_SPELLED = 10**9
 
 
 class Names(NamedTuple):
@@ -111,22 +108,6 @@ def months(code: str, number: int) -> list[str]:
         for width in ("wide", "abbreviated")
         for context in ("stand-alone", "format")
     ]
-
-
-@lru_cache(maxsize=4096)
-def number_words(code: str, number: int) -> frozenset[str]:
-    """Cardinal and ordinal, in each gender and case."""
-    words: set[str] = set()
-    if number <= LONGEST_SPELLED and (speller := speller_of(base_of(code))):
-        for purpose in (FormatPurpose.CARDINAL, FormatPurpose.ORDINAL):
-            with suppress(ValueError, RbnfError):  # the language has no such rules
-                words.update(speller.format_number(number, purpose).text_by_ruleset.values())
-    return frozenset(word.replace("\xad", "").lower() for word in words if word)
-
-
-@lru_cache(maxsize=64)
-def speller_of(language: str) -> RbnfEngine | None:
-    return RbnfEngine.for_language(language) if language in RbnfEngine.get_supported_languages() else None
 
 
 def decimal_mark(code: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
+from nmtserve.messages.number_words import number_words
 from nmtserve.text import cldr
 from nmtserve.text.amounts import DIGITS, Amount
 from nmtserve.text.languages import language
@@ -37,7 +38,7 @@ def is_reworded(
     """`written` are the target's amounts, and `unexplained` those of them that the source does not have."""
     is_article_like = bool(amount.values) and amount.values[0] in ARTICLE_LIKE
     # Where CLDR has no number words, any word might be one.
-    if not unexplained and (is_article_like or not cldr.number_words(languages[1], 3)):
+    if not unexplained and (is_article_like or not number_words(languages[1], 3)):
         return True
     groups = groups_of(amount)
     spare = {group for other in unexplained for group in groups_of(other)}
@@ -100,7 +101,7 @@ def is_spelled(amount: Amount, groups: list[int], target: str, code: str) -> boo
         words += cldr.months(code, number) if 1 <= number <= 12 else []
         if number in CENTURIES and regex.search(rf"\b{'X' * (number // 10)}{ROMAN_ONES[number % 10]}(?![A-Z])", target):
             return True
-    words += [word for number in numbers for word in cldr.number_words(code, number)]
+    words += [word for number in numbers for word in number_words(code, number)]
     bare = SEPARATORS.sub("", target).lower()
     return any(stem_of(word) in bare for word in words)
 

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from nmtserve.engine.alignment import Links, link_words, sentence_attention
 from nmtserve.engine.jobs import Decoded
 from nmtserve.engine.tokenizers.base import Tokenizer, Tokens
+from nmtserve.messages.placeholders import UNNUMBERED
 from nmtserve.text.punctuation import fit_head, fit_tail, unquote
 from nmtserve.text.words import Range
 from nmtserve.translation.masking import Masked, marker_pattern, words_around
@@ -37,6 +38,15 @@ class Draft:
         # Where the model wrote a marker, and the index of the span that it names.
         found = marker_pattern(sentence.plan.marker).finditer(self.text, self.prefix_length) if masked.spans else ()
         self.markers: dict[Range, int] = {match.span(): int(match[1]) - 1 for match in found}
+        self.has_swapped_placeholders = len(self.markers) > 1 and self._keep_order()
+
+    def _keep_order(self) -> bool:
+        """A program fills %s and %d from left to right, wherever the model has put them."""
+        text, spans = self.masked.sentence.text, self.masked.spans
+        unnumbered = {index for index, span in enumerate(spans) if UNNUMBERED.fullmatch(text, span.start, span.end)}
+        written = {place: index for place, index in self.markers.items() if index in unnumbered}
+        self.markers |= zip(written, in_order := sorted(written.values()), strict=True)
+        return in_order != [*written.values()]
 
     def _start_with(self, prefix: str, tokens: Tokens) -> None:
         """The client's own characters stand, whatever the tokenizer made of them."""

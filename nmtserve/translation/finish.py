@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from nmtserve.text.markup.projection import put_markup_back
 from nmtserve.text.markup.values import Value
 from nmtserve.text.punctuation import joint
 from nmtserve.text.words import Range, Word, copy_words, join
+from nmtserve.translation.message import Message
 from nmtserve.translation.policy import Candidate, chosen, severity
 from nmtserve.translation.prepare import Progress
 from nmtserve.translation.restoring import copy_sentence, restore
@@ -38,6 +40,8 @@ class Finished(Struct):
 
 
 def finish(block: Block, progress: Sequence[Progress]) -> Finished:
+    if block.message:
+        return finish_message(block, block.message, progress)
     is_alone = len(progress) == 1 and len(progress[0].sentence.text) == len(block.text)
     parts = [conclude(progress[0])] if is_alone else with_gaps(block.text, 0, progress)
     if value := block.value:
@@ -45,6 +49,21 @@ def finish(block: Block, progress: Sequence[Progress]) -> Finished:
         return Finished(block.number, value.start, value.end, hypotheses, value.context)
     end = block.start + len(block.passage.source if block.passage else block.text)
     return Finished(block.number, block.start, end, [write(block, each) for each in best_chains(parts, block.n_best)])
+
+
+def finish_message(block: Block, message: Message, progress: Sequence[Progress]) -> Finished:
+    """Its words have no links, as a branch can repeat what the source says once."""
+    views, start, waiting = [], 0, iter(progress)
+    for view, count in zip(message.views(), message.sentence_counts, strict=True):
+        views.append(best_chains(with_gaps(view, start, [*islice(waiting, count)]), block.n_best))
+        start += len(view)
+    place = block.start, block.start + message.length
+    hypotheses = []
+    for each in best_chains(message.written(iter(views)), block.n_best):
+        text, faults = join(each.words), dict.fromkeys(fault for fault, _ in each.warnings)
+        warnings = [(fault, place) for fault in faults]
+        hypotheses.append(Written(text, each.log_probability, each.tokens, warnings, " " * len(text)))
+    return Finished(block.number, *place, hypotheses)
 
 
 def with_gaps(text: str, start: int, progress: Sequence[Progress]) -> list[list[Translation]]:

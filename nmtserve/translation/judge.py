@@ -55,7 +55,7 @@ def check(draft: Draft) -> Candidate:
     found: dict[Fault, object] = {
         "cut_off": not draft.decoded.finished,
         **{fault: ours or fault == "too_short" for fault in seen},
-        "altered": altered,
+        "altered": altered or draft.has_swapped_placeholders,
         "unknown_character": UNKNOWN in target[draft.prefix_length :],
         "low_confidence": ours and draft.score < sentence.plan.lowest_score and size(source) > FEW_WORDS,
         "unrelated": may_be_invented(draft) and draft.attention().sum() < sentence.plan.attention_floor * draft.length,
@@ -64,7 +64,7 @@ def check(draft: Draft) -> Candidate:
     if len(masked.spans) - len(set(markers)) > 1:
         found["too_short"] = True
     faults = [fault for fault, present in found.items() if present]
-    lost_marker = markers != list(range(len(masked.spans)))
+    lost_marker = markers != list(range(len(masked.spans))) or draft.has_swapped_placeholders
     return Candidate(draft, faults, altered, missing_terms(draft), lost_marker, doubt(draft.score, source, target))
 
 

@@ -63,7 +63,7 @@ def next_step(sentence: Sentence, attempts: Sequence[Attempt], may_halve: bool) 
         if last.beam == 2 and lost_content and not view.hidden:
             return Decode(4, view)
     # Hiding one number can make the model change another.
-    if "altered" in best.faults and len(attempts) < MOST_ATTEMPTS:
+    if best.altered and len(attempts) < MOST_ATTEMPTS:
         return Decode(last.beam, replace(view, hidden=(*view.hidden, *best.altered)))
     # A marker can be put back, but the words that were dropped with it cannot.
     return Stop.HALVE if may_halve and (lost_content or best.lost_marker) else Stop.ACCEPT

@@ -5,6 +5,7 @@ from itertools import islice, pairwise, tee
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from nmtserve.config.layers import Resolved
 from nmtserve.contract import limits
@@ -17,6 +18,7 @@ from nmtserve.text.protect import Span, spans_in
 from nmtserve.text.segments import short_ranges
 from nmtserve.text.words import Range, count_words
 from nmtserve.translation.masking import has_prose
+from nmtserve.translation.message import Message, message_ranges, read_message
 from nmtserve.translation.reading import read
 from nmtserve.translation.sentence import Plan, Sentence
 from nmtserve.translation.source import Pair, Source
@@ -45,6 +47,7 @@ class Block(Struct):
     passage: Passage | None = None  # its markup
     visible: str = ""  # the passage's source with that markup blanked out
     value: Value | None = None  # where its text stands inside markup
+    message: Message | None = None  # then its text is that one's views
 
 
 class Outline(Struct):
@@ -78,6 +81,7 @@ def split(tools: Tools, sources: Sequence[Source], align: bool) -> Split:
             for block in text.blocks():
                 result.sentences += len(block.sentences)
                 result.reply_characters += sum(map(term_characters, block.sentences)) * outline.n_best
+                result.reply_characters += len(block.text) * outline.n_best if block.message else 0
                 yield block
 
     for batch in in_groups(blocks(), lambda block: block.weight, BATCH_WEIGHT):
@@ -108,7 +112,7 @@ class Text:
 
     def blocks(self) -> Iterator[Block]:
         if self._page is None:
-            yield from self._blocks_of(self._source.text)
+            yield from self._plain_blocks()
             return
         for passage in self._page.passages():
             # Tags can follow their words only within a block, so a passage is one unless it is very long.
@@ -126,7 +130,20 @@ class Text:
                 block.value = value
                 yield block
 
-    def _blocks_of(self, text: str, kept: Sequence[Span] = ()) -> Iterator[Block]:
+    def _plain_blocks(self) -> Iterator[Block]:
+        text, position = self._source.text, 0
+        for start, end in () if self._source.prefix else message_ranges(text, self._settings):
+            yield from self._blocks_of(text[position:start], shift=position)
+            message, views, sentences = read_message(text[start:end], self._settings.config), "", list[Sentence]()
+            for view in message.views():
+                own = [replace(each, start=each.start + len(views)) for each in self._sentences(view)]
+                message.sentence_counts.append(len(own))
+                views, sentences = views + view, sentences + own
+            yield replace(self._block(start, views, sentences), message=message)
+            position = end
+        yield from self._blocks_of(text[position:], shift=position)
+
+    def _blocks_of(self, text: str, kept: Sequence[Span] = (), shift: int = 0) -> Iterator[Block]:
         end = 0
 
         def weigh(sentence: Sentence) -> int:
@@ -139,7 +156,7 @@ class Text:
             covered = text[start : last.start + len(last.text)]
             for sentence in sentences:
                 sentence.start -= start
-            yield self._block(start, covered, sentences)
+            yield self._block(shift + start, covered, sentences)
 
     def _block(self, start: int, text: str, sentences: list[Sentence]) -> Block:
         n_best, aligned = self.outline.n_best, self.outline.visible is not None

@@ -1,0 +1,1 @@
+"""Software's message catalogues. Their entries depend on the target, and on what is translated already."""
