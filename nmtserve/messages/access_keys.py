@@ -1,5 +1,7 @@
 """The marker before the letter that opens a menu item: Save _As, Open &recent."""
 
+from string import ascii_letters
+
 import regex
 
 from nmtserve.messages.placeholders import PLACEHOLDER
@@ -28,13 +30,17 @@ def without_key(found: regex.Match[str]) -> str:
 
 
 def with_key(text: str, marker: str, key: str) -> str:
-    """On the same letter if the translation has it, and best where a word starts."""
+    """On the same letter if the translation has it, and best where a word starts. Not every keyboard has an Ö."""
     words = [*WORD.finditer(text)]
     if not words or TYPED_BY_SOUND.search(text):
         end = ending.start() if (ending := ENDING.match(text)) else len(text)
         return f"{text[:end]}({marker}{key.upper()}){text[end:]}"
     _, _, place = min(
-        (text[place].lower() != key.lower(), (not text[place].isalpha(), place > word.start()), place)
+        (
+            text[place].lower() != key.lower(),
+            (text[place] not in ascii_letters, not text[place].isalpha(), place > word.start()),
+            place,
+        )
         for word in words
         for place in range(*word.span())
     )

@@ -58,6 +58,11 @@ def test_unnumbered_placeholders(flag, translator, expected):
     assert result.endswith(expected) and ("# nmtserve: altered" in result) == (flag == "python")
 
 
+def test_po_without_a_header_gets_a_new_first_entry():
+    result = run('msgid "a"\nmsgstr ""\nmsgid "b"\nmsgstr ""', "po", 'msgid "b"\nmsgstr "mine"')
+    assert result.split("\n\n")[1:] == ['#, fuzzy\nmsgid "a"\nmsgstr "A"', 'msgid "b"\nmsgstr "mine"']
+
+
 def test_a_catalogue_shows_its_access_keys():
     texts = ["_Open", "Pr_eferences", "Bad user_id"]
     assert json.loads(run(json.dumps(texts), "json", translator=lambda xml: "x " + xml)) == [
@@ -123,6 +128,10 @@ def test_json_gets_the_targets_plural_keys():
     result = json.loads(run(SAMPLES["en.json"][1], "json", target="ro"))
     assert [*result] == ["menu", "item_one", "item_few", "item_other", "gender_other", "size"]
     assert result["item_few"] == "{{count}} HOUSES" and "$t(menu.name)" in result["menu"]["open"]
+
+
+def test_of_a_key_that_comes_twice_the_last_counts():
+    assert run('{"a": "x", "b": "y", "a": "z", "c": "w"}', "json") == '{"a": "Z", "b": "Y", "c": "W"}'
 
 
 def test_arb_translates_a_recorded_change():

@@ -58,7 +58,8 @@ def read_gettext(catalogue: Catalogue, data: bytes, existing: bytes | None) -> N
     if edits or not existing:
         old = present.get(HEADER)
         start, end = (old.start, old.end) if old else (first, first)
-        edits.insert(0, Edit(start, end, [file.header(old), b"" if old else 2 * file.newline]))
+        edits.insert(0, Edit(start, end, [file.header(old)]))
+        edits += [] if old else [Edit(first, first, [2 * file.newline])]
     catalogue.pieces = spliced(base, edits)
 
 

@@ -70,7 +70,7 @@ class Reader:
         for key, own in self._members(value).items():
             start = ends.pop(id(own.value), None)
             gap = self._data[start : own.value.head] if start else separator
-            is_plain = not gap.strip(b", \t\r\n")  # a key that came twice lies between them
+            is_plain = gap.strip() == b","  # it is not beside a key that comes twice
             pieces += self._indented(gap if is_plain else separator), *self._member(key, own, value, path)
         opening = (
             self._data[value.start : value.start + 1]
