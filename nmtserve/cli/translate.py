@@ -120,6 +120,7 @@ def translate_catalogue(job: "Job", path: Path, output: Path, file_format: str, 
     existing = read(output) if output != STANDARD and output.is_file() else None
     renews = overwrite and existing is not None and path != STANDARD and output.samefile(path)
     if (merged := job.catalogue(read(path), None if overwrite else existing, file_format, renews, label)) != existing:
+        output.parent.mkdir(parents=True, exist_ok=True)  # such as a new language's
         with whole_or_nothing(output) as out:
             out.write(merged)
 

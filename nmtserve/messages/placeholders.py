@@ -7,12 +7,12 @@ from itertools import count
 # An element of an XML catalogue stands in its message as one of these noncharacters, and a character for its number.
 WHOLE, WHOLE_END, OPENS, CLOSES = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3"
 CONVERSION = r"[-+#0']{0,4}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:<PRI\w{1,12}>|(?:hh?|ll?|[Ljzt])?[@A-Za-z])"
-PRINTF = rf"%(?:\d{{1,2}}\$|\(\w{{1,60}}\))?{CONVERSION}"
+PRINTF = rf"%(?:\d{{1,2}}\$|\(\w{{1,60}}\)|<(?!PRI)\w{{1,60}}>)?{CONVERSION}"
 BRACES = r"[$%]?\{(?:[^{}]|\{[^{}]{0,200}\}){0,300}\}"
 REFERENCE = r"\$t\((?:[^()]|\([^()]{0,100}\)){1,300}\)|@(?:\.\w{1,20})?:(?:[\w-]+(?:\.[\w-]+)*|\([\w.-]+\))"
 PLACEHOLDER = re.compile(
     rf"{WHOLE}[^{WHOLE_END}]*{WHOLE_END}|%%|%#@\w{{1,60}}@|%[A-Z][A-Z_]{{2,60}}%|{BRACES}|{REFERENCE}"
-    rf"|%L\d\d?|(?<!\d){PRINTF}|(?<=\d)%[sd]\b|%\d\d?|\$\w{{1,60}}\$"
+    rf"|%L\d\d?|(?<!\d){PRINTF}|(?<=\d)%[sd]\b|%\d\d?|\$\w{{1,60}}\$|\$\d(?![.,]?\d)"
 )
 UNNUMBERED = re.compile(rf"(?:{WHOLE}.)?(?:%(?![mn]){CONVERSION}|\{{(?::[^{{}}]*)?\}}){WHOLE_END}?")
 INTEGER = re.compile(rf"(?:{WHOLE}.)?%[^A-Za-z<]*(?:\(\w+\))?(?:'?[hljz]*[diu]|L?n|<PRI[diu]\w+>){WHOLE_END}?")

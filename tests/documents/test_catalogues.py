@@ -63,6 +63,13 @@ def test_po_without_a_header_gets_a_new_first_entry():
     assert result.split("\n\n")[1:] == ['#, fuzzy\nmsgid "a"\nmsgstr "A"', 'msgid "b"\nmsgstr "mine"']
 
 
+@pytest.mark.parametrize(
+    "kept", ["https://example.org/{id}?tab=general", "\x1b[32m", "$t(a.b)", "@:a.b", "{{- a}}", "%<n>d"]
+)
+def test_what_a_program_reads_stays(kept):
+    assert json.loads(run(json.dumps([f"see {kept} now"]), "json")) == [f"SEE {kept} NOW"]
+
+
 def test_a_catalogue_shows_its_access_keys():
     texts = ["_Open", "Pr_eferences", "Bad user_id"]
     assert json.loads(run(json.dumps(texts), "json", translator=lambda xml: "x " + xml)) == [

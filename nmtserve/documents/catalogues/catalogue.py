@@ -86,7 +86,7 @@ class Catalogue:
     def segments(self) -> list[Segment]:
         languages = self.source or "en", self.target
         return [
-            Segment(text, "xml", entry.place)
+            Segment(text, "xml" if "<" in text or "&" in text else "text", entry.place)  # which is quicker
             for entry in self.entries
             for message in entry.messages
             for text in message.prepare(languages, self.markers.marker_of(message.source))

@@ -9,12 +9,24 @@ from nmtserve.documents.inline import NOT_IN_XML, Code, Inline, Piece, flattened
 from nmtserve.messages.branches import QUOTES_SYNTAX, Branch, branches_of
 from nmtserve.messages.icu import HEAD
 from nmtserve.messages.phrase import Count, read_phrase
-from nmtserve.messages.placeholders import CLOSES, OPENS, PLACEHOLDER, UNNUMBERED, numbered, replaced, unnumbered_in
+from nmtserve.messages.placeholders import (
+    CLOSES,
+    OPENS,
+    PLACEHOLDER,
+    UNNUMBERED,
+    WHOLE,
+    numbered,
+    replaced,
+    unnumbered_in,
+)
 
 Results = Mapping[str, Hypothesis]  # by a segment's text
 
+# A code inside one of these would keep the server from knowing it.
+ADDRESS = rf"\b[a-z]{{2,15}}://[^\s<>\"'(){WHOLE}-{CLOSES}\u2e80-\uffef]*(?<![.,;:!?])"
+COLOUR = r"\x1b\[[0-9;]{0,40}[A-Za-z]"
 CODE = re.compile(
-    rf"(?P<whole>{PLACEHOLDER.pattern}|{NOT_IN_XML.pattern})|{OPENS}(?P<opens>.)|{CLOSES}(?P<closes>.)"
+    rf"(?P<whole>{ADDRESS}|{COLOUR}|{PLACEHOLDER.pattern}|{NOT_IN_XML.pattern})|{OPENS}(?P<opens>.)|{CLOSES}(?P<closes>.)"
     r"|<(?P<slash>/?)(?P<tag>\w[\w:.-]{0,60})(?:\s[^<>]{0,500})?(?<!/)>|\r"
 )
 PAIRED = re.compile(r"</(\w[\w:.-]*)>")
