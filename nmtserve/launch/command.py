@@ -50,7 +50,7 @@ def prepare(options: TritonOptions, scratch: Path) -> tuple[list[str], dict[str,
         libraries = [sysconfig.get_config_var("LIBDIR"), environment.get("LD_LIBRARY_PATH")]
         environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
     command += [
-        f"--model-repository={ascii_path(options.repository, scratch)}",
+        f"--model-repository={ascii_path(options.repository.absolute(), scratch)}",
         "--model-control-mode=explicit",
         "--disable-auto-complete-config",  # it starts each model process twice
         "--strict-readiness=false",

@@ -55,6 +55,7 @@ def supervise(options: TritonOptions) -> None:
 def start(command: list[str], environment: dict[str, str], options: TritonOptions) -> subprocess.Popen[bytes]:
     how: dict[str, Any] = {
         "env": environment,
+        "cwd": "/",  # a model process crashes in a folder whose name is not ASCII
         "stdin": subprocess.DEVNULL,
         "stdout": subprocess.PIPE if options.embedded else None,
         "stderr": subprocess.STDOUT,

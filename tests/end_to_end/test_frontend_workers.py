@@ -50,7 +50,8 @@ def test_each_process_serves_and_knows_what_the_other_has_done(own):
         assert reloaded.result().ok
     with paused(own.process):
         assert own.translates()
-    assert 'nmtserve_requests_total{route="POST /translate",status="200"} 3.0' in own.get("/metrics").text
+    # A request is counted after its reply has left.
+    wait_for(lambda: 'nmtserve_requests_total{route="POST /translate",status="200"} 3.0' in own.get("/metrics").text)
 
     second.kill()
     wait_for(lambda: follower(own) not in (None, second))
