@@ -7,12 +7,9 @@ import asyncio
 import io
 import itertools
 import json
-import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
-import aiohttp
 import click
 from tabulate import tabulate
 
@@ -20,7 +17,7 @@ from benchmarks import contestants
 from benchmarks.benchmark import wait_until_ready
 from benchmarks.contestants import Arena, Running
 from benchmarks.memory import Memory
-from nmtserve.models.starter import ensure_starter
+from benchmarks.starter_arena import starter_arena
 
 SIZES = 200_000, 2_000_000
 HTML = {"format": "html"}
@@ -61,10 +58,9 @@ PATTERNS: dict[str, tuple[str, dict[str, Any]]] = {
 @click.command(help=__doc__)
 @click.option("--only", type=click.Choice([*PATTERNS]), multiple=True, help="Run just these. May be repeated.")
 def main(only: tuple[str, ...]) -> None:
-    async def run(scratch: Path) -> list[list[Any]]:
+    async def run() -> list[list[Any]]:
         rows = []
-        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout()) as session:
-            arena = Arena(scratch / "models", "de", scratch, session)
+        async with starter_arena() as arena:
             for name in only or PATTERNS:
                 async with contestants.nmtserve(arena, "rest") as server:
                     await wait_until_ready(server, arena)
@@ -73,9 +69,7 @@ def main(only: tuple[str, ...]) -> None:
                 click.echo(rows[-1], err=True)
         return rows
 
-    with tempfile.TemporaryDirectory() as scratch:
-        ensure_starter(Path(scratch, "models"))
-        rows = asyncio.run(run(Path(scratch)))
+    rows = asyncio.run(run())
     headers = ["", "200 kB, s", "2 MB, s", "Slowest small request, s", "Memory, MB", "Status"]
     click.echo(tabulate(rows, headers, "github", floatfmt=".1f", intfmt=","))
 

@@ -7,14 +7,12 @@ import asyncio
 import itertools
 import json
 import sys
-import tempfile
 import textwrap
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import aiohttp
 import click
 import docx
 from babel.messages import Catalog, pofile
@@ -25,7 +23,7 @@ from benchmarks.benchmark import wait_until_ready
 from benchmarks.contestants import Arena
 from benchmarks.files import EXISTING, read_lines
 from benchmarks.memory import Memory
-from nmtserve.models.starter import ensure_starter
+from benchmarks.starter_arena import starter_arena
 
 SENTENCES_PER_PAGE, SENTENCES_PER_HOUR = 20, 400
 SENTENCES_PER_PARAGRAPH = 4
@@ -105,22 +103,19 @@ def main(file: Path, only: str) -> None:
     endless = (opening + line for opening in openings for line in lines)
     sentences = list(itertools.islice(endless, max(count for count, _, _ in CASES.values())))
 
-    async def run(scratch: Path) -> list[list[Any]]:
+    async def run() -> list[list[Any]]:
         rows = []
-        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout()) as session:
-            arena = Arena(scratch / "models", "de", scratch, session)
+        async with starter_arena() as arena:
             for name, (count, suffix, write) in CASES.items():
                 if only not in name:
                     continue
-                write(sentences[:count], document := scratch / f"document.{suffix}")
+                write(sentences[:count], document := arena.scratch / f"document.{suffix}")
                 runs = [await measure(arena, sentences[:count], document) for _ in range(2)]
                 bulk, seconds, memory = map(min, zip(*runs, strict=True))
                 rows.append([name, count, bulk, seconds, f"{bulk / seconds:.0%}", round(memory)])
         return rows
 
-    with tempfile.TemporaryDirectory() as scratch:
-        ensure_starter(Path(scratch, "models"))
-        rows = asyncio.run(run(Path(scratch)))
+    rows = asyncio.run(run())
     headers = ["", "Sentences", "One request, s", "Document, s", "Of bulk speed", "The command's memory, MB"]
     click.echo(tabulate(rows, headers, "github", floatfmt=".1f", intfmt=","))
 
