@@ -37,6 +37,15 @@ def is_alive(process):
     return False
 
 
+def children_running(parent, words):
+    """A process that is starting or ending has no command line, or is gone when asked for it."""
+    found = []
+    for child in parent.children():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found += [child] * (words in " ".join(child.cmdline()))
+    return found
+
+
 def sentences(count, start=0):
     """Distinct, so that no cache answers them."""
     return [f"The train to the old town leaves from platform {n} in the evening." for n in range(start, start + count)]

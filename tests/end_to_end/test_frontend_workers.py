@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.servers import Server, is_alive, sentences, wait_for
+from tests.servers import Server, children_running, is_alive, sentences, wait_for
 
 
 @pytest.fixture
@@ -16,9 +16,7 @@ def own(starter_repository, tmp_path):
 
 
 def follower(server):
-    return next(
-        (child for child in server.process.children() if is_alive(child) and "follow" in child.cmdline()[-1]), None
-    )
+    return next(iter(children_running(server.process, "import follow")), None)
 
 
 @contextmanager

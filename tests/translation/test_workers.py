@@ -10,7 +10,7 @@ from nmtserve.translation.tools import Asked
 from nmtserve.translation.translator import Translator
 from nmtserve.translation.workers.pool import Pool
 from nmtserve.translation.workers.process import WorkerFailed
-from tests.servers import sentences
+from tests.servers import children_running, sentences
 
 HTML = Asked((b'{"format": "html", "n_best": 2}',))
 SOURCES = [
@@ -34,7 +34,7 @@ def offloaded(starter_weights, tmp_path):
 
 
 def workers():
-    return {child for child in psutil.Process().children() if "workers.process" in " ".join(child.cmdline())}
+    return set(children_running(psutil.Process(), "workers.process"))
 
 
 def test_workers_give_what_the_event_loop_gives(translator, offloaded, run):
