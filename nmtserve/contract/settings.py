@@ -10,6 +10,7 @@ STARTER = "t5-small"  # the default model, where a repository has it
 
 Name = Annotated[str, Meta(min_length=1, max_length=128)]
 Term = Annotated[str, Meta(max_length=limits.GLOSSARY_TERM_LENGTH, pattern=r"\S")]
+Tags = Annotated[tuple[Name, ...], Meta(max_length=256)]
 Format = Literal["text", "html", "xml", "markdown"]
 Mode = Literal["default", "alternatives"]
 
@@ -30,7 +31,10 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     split_sentences: bool = True
     split_lines: bool | None = None  # whether a line break ends a sentence; unless set, that depends
     format: Format = "text"
-    ignore_tags: Annotated[tuple[Name, ...], Meta(max_length=256)] = ()
+    ignore_tags: Tags = ()
+    splitting_tags: Tags = ()
+    non_splitting_tags: Tags = ()
+    outline_detection: bool = True  # without it, XML's elements are inline unless they are splitting tags
     accelerator: Literal["_", "&"] | None = None  # marks a menu's access key in plain text
     glossary: Annotated[dict[Term, Term], Meta(max_length=limits.GLOSSARY_TERMS)] = {}
 

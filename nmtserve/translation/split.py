@@ -103,7 +103,7 @@ class Text:
             if config.format == "markdown":
                 self._page = Markdown(source.text)
             else:
-                self._page = Page(source.text, xml=config.format == "xml", ignore_tags=config.ignore_tags)
+                self._page = Page(source.text, config)
         visible = (self._page.visible if self._page else source.text) if align and config.align else None
         self.outline = Outline(
             source.text, visible, config.n_best or (DEFAULT_ALTERNATIVES if source.alternatives else 1)

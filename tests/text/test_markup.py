@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.settings import Settings
 from nmtserve.text.markup.page import Page
 from nmtserve.text.markup.projection import put_markup_back
 from nmtserve.text.words import WORD, Word, join
@@ -13,7 +14,11 @@ from tests.samples import TAG, markup
 
 
 def passages(source, xml=False, **options):
-    return [passage.text for passage in Page(source, xml=xml, **options).passages() if passage.text.strip()]
+    return [
+        passage.text
+        for passage in Page(source, Settings(format="xml" if xml else "html", **options)).passages()
+        if passage.text.strip()
+    ]
 
 
 @pytest.mark.parametrize(
@@ -48,9 +53,29 @@ def test_adjacent_xml_elements_are_one_sentence_where_it_runs_on():
     ]
 
 
+@pytest.mark.parametrize(
+    ("source", "options", "expected"),
+    [
+        ("One <s>two</s> three", {"splitting_tags": ["s"]}, ["One ", "two", " three"]),
+        ("One<s/>Two", {"splitting_tags": ["s"]}, ["One", "Two"]),
+        ("<d><par>We met </par><par>Ann.</par></d>", {}, ["We met ", "Ann."]),
+        ("<d><par>We met </par><par>Ann.</par></d>", {"non_splitting_tags": ["par"]}, ["We met Ann."]),
+        ("<d><p>We met </p>  <p>Ann.</p><h>Hi</h></d>", {"non_splitting_tags": ["p"]}, ["We met   Ann.", "Hi"]),
+        ("<p>We met </p><q>Ann.</q>", {"outline_detection": False}, ["We met Ann."]),
+        ("<t>Hi </t><p>We <q>met</q></p>", {"outline_detection": False, "splitting_tags": ["t"]}, ["Hi ", "We met"]),
+    ],
+)
+def test_named_tags_decide_where_xml_splits(source, options, expected):
+    assert passages(source, xml=True, **options) == expected
+
+
+def test_named_tags_decide_where_html_splits():
+    assert passages("a <B>b</B> c<br>d", splitting_tags=["b"], non_splitting_tags=["BR"]) == ["a ", "b", " c\ufffcd"]
+
+
 def projected(source, *words):
     """Each word is its gap and text, and then the source words that it translates."""
-    page = Page(source, xml=False)
+    page = Page(source, Settings(format="html"))
     [passage] = page.passages()
     places = [[((at := passage.text.index(own)), at + len(own)) for own in sources] for _, *sources in words]
     return join(
@@ -88,7 +113,7 @@ def test_tags_keep_their_own_characters_and_never_lose_their_words(source, words
     ],
 )
 def test_formulas_and_footnotes_are_kept_from_the_model(source, kept):
-    [passage] = Page(source, xml=False).passages()
+    [passage] = Page(source, Settings(format="html")).passages()
     assert [passage.text[start:end] for start, end, _ in passage.kept] == kept
 
 
@@ -97,7 +122,7 @@ def test_formulas_and_footnotes_are_kept_from_the_model(source, kept):
 )
 def test_ill_formed_xml_is_refused_with_its_position(source, position):
     with pytest.raises(InvalidInput, match=position):
-        Page(source, xml=True)
+        Page(source, Settings(format="xml"))
 
 
 def test_entities_are_not_expanded():
@@ -113,7 +138,7 @@ def test_nesting_is_limited():
 
 @given(markup, st.randoms(), st.booleans(), st.integers(2, 200))
 def test_tags_come_back_once_and_nested_whatever_the_word_order(source, random, xml, longest):
-    page, result, position = Page(source, xml=xml), "", 0
+    page, result, position = Page(source, Settings(format="xml" if xml else "html")), "", 0
     pieces = [
         piece
         for whole in page.passages()

@@ -1,5 +1,6 @@
 import pytest
 
+from nmtserve.contract.settings import Settings
 from nmtserve.text.markup.page import Page
 from tests.samples import check_alignment
 
@@ -27,7 +28,13 @@ def test_which_attributes():
         '<input type=submit value=d><input value=no placeholder=e><textarea placeholder="f"></textarea>'
         '<p translate=no><img alt=no></p><code title="no"></code>'
     )
-    assert sorted(value.text for value in Page(source, xml=False).values()) == ["a", "b & c", "d", "e", "f"]
+    assert sorted(value.text for value in Page(source, Settings(format="html")).values()) == [
+        "a",
+        "b & c",
+        "d",
+        "e",
+        "f",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -39,4 +46,4 @@ def test_which_attributes():
     ],
 )
 def test_the_root_names_the_target_language(root, language, expected):
-    assert Page(f"<!doctype html>{root}", xml=False).edits(language) == [((15, 15 + len(root)), expected)]
+    assert Page(f"<!doctype html>{root}", Settings(format="html")).edits(language) == [((15, 15 + len(root)), expected)]

@@ -1,10 +1,11 @@
 """Decides which parts of HTML or XML are running text, and which are left alone."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import regex
 
+from nmtserve.contract.settings import Settings
 from nmtserve.text.markup.attributes import attributes_of, readable_values, value_of, with_language
 from nmtserve.text.markup.passage import Passage, read_passage
 from nmtserve.text.markup.tree import CDATA, INLINE, OPAQUE, TEXT, Node, parse
@@ -75,10 +76,16 @@ RUNS_ON = regex.compile(r"(?: |\S )\p{Ll}")
 
 
 class Page:
-    def __init__(self, source: str, *, xml: bool, ignore_tags: Collection[str] = ()) -> None:
+    def __init__(self, source: str, settings: Settings) -> None:
         self.source = source
-        self._xml = xml
-        self._ignored = {*ignore_tags} if xml else {*map(str.lower, ignore_tags)}
+        self._xml = xml = settings.format == "xml"
+        self._ignored, self._splitting, self._joining = (
+            {*names} if xml else {*map(str.lower, names)}
+            for names in (settings.ignore_tags, settings.splitting_tags, settings.non_splitting_tags)
+        )
+        self._detects_outline = xml and settings.outline_detection
+        blocks = BLOCKS if settings.outline_detection or not xml else frozenset()
+        self._blocks = (blocks - self._joining) | self._splitting
         self._inline: dict[int, bool] = {}
         self._root = parse(source, xml=xml)
         self.visible = blanked_but_for(source, text_ranges(self._root))
@@ -102,10 +109,10 @@ class Page:
         return self._passages(self._root)
 
     def _passages(self, parent: Node) -> Iterator[Passage]:
-        mixed = not self._xml or self._is_running_text(parent.children)
+        mixed = not self._detects_outline or self._is_running_text(parent.children)
         run: list[Node] = []
         for child in parent.children:
-            inline = child.name == TEXT or (mixed and self._is_inline(child))
+            inline = child.name == TEXT or ((mixed or child.name in self._joining) and self._is_inline(child))
             if run and (not inline or self._starts_next_item(run, child)):
                 yield read_passage(self.source, run, self._is_embedded)
                 run = []
@@ -130,15 +137,17 @@ class Page:
 
     def _is_inline(self, node: Node) -> bool:
         if id(node) not in self._inline:
-            inline = node.name not in BLOCKS and node.name != CDATA
+            inline = node.name not in self._blocks and node.name != CDATA
             if inline and not self._left_alone(node):
                 for child in node.children:  # a loop, as all() would double the depth of the recursion
                     inline = inline and self._is_inline(child)
-            self._inline[id(node)] = inline or (node.name in self._ignored and node.name not in BLOCKS)
+            self._inline[id(node)] = inline or (node.name in self._ignored and node.name not in self._blocks)
         return self._inline[id(node)]
 
     def _starts_next_item(self, run: list[Node], node: Node) -> bool:
         last = run[-1]
+        if node.name in self._joining:
+            return False
         if last.name == TEXT:
             spaced = len(run) > 1 and self._content(last).isspace()
             return spaced and node.name in CONTROLS and run[-2].name in CONTROLS
@@ -167,7 +176,8 @@ class Page:
         return self.source[node.content_start : node.content_end]
 
     def _is_embedded(self, node: Node) -> bool:
-        return self._left_alone(node) or (self._xml and not node.children)  # such as XLIFF's <x id="1"/>
+        # Such as XLIFF's <x id="1"/>, or a <br> that is not to split.
+        return self._left_alone(node) or (not node.children and (self._xml or node.name in BLOCKS))
 
 
 def blanked_but_for(source: str, ranges: Iterable[Range]) -> str:
