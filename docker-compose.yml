@@ -50,7 +50,9 @@ services:
       NMTSERVE_TRITON_URL: http://triton:8000
       NMTSERVE_API_KEYS: ${NMTSERVE_API_KEYS:-}
       NMTSERVE_DEFAULT_MODEL: ${NMTSERVE_DEFAULT_MODEL:-}
-    volumes: [keys:/keys:ro]
+      NMTSERVE_DATABASE_URL: ${NMTSERVE_DATABASE_URL:-sqlite:////store/store.db}
+      NMTSERVE_PUBLIC_HOST: ${NMTSERVE_PUBLIC_HOST:-}
+    volumes: [keys:/keys:ro, store:/store]
     ports: [127.0.0.1:5000:5000]
     init: true
     restart: unless-stopped
@@ -65,3 +67,4 @@ services:
 volumes:
   models:
   keys:
+  store:

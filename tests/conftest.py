@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+from pathlib import Path
 
 import hypothesis
 import pytest
@@ -47,9 +49,18 @@ def program():
     """Finds a program that only some tests need. CI has them all, and must not skip."""
 
     def find(name):
-        if not (path := shutil.which(name)) and not os.environ.get("CI"):
+        folders = os.environ["PATH"], "/usr/sbin", *map(str, Path("/usr/lib/postgresql").glob("*/bin"))
+        if not (path := shutil.which(name, path=":".join(folders))) and not os.environ.get("CI"):
             pytest.skip(f"{name} is not installed")
         assert path, f"{name} is not installed"
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def deepl_node(program, tmp_path_factory):
+    """A folder with DeepL's client for Node."""
+    folder = tmp_path_factory.mktemp("node")
+    subprocess.run([program("npm"), "install", "--silent", "--prefix", folder, "deepl-node"], check=True)
+    return folder

@@ -60,7 +60,8 @@ class Process:
     def __init__(self, arguments, log, environment=None):
         self.log_file = log
         with log.open("ab") as output:
-            environment = CLEAN_ENVIRONMENT | (environment or {})
+            store = {"NMTSERVE_DATABASE_URL": f"sqlite:///{log}.db"}
+            environment = CLEAN_ENVIRONMENT | store | (environment or {})
             self.process = psutil.Popen(
                 [*NMTSERVE, *arguments], stdout=output, stderr=subprocess.STDOUT, env=environment
             )

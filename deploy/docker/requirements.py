@@ -12,6 +12,7 @@ LEFT_OUT = {
     "triton": {
         *("nvidia-pytriton", "huggingface-hub", "safetensors"),
         *("aiohttp", "prometheus-client", "python-multipart", "sanic", "swagger-ui-py"),
+        *("alembic", "psycopg", "sqlalchemy"),
     },
 }
 

@@ -1,4 +1,4 @@
-"""Who may translate, and who may load and unload."""
+"""Who may translate, who may see what is stored, and who may load and unload."""
 
 import hmac
 from collections.abc import Iterable
@@ -12,6 +12,7 @@ from nmtserve.contract.errors import Forbidden, Unauthorized
 from nmtserve_frontend.options import FrontendOptions
 
 KEY_SCHEMES = ("bearer", "deepl-auth-key")
+PRIVATE_DOMAINS = (".localhost", ".local", ".internal", ".home.arpa", ".lan", ".svc")
 
 
 class MissingKey(Unauthorized):
@@ -26,6 +27,7 @@ def require_user(request: Request, key_parameter: str | None = None) -> None:
         raise MissingKey("This server needs an API key.")
     if not is_one_of(key, (*options.api_keys, options.admin_key)):
         raise Unauthorized("The API key is not valid.")
+    request.ctx.key = key
     request.ctx.owner = hmac.new((options.triton_secret or "").encode(), key.encode(), "sha256").hexdigest()
 
 
@@ -34,10 +36,30 @@ def owner_of(request: Request) -> str:
     return str(request.ctx.owner) if request.app.ctx.options.api_keys else ""
 
 
+async def store_owner(request: Request) -> str:
+    """Likewise, but the same for every frontend and after a restart."""
+    owner: str = await request.app.ctx.database.owner(request.ctx.key if request.app.ctx.options.api_keys else "")
+    return owner
+
+
+async def glossary_owner(request: Request) -> str:
+    """Without keys, a page could list the glossaries by pointing its own domain at this server."""
+    options: FrontendOptions = request.app.ctx.options
+    require_own_origin(request)
+    if not (options.api_keys or is_private(name := host_name(request)) or name in options.store.public_hosts):
+        raise Forbidden(f"Without API keys, glossaries are served at {name} only if --public-host names it.")
+    return await store_owner(request)
+
+
+def require_own_origin(request: Request) -> None:
+    # A proxy may hide our origin. No other can send that header, as no preflight allows it.
+    if is_cross_origin(request) and "x-requested-with" not in request.headers:
+        raise Forbidden("A web page from another origin may not use what is stored here.")
+
+
 def require_admin(request: Request) -> None:
     options: FrontendOptions = request.app.ctx.options
-    host, origin = request.headers.get("host", ""), request.headers.get("origin")
-    if origin is not None and origin.partition("://")[2] != host:
+    if is_cross_origin(request):
         raise Forbidden("A web page from another origin may not load or unload models.")
     if options.admin_key:
         if not (key := header_key(request)):
@@ -45,7 +67,7 @@ def require_admin(request: Request) -> None:
         if not is_one_of(key, [options.admin_key]):
             raise Forbidden("That is not the admin key.")
     # Keys show that others reach this server, perhaps through a proxy. The Host check stops DNS rebinding.
-    elif options.api_keys or not is_loopback(options.address) or not names_this_machine(host):
+    elif options.api_keys or not is_loopback(options.address) or not names_this_machine(host_name(request)):
         raise Forbidden("Loading and unloading models needs an admin key here. Set NMTSERVE_ADMIN_KEY on the server.")
 
 
@@ -59,9 +81,26 @@ def is_one_of(key: str, valid: Iterable[str | None]) -> bool:
     return any(hmac.compare_digest(given, other.encode()) for other in valid if other)
 
 
-def names_this_machine(host_header: str) -> bool:
+def is_cross_origin(request: Request) -> bool:
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("host", "")
+
+
+def host_name(request: Request) -> str:
     with suppress(ValueError):
-        name = urlsplit(f"//{host_header}").hostname or ""
+        return (urlsplit(f"//{request.headers.get('host', '')}").hostname or "").removesuffix(".")
+    return ""
+
+
+def is_private(name: str) -> bool:
+    """An address, or a name that nobody can register."""
+    with suppress(ValueError):
+        return bool(ip_address(name))
+    return "." not in name or name.endswith(PRIVATE_DOMAINS)
+
+
+def names_this_machine(name: str) -> bool:
+    with suppress(ValueError):
         return name == "localhost" or is_loopback(name)
     return False
 

@@ -1,7 +1,9 @@
 """Puts the routes together, and gives every error the shape that its client expects."""
 
 import logging
+from collections import Counter
 from functools import cache, partial
+from itertools import chain
 from typing import Any
 
 from sanic import HTTPResponse, Request, Sanic, SanicException
@@ -15,7 +17,9 @@ from nmtserve_frontend.api.route import ErrorShape, Route
 from nmtserve_frontend.api.wire import reply
 from nmtserve_frontend.cluster.cluster import Cluster, Management
 from nmtserve_frontend.core.service import Service
+from nmtserve_frontend.jobs.runner import Runner
 from nmtserve_frontend.options import FrontendOptions
+from nmtserve_frontend.store.database import Database
 
 logger = logging.getLogger("nmtserve")
 
@@ -25,7 +29,7 @@ SECTIONS = {
     "LibreTranslate": libretranslate.ROUTES,
     "DeepL": deepl.ROUTES,
 }
-ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
+ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}, 503: {"Retry-After": "2"}}
 CORS_HEADERS = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "Authorization, Content-Type"}
 
 
@@ -40,12 +44,16 @@ def create_app(options: FrontendOptions, cluster: Cluster, manager: Management) 
     )
     app.ctx.options, app.ctx.management = options, manager
     app.ctx.service = Service(cluster, options.default_model)
-    app.ctx.routes = {route.path: route for routes in SECTIONS.values() for route in routes}
+    app.ctx.database = Database(options.store.url)
+    app.ctx.runner = Runner(app.ctx.service, app.ctx.database, options.store.document_seconds)
+    app.ctx.uploading = Counter[str]()
     app.ctx.document = cache(partial(openapi.document, SECTIONS))
-    for path, route in app.ctx.routes.items():
-        app.add_route(route.handler, path, route.methods.split(), name=path, unquote=True, ctx_path=path)
+    app.ctx.routes = {f"{route.methods} {route.path}": route for route in chain(*SECTIONS.values())}
+    for name, route in app.ctx.routes.items():
+        path, methods = route.path, route.methods.split()
+        app.add_route(route.handler, path, methods, name=name, stream=route.uploads, unquote=True, ctx_name=name)
         if route.cors:
-            app.add_route(preflight, path, ["OPTIONS"], name=f"preflight {path}", ctx_path=path)
+            app.add_route(preflight, path, ["OPTIONS"], name=f"preflight {path}", ctx_name=name)
     app.on_request(watch_for_disconnect)
     app.on_response(add_headers)
     app.error_handler.add(Exception, error_reply)
@@ -54,7 +62,7 @@ def create_app(options: FrontendOptions, cluster: Cluster, manager: Management) 
 
 
 def route_of(request: Request) -> Route | None:
-    return request.app.ctx.routes[request.route.ctx.path] if request.route else None
+    return request.app.ctx.routes[request.route.ctx.name] if request.route else None
 
 
 def watch_for_disconnect(request: Request) -> None:

@@ -51,10 +51,11 @@ async def end(request: Request, response: HTTPResponse) -> None:
     response.headers["X-Request-ID"] = request.ctx.id
     status = CLIENT_LEFT if request.conn_info and request.conn_info.lost else response.status
     seconds = time.perf_counter() - request.ctx.started
-    route = f"{request.method} {request.route.ctx.path}" if request.route else "unknown"
+    route = f"{request.method} {request.route.ctx.name.split()[-1]}" if request.route else "unknown"
     REQUESTS.labels(route, status).inc()
     LATENCY.labels(route).observe(seconds)
-    logger.info("%s %d %.0f ms %d bytes id=%s", route, status, 1000 * seconds, len(request.body), request.ctx.id)
+    size = getattr(request.ctx, "uploaded", len(request.body))
+    logger.info("%s %d %.0f ms %d bytes id=%s", route, status, 1000 * seconds, size, request.ctx.id)
 
 
 async def metrics(request: Request) -> HTTPResponse:

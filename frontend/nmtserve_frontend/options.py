@@ -2,10 +2,19 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class StoreOptions:
+    url: str
+    most_bytes: int  # for each API key
+    document_seconds: float  # that a finished document waits for its download
+    public_hosts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class FrontendOptions:
     triton_urls: tuple[str, ...]
     triton_secret: str | None
     address: str  # the IP address that the frontend is bound to
+    store: StoreOptions
     api_keys: tuple[str, ...] = ()
     admin_key: str | None = None
     default_model: str | None = None

@@ -5,40 +5,19 @@ The first process alone watches the Tritons. It tells the others how things stan
 
 import asyncio
 import itertools
-import pickle
 import signal
 import socket
-import sys
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
 
 from nmtserve.contract.errors import NmtserveError
 from nmtserve_frontend.cluster.cluster import Cluster, Management
+from nmtserve_frontend.line import Line
 from nmtserve_frontend.options import FrontendOptions
 
 RESTART_SECONDS = 1
-LENGTH_BYTES = 4
-COMMAND = sys.executable, "-c", "from nmtserve_frontend.server import follow; follow()"
-
-
-class Line:
-    """Pickles, both ways."""
-
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._reader, self._writer = reader, writer
-
-    def send(self, *message: Any) -> None:
-        if not self._writer.is_closing():
-            data = pickle.dumps(message)
-            self._writer.write(len(data).to_bytes(LENGTH_BYTES, "big") + data)
-
-    async def messages(self) -> AsyncIterator[Any]:
-        with suppress(asyncio.IncompleteReadError, ConnectionError):
-            while True:
-                length = int.from_bytes(await self._reader.readexactly(LENGTH_BYTES), "big")
-                yield pickle.loads(await self._reader.readexactly(length))
-        self._writer.close()
+FOLLOW = "from nmtserve_frontend.server import follow; follow()"
 
 
 class Followers:
@@ -69,13 +48,8 @@ class Followers:
 
     async def _keep_one(self, management: Management) -> None:
         while not self._stopping:
-            ours, theirs = socket.socketpair()
-            with theirs:
-                descriptor = self._listener.fileno()
-                process = await asyncio.create_subprocess_exec(
-                    *COMMAND, stdin=theirs.fileno(), pass_fds=[descriptor], cwd="/", start_new_session=True
-                )
-            line = self._lines[process] = Line(*await asyncio.open_unix_connection(sock=ours))
+            process, line = await Line.to_new_process(FOLLOW, descriptor := self._listener.fileno())
+            self._lines[process] = line
             line.send(self._options, descriptor, self._cluster.views)
             async for request in line.messages():
                 self._tasks.add(task := asyncio.create_task(self._change(management, line, *request)))

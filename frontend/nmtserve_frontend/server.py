@@ -6,7 +6,6 @@ import logging
 import resource
 import signal
 import socket
-import sys
 from collections.abc import Coroutine, Iterable
 from typing import Any
 
@@ -16,12 +15,14 @@ from sanic import Sanic
 from nmtserve_frontend.app import create_app
 from nmtserve_frontend.cluster.cluster import Cluster
 from nmtserve_frontend.cluster.manager import Manager
+from nmtserve_frontend.line import Line
 from nmtserve_frontend.options import FrontendOptions
-from nmtserve_frontend.processes import Followers, Leader, Line
+from nmtserve_frontend.processes import Followers, Leader
 from nmtserve_frontend.summary import announce
 
 DRAIN_SECONDS = {signal.SIGTERM: 600.0, signal.SIGINT: 1.0}
 TICK_SECONDS = 0.05
+PARTING_SECONDS = 2
 
 
 def run(options: FrontendOptions, listener: socket.socket) -> signal.Signals:
@@ -42,7 +43,7 @@ def follow() -> None:
     """A further process. Its standard input is its line to the first."""
 
     async def start() -> None:
-        line = Line(*await asyncio.open_unix_connection(sock=socket.socket(fileno=sys.stdin.fileno())))
+        line = await Line.to_parent()
         options, descriptor, views = await anext(messages := line.messages())
         leader = Leader(line, cluster := Cluster(options.triton_secret))
         for url, view in views.items():
@@ -83,7 +84,7 @@ async def serve(
     )
     assert server
     await server.startup()
-    background = [asyncio.create_task(each) for each in work]
+    background = {asyncio.create_task(each) for each in (*work, *app.ctx.runner.loops())}
     await server.start_serving()
 
     received = await signals.get()
@@ -100,7 +101,8 @@ async def serve(
     for connection in [*server.connections]:
         connection.abort()
     await asyncio.sleep(TICK_SECONDS)  # for their work to be called off
-    for task in background:
-        task.cancel()
-    await asyncio.wait(background)
+    while background:  # before Python 3.12, wait_for can swallow a cancellation
+        for task in background:
+            task.cancel()
+        _, background = await asyncio.wait(background, timeout=PARTING_SECONDS)
     return received if signals.empty() else signal.SIGINT

@@ -7,14 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from nmtserve.documents.catalogues.formats import CATALOGUE_READERS
-from nmtserve.documents.formats import format_of
+from nmtserve.documents.formats import ROOT_WITHIN, format_of
 
 # In a folder these are mostly for programs. With --format they are translated like the rest.
 FOR_PROGRAMS = re.compile(
     r"(robots|requirements|cmakelists)\.txt|(package(-lock)?|composer|manifest|.*config.*|.*schema)\.json", re.I
 )
 LOCALE_NAME = re.compile(r"_?locales?|i18n|l10n|lang|translations?|messages|strings|en|[a-z]{2}[-_][A-Z]{2}")
-ROOT_WITHIN = 65_536  # bytes
 FOR_PEOPLE = frozenset(".pdf .doc .ppt .xls .rtf .csv .pages".split())  # worth a word when they are only copied
 
 
@@ -49,7 +48,3 @@ def format_of_file(path: Path) -> str | None:
         return b""
 
     return format_of(path.name, start)
-
-
-def output_name(path: Path) -> Path:
-    return path.with_suffix(".po") if path.suffix.lower() == ".pot" else path

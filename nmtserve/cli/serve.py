@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import platformdirs
 
 from nmtserve.cli.options import model_repository
 from nmtserve.contract.errors import InvalidInput, Unavailable
@@ -46,6 +47,17 @@ admin_key_file = option(
 @option("--triton-url", multiple=True, help="Start no Triton, and use this one. Repeat it for several.")
 @option("--default-model", help="Serves requests that name no model or language. Default: t5-small, else the first.")
 @option("--workers", type=click.IntRange(1), default=1, help="The frontend's processes.")
+@option(
+    "--database-url", help="Of the store: postgresql://… or sqlite:///FILE. Default: ~/.local/share/nmtserve/store.db."
+)
+@option("--store-mb", type=click.IntRange(1), default=4096, help="What each API key may store.")
+@option(
+    "--document-hours",
+    type=click.FloatRange(0, 24 * 365, min_open=True),
+    default=24,
+    help="How long a translated document is kept.",
+)
+@option("--public-host", multiple=True, help="A domain name at which the store is open without API keys.")
 @admin_key_file
 def serve(
     repository: Path,
@@ -54,6 +66,10 @@ def serve(
     triton_url: tuple[str, ...],
     default_model: str | None,
     workers: int,
+    database_url: str | None,
+    store_mb: int,
+    document_hours: float,
+    public_host: tuple[str, ...],
     admin_key_file: Path | None,
     **ports: int,
 ) -> None:
@@ -62,8 +78,10 @@ def serve(
     An empty model repository gets the starter model, t5-small. Set NMTSERVE_API_KEYS (separated by commas) to
     require a key, and NMTSERVE_ADMIN_KEY to load and unload models from other machines.
     """
+    from nmtserve_frontend.store.dialects import file_url, normal_url
+
     admin_key = read_admin_key(admin_key_file)
-    urls = [url for given in triton_url for url in given.split(",") if url]
+    urls, database_url = without_commas(triton_url), normal_url(database_url) if database_url else None
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port, "--port"))
         secret, metrics_url, drain_triton = admin_key, None, None
@@ -81,13 +99,19 @@ def serve(
                 tempfile.TemporaryDirectory(prefix="nmtserve-")
             )
         # Imported only now, so that it overlaps with Triton loading the models.
-        from nmtserve_frontend.options import FrontendOptions
+        from nmtserve_frontend.options import FrontendOptions, StoreOptions
         from nmtserve_frontend.server import run
 
         api_keys = tuple(os.environ.get("NMTSERVE_API_KEYS", "").replace(",", " ").split())
         address = listener.getsockname()[0]
+        store = StoreOptions(
+            database_url or file_url(platformdirs.user_data_path("nmtserve") / "store.db"),
+            store_mb << 20,
+            3600 * document_hours,
+            tuple(map(str.lower, without_commas(public_host))),
+        )
         frontend = FrontendOptions(
-            tuple(urls), secret, address, api_keys, admin_key, default_model, metrics_url, workers
+            tuple(urls), secret, address, store, api_keys, admin_key, default_model, metrics_url, workers
         )
         if run(frontend, listener) == signal.SIGTERM and drain_triton:
             drain_triton()
@@ -123,6 +147,10 @@ def init(repository: Path, admin_key_file: Path | None) -> None:
         admin_key_file.touch(mode=0o600)
         admin_key_file.write_text(secrets.token_urlsafe() + "\n")
     ensure_starter(repository)
+
+
+def without_commas(values: tuple[str, ...]) -> list[str]:
+    return [value for given in values for value in given.split(",") if value]
 
 
 def read_admin_key(file: Path | None) -> str | None:

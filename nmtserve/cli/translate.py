@@ -54,11 +54,11 @@ def translate(
     nmtserve translate site --to fr -o site-fr --glossary terms.csv
     nmtserve translate locales/en.json --to de -o locales/de.json
     """
-    from nmtserve.cli.folders import files_in, output_name
+    from nmtserve.cli.folders import files_in
     from nmtserve.cli.glossary import read_glossary
     from nmtserve.cli.job import Job
     from nmtserve.client import Client
-    from nmtserve.documents.formats import FORMATS, SUFFIXES
+    from nmtserve.documents.formats import FORMATS, SUFFIXES, output_name
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the unfinished output is removed
     if file_format and not (file_format := SUFFIXES.get(file_format.lower())):
@@ -129,7 +129,8 @@ def translate_folder(
     job: "Job", folder: Path, files: list[Path], output: Path, wanted: str | None, overwrite: bool
 ) -> int:
     """Returns how many files failed."""
-    from nmtserve.cli.folders import FOR_PEOPLE, formats_in_folder, output_name
+    from nmtserve.cli.folders import FOR_PEOPLE, formats_in_folder
+    from nmtserve.documents.formats import output_name
 
     translated = copied = failed = 0
     for path, file_format in formats_in_folder(folder, files, wanted):

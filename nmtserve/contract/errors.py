@@ -27,6 +27,14 @@ class TooLarge(NmtserveError):
     status = 413
 
 
+class NoRoom(TooLarge):
+    """In the store."""
+
+
+class TooMany(NmtserveError):
+    status = 429
+
+
 class Unavailable(NmtserveError):
     status = 503
 

@@ -26,6 +26,12 @@ def closest(wanted: str, offered: tuple[str, ...]) -> str | None:
         return None
 
 
+def standard_tag(code: str) -> str:
+    if not (plain_code(code) and code.isascii()):
+        raise InvalidInput(f"{code!r} is not a language code, such as de.")
+    return langcodes.standardize_tag(ALIASES.get(code.lower(), code))
+
+
 def english_name(code: str) -> str:
     return langcodes.get(code).display_name()
 
@@ -43,6 +49,7 @@ def no_such_pair(source: str | None, target: str | None, pairs: Iterable[tuple[s
     return InvalidInput(f"No model translates {asked}. The pairs are: {', '.join(names[:PAIRS_LISTED])}{more}.{advice}")
 
 
+@lru_cache(maxsize=4096)
 def plain_code(code: str) -> str:
     """The language alone, or nothing if there is no such language."""
     code = ALIASES.get(code.lower(), code)

@@ -24,6 +24,13 @@ DOCUMENT_XML_BYTES = 128 * 1024 * 1024  # of the members that can hold text
 DOCUMENT_TAGS = 8_000_000
 DOCUMENT_MEMBERS = 20_000
 DOCUMENT_DEPTH = 128
+UPLOAD_BYTES = 128 * 1024 * 1024
+DICTIONARY_BYTES = 8_000_000  # as JSON
+DICTIONARIES = 1000  # in a stored glossary
+GLOSSARIES_AT_ONCE = 5
+# For each API key.
+STORED_GLOSSARIES = 10_000
+WAITING_JOBS = 1000
 
 
 def check_size(texts: int, characters: int) -> None:

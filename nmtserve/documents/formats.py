@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
+from typing import TypeVar
 
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput, TooLarge
@@ -14,12 +15,14 @@ from nmtserve.documents.office.opendocument import read_opendocument
 from nmtserve.documents.office.powerpoint import read_powerpoint
 from nmtserve.documents.office.word import read_word
 from nmtserve.documents.package import Package
-from nmtserve.documents.plain import read_whole, read_xml
+from nmtserve.documents.plain import read_text, read_whole, read_xml
 from nmtserve.documents.subtitles.ass import read_ass
 from nmtserve.documents.subtitles.srt import read_srt, read_webvtt
 
+AnyPath = TypeVar("AnyPath", bound=PurePath)
+
 READERS: dict[str, Callable[[bytes], Document]] = {
-    "text": partial(read_whole, "text"),
+    "text": read_text,
     "html": partial(read_whole, "html"),
     "xml": read_xml,
     "markdown": partial(read_whole, "markdown"),
@@ -48,6 +51,7 @@ OTHER_SUFFIXES = {
     "xliff": "xlf",
 }
 SUFFIXES = {suffix: name for name in FORMATS for suffix in (name, *OTHER_SUFFIXES.get(name, "").split())}
+ROOT_WITHIN = 65_536  # bytes of XML
 FOLDERS = {"word/": "docx", "ppt/": "pptx", "xl/": "xlsx"}
 MEDIA_TYPES = {b"epub": "epub", b".text": "odt", b".presentation": "odp", b".spreadsheet": "ods"}
 
@@ -58,9 +62,13 @@ def format_of(name: str, start: Callable[[], bytes] = bytes) -> str | None:
     return (catalogue_in_xml(start()) or found) if found == "xml" else found
 
 
+def output_name(path: AnyPath) -> AnyPath:
+    return path.with_suffix(".po") if path.suffix.lower() == ".pot" else path
+
+
 def unsupported(name: str) -> InvalidInput:
     listed = ", ".join({"text": "txt", "markdown": "md"}.get(each, each) for each in FORMATS)
-    return InvalidInput(f"Files of type {PurePath(name).suffix} cannot be translated. These can: {listed}.")
+    return InvalidInput(f"Files of type {PurePath(name).suffix or '(none)'} cannot be translated. These can: {listed}.")
 
 
 def read_document(data: bytes, file_format: str) -> Document:

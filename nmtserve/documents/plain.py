@@ -3,6 +3,8 @@
 import codecs
 import re
 
+import regex
+
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput, TooLarge
 from nmtserve.contract.settings import Format
@@ -12,6 +14,9 @@ DECLARATION = re.compile(rb"""(?:<\?xml[^>]*?encoding|<meta\b[^>]*?charset)\s*=\
 DECLARED_WITHIN = 4096  # bytes
 AS_BROWSERS_READ = {"iso8859-1": "cp1252", "ascii": "cp1252"}
 CATALOGUE = re.compile(r"<(xliff|resources|TS)[\s>]")
+PIECE_CHARACTERS = 10_000  # at least
+# The best place first: a blank line, a sentence's end at that of a line, and so on.
+CUTS = [regex.compile(cut) for cut in (r"\n\r?\n", r"\p{STerm}\r?\n", r"\n", r"\.\s|[^\P{STerm}.]\s?", r"\s")]
 
 
 def decode(data: bytes, encoding: str = "utf-8", first_line: int = 1) -> str:
@@ -42,6 +47,20 @@ def read_whole(text_format: Format, data: bytes, name: str = "") -> Document:
         return declared_as_utf8(new.encode()) if declarations else new.encode()
 
     return Document([Segment(text, text_format, name, is_whole_file=True)], merge)
+
+
+def read_text(data: bytes) -> Document:
+    """In pieces, so that its size is not bound by that of a request."""
+    text, pieces, start = decode(data), [], 0
+    while start < len(text):
+        cuts = (cut.search(text, start + PIECE_CHARACTERS, start + 3 * PIECE_CHARACTERS) for cut in CUTS)
+        found = next(filter(None, cuts), None) if len(text) > start + 3 * PIECE_CHARACTERS else None
+        pieces.append(text[start : (start := found.end() if found else start + 3 * PIECE_CHARACTERS)])
+
+    def merge(translations: Translations, _: str) -> bytes:
+        return "".join([translations.get(piece, piece) for piece in pieces]).encode()
+
+    return Document([Segment(piece, "text", "") for piece in pieces], merge)
 
 
 def read_xml(data: bytes) -> Document:

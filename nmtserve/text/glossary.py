@@ -39,12 +39,15 @@ class Glossary:
         self._head_sizes = {len(head) for head in self._lengths}
         self._inflections: dict[str, Inflections] = {}
 
-    def inflected_matches(self, text: str, language: str) -> Iterator[Span]:
+    def inflections(self, language: str) -> Inflections:
         if language not in self._inflections:
             # A term that is to stay as it is has no other forms.
             changing = (term for term, own in self._spellings.items() if any(map(str.__ne__, own, own.values())))
             self._inflections[language] = Inflections(changing, language)
-        for start, end, folded in self._inflections[language].find(text):
+        return self._inflections[language]
+
+    def inflected_matches(self, text: str, language: str) -> Iterator[Span]:
+        for start, end, folded in self.inflections(language).find(text):
             # The term as the text would have it, in the case of its first letter or of all.
             found = text[start:end]
             uninflected = folded.upper() if found.isupper() else capitalize(folded) if found[0].isupper() else folded

@@ -11,6 +11,7 @@ from nmtserve.contract import limits
 from nmtserve.contract.json_input import read_object
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.jobs import Search
+from nmtserve.translation.kept import KeptGlossary
 from nmtserve.translation.sentence import Plan
 
 LONGEST_SENTENCE = 120  # tokens; models that were trained on sentences drop clauses from longer ones
@@ -28,10 +29,11 @@ class Asked(NamedTuple):
     configs: tuple[bytes, ...] = ()  # the later wins
     options: bytes = b""
     owner: str = ""  # what is remembered for one is not for another, who could tell by timing
+    kept: tuple[KeptGlossary, ...] = ()
 
     @property
     def size(self) -> int:
-        return sum(map(len, self.configs)) + len(self.options)
+        return sum(map(len, self.configs)) + len(self.options) + sum([len(each.config) for each in self.kept])
 
 
 class Tools:
@@ -48,7 +50,8 @@ class Tools:
     def settings(self, asked: Asked) -> tuple[Resolved, Plan]:
         if found := self._recent.get(asked):
             return found
-        layers = [self._layer(asked.owner, config) for config in asked.configs if config]
+        layers = [each.layer for each in asked.kept]
+        layers += [self._layer(asked.owner, config) for config in asked.configs if config]
         resolved = self._defaults.resolve(layers, read_object(asked.options, "`options`") if asked.options else {})
         found = resolved, self._plan(resolved.config)
         if asked.size <= SMALL_SETTINGS_BYTES:

@@ -8,6 +8,7 @@ import msgspec
 from nmtserve.contract import limits, tensors
 from nmtserve.contract.errors import InvalidInput, TooLarge
 from nmtserve.contract.settings import Mode, Settings
+from nmtserve.translation.kept import KeptGlossary, find, keep
 from nmtserve.translation.source import Source
 from nmtserve.translation.tools import Asked
 
@@ -15,7 +16,24 @@ SETTINGS = frozenset(Settings.__struct_fields__)
 MODES = frozenset(("", *get_args(Mode)))
 
 
-def read_sources(inputs: Mapping[str, Sequence[bytes]], parameters: Mapping[str, Any]) -> list[Source]:
+def take_glossaries(inputs: dict[str, list[bytes]], parameters: Mapping[str, Any]) -> tuple[KeptGlossary, ...]:
+    """Terms that come along are taken out of the inputs."""
+    if not (listed := parameters.get(tensors.GLOSSARIES)):
+        return ()
+    if len(names := str(listed).split(",")) > limits.GLOSSARIES_AT_ONCE:
+        raise InvalidInput(f"`{tensors.GLOSSARIES}` may name up to {limits.GLOSSARIES_AT_ONCE}.")
+    if not parameters.get(tensors.WITH_TERMS):
+        return tuple(map(find, names))
+    configs = inputs.get(tensors.CONFIG.name, [])
+    sent, inputs[tensors.CONFIG.name] = configs[: len(names)], configs[len(names) :] or [b""]
+    if len(sent) < len(names):
+        raise InvalidInput(f"`{tensors.CONFIG.name}` lacks the terms of a glossary.")
+    return tuple(map(keep, names, sent))
+
+
+def read_sources(
+    inputs: Mapping[str, Sequence[bytes]], parameters: Mapping[str, Any], kept: tuple[KeptGlossary, ...]
+) -> list[Source]:
     count = len(inputs[tensors.TEXT.name])
     limits.check_size(count, 0)
     if sum(len(element) for elements in inputs.values() for element in elements) > limits.BODY_BYTES:
@@ -45,7 +63,7 @@ def read_sources(inputs: Mapping[str, Sequence[bytes]], parameters: Mapping[str,
     return [
         Source(
             text,
-            Asked((from_parameters, config, own), options, owner),
+            Asked((from_parameters, config, own), options, owner, kept),
             prefix if prefix.strip() else "",
             mode == "alternatives",
         )

@@ -25,7 +25,7 @@ from nmtserve.contract.errors import InvalidInput, NmtserveError, TooLarge, Unav
 from nmtserve.translation.translator import Translator
 from nmtserve.translation.workers.process import WorkerFailed
 from nmtserve.triton.dead_man_switch import DeadManSwitch
-from nmtserve.triton.inputs import read_max_batch_size, read_sources
+from nmtserve.triton.inputs import read_max_batch_size, read_sources, take_glossaries
 from nmtserve.triton.metrics import Metrics
 from nmtserve.triton.shared_memory import SharedMemory
 
@@ -101,8 +101,10 @@ class TritonPythonModel:
                 if other.parameters.get(tensors.CANCEL_TOKEN) == token:
                     task.cancel()
             return {tensors.HYPOTHESES: []}
+        for glossary in (kept := take_glossaries(call.inputs, call.parameters)):
+            await glossary.indexed()
         results = await self._translator.translate(
-            read_sources(call.inputs, call.parameters),
+            read_sources(call.inputs, call.parameters, kept),
             align=tensors.HYPOTHESES.name in call.outputs,
             max_batch_size=read_max_batch_size(call.parameters),
         )

@@ -19,8 +19,8 @@ def test_ports_are_published_on_loopback():
 
 def test_the_services_work_together(ports, tmp_path):
     local = {
-        r"\$\{\w+:-\}": "",
-        "^/(models|keys)": rf"{tmp_path}/\1",
+        r"\$\{\w+:-(.*)\}": r"\1",
+        "(?:^|(?<=///))/(models|keys|store)": rf"{tmp_path}/\1",
         "(triton|127.0.0.1):8000": f"127.0.0.1:{ports[1]}",
         ":5000": f":{ports[0]}",
     }
@@ -53,6 +53,8 @@ def test_the_services_work_together(ports, tmp_path):
         triton.model_processes()[0].kill()
         reply = wait_for(lambda: requests.post(f"{url}/translate", json={"src": [{"text": "The door"}]}))
         assert reply.json()["tgt"][0][0]["text"] not in ("", "The door")
+        assert requests.post(f"{url}/v3/glossaries", json={"name": "kept"}).ok
+        assert (tmp_path / "store" / "store.db").exists() and "store:/store" in SERVICES["frontend"]["volumes"]
 
         key = (tmp_path / "keys" / "admin").read_text().strip()
         assert requests.post(f"{url}/reload_model").status_code == 401

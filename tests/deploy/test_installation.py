@@ -18,6 +18,7 @@ RUNS = {
         "nmtserve.models.add",
         "nmtserve.models.starter",
         "nmtserve_frontend.server",
+        "psycopg",
     ],
     "triton": [
         *("nmtserve.cli.main", "nmtserve.translation.translator", "nmtserve.engine.stepping.engine"),
@@ -60,6 +61,10 @@ def test_a_wheel_and_a_git_url_add_a_pickled_model_and_serve_it(tmp_path, monkey
         run(*command, "add", folder, "--model-repository=models", env=CLEAN_ENVIRONMENT)
         with Server.embedded(tmp_path / "models", tmp_path / "log") as server:
             assert server.wait_until_ready().translate("Das alte Haus steht am Fluss.")
+            link = server.post(
+                "/translate_file", files={"file": ("a.txt", "Das Haus")}, data={"source": "de", "target": "en"}
+            )
+            assert link.ok, link.text
             assert "de-en (stepping engine" in server.log
     assert "torch" not in run("plain/bin/pip", "list")
 

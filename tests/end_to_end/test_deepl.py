@@ -4,6 +4,8 @@ import subprocess
 import deepl
 import pytest
 
+from tests.samples import TAG
+
 NODE_PROGRAM = """
 const client = new (require("deepl-node").Translator)("any", { serverUrl: process.argv[1] });
 const options = { tagHandling: "xml", ignoreTags: ["x", "y"] };
@@ -29,7 +31,7 @@ def test_the_python_client(server, client):
     assert [language.code for language in client.get_source_languages()] == ["EN"]
     assert [language.code for language in client.get_target_languages()] == ["DE", "FR", "RO"]
     assert not client.get_usage().any_limit_reached
-    assert client.get_glossary_languages() == []
+    assert [pair.target_lang for pair in client.get_glossary_languages()] == ["de", "fr", "ro"]
 
 
 def test_a_line_break_can_be_inside_a_sentence(server, client):
@@ -37,27 +39,35 @@ def test_a_line_break_can_be_inside_a_sentence(server, client):
     assert result.text.count("\n") == 1 and result.text.split() == server.translate("The black dog is big.").split()
 
 
+def test_tags_split_sentences_or_do_not(server, client):
+    def words(text, **options):
+        return TAG.sub(" ", client.translate_text(text, target_lang="FR", tag_handling="xml", **options).text).split()
+
+    whole, parts = "We like the old Italian car", ("We like the old ", "Italian car")
+    whole, apart = (" ".join(server.translate(each, target="fr") for each in own).split() for own in ([whole], parts))
+    paragraphs = "".join(f"<par>{part}</par>" for part in parts)
+    assert words(paragraphs, non_splitting_tags=["par"]) == words(paragraphs, outline_detection=False) == whole
+    assert words(paragraphs) == words("We like the old <b>Italian car</b>", splitting_tags="b") == apart
+
+
 def test_what_cannot_be_honoured_is_refused(client):
     with pytest.raises(deepl.DeepLException, match="formality"):
         client.translate_text("a", target_lang="DE", formality="more")
-    with pytest.raises(deepl.DeepLException, match="glossary_id"):
-        client.translate_text("a", source_lang="EN", target_lang="DE", glossary="id")
-    with pytest.raises(deepl.DeepLException, match="stored glossaries"):
-        client.list_glossaries()
+    with pytest.raises(deepl.DeepLException, match="custom_instructions"):
+        client.translate_text("a", target_lang="DE", custom_instructions=["Be brief"])
 
 
 def test_requests_as_weblate_sends_them(server):
     languages = {each["lang"]: each for each in server.get("/v3/languages?resource=translate_text").json()}
     assert languages["en"]["usable_as_source"] and languages["de"]["usable_as_target"]
-    assert server.get("/v3/languages?resource=glossary").json() == []
+    assert server.get("/v3/languages?resource=write").json() == []
     text = 'Delete <x id="7"></x> &amp; all files'
     body = {"text": [text], "source_lang": "EN", "target_lang": "DE", "formality": "default", "context": "a button"}
     [result] = server.post("/v2/translate", body | {"tag_handling": "xml", "ignore_tags": ["x"]}).json()["translations"]
     assert all(part in result["text"] for part in ('<x id="7"></x>', "&amp;")) and "files" not in result["text"]
 
 
-def test_the_node_client(server, program, tmp_path):
-    subprocess.run([program("npm"), "install", "--silent", "--prefix", tmp_path, "deepl-node"], check=True)
-    output = subprocess.check_output([program("node"), "-e", NODE_PROGRAM, server.url], cwd=tmp_path)
+def test_the_node_client(server, deepl_node):
+    output = subprocess.check_output(["node", "-e", NODE_PROGRAM, server.url], cwd=deepl_node)
     texts, languages = json.loads(output)
     assert texts[0] == server.translate("The door") and "<y>window</y>" in texts[1] and languages == ["de", "fr", "ro"]

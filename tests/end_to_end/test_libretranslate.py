@@ -62,6 +62,6 @@ def test_errors(server, fields, cause):
 
 def test_settings_and_cors(server):
     settings = server.get("/frontend/settings").json()
-    assert (settings["filesTranslation"], settings["language"]["target"]["code"]) == (False, "de")
+    assert (settings["filesTranslation"], settings["language"]["target"]["code"]) == (True, "de")
     assert requests.options(f"{server.url}/translate").headers["Access-Control-Allow-Origin"] == "*"
     assert "Access-Control-Allow-Origin" not in requests.options(f"{server.url}/unload_model").headers

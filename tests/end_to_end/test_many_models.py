@@ -67,6 +67,14 @@ def test_detection_is_per_text(many):
     assert [each[0]["text"] for each in reply["tgt"]] == [many.translate("The weather is fine today."), german]
 
 
+def test_a_stored_glossary_goes_through_a_pivot(many):
+    dictionary = {"source_lang": "en", "target_lang": "it", "entries": "bone\tosso\ndog\tthe big cat"}
+    stored = many.post("/v2/glossaries", {"name": "pets", **dictionary}).json()["glossary_id"]
+    text, terms = "The dog has a bone.", {"bone": "osso", "dog": "the big cat"}
+    translation = many.translate(text, target="it", glossary_id=stored)
+    assert translation == many.translate(text, target="it", glossary=terms) and "osso" in translation
+
+
 def test_a_pivot_keeps_markup_spans_terms_and_alignment(many):
     text = "The <b>dog</b> of {name} has a bone."
     hypotheses = many.hypotheses(text, target="it", format="html", glossary={"bone": "osso"}, n_best=2)

@@ -55,7 +55,7 @@ def test_a_cancelled_call_ends_its_worker_and_a_dead_worker_fails_only_its_call(
     async def interrupt():
         others = workers()
         task = asyncio.create_task(offloaded.translate([Source("1\n" * 900_000)]))
-        while not (new := workers() - others):  # noqa: ASYNC110
+        while not (new := workers() - others):
             await asyncio.sleep(0.01)
         [worker] = new
         task.cancel() if outcome is asyncio.CancelledError else worker.kill()

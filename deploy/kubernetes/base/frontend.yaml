@@ -27,11 +27,15 @@ spec:
             - name: NMTSERVE_API_KEYS
               valueFrom:
                 secretKeyRef: { name: nmtserve, key: api-keys, optional: true }
+            - name: PGPASSWORD
+              valueFrom:
+                secretKeyRef: { name: nmtserve, key: database-password }
+            - { name: NMTSERVE_DATABASE_URL, value: "postgresql://nmtserve@nmtserve-store/nmtserve" }
           ports:
             - { name: http, containerPort: 5000 }
           resources:
             requests: { cpu: 250m, memory: 256Mi }
-            limits: { memory: 2Gi }
+            limits: { memory: 4Gi } # large documents are read here
           # Not /status: a frontend whose model is unloaded must still be reached by /reload_model.
           readinessProbe:
             httpGet: { path: /health, port: http }

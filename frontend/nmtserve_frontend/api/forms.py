@@ -1,7 +1,9 @@
 """Reads forms. The fields come first, and are decoded only when wanted."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from typing import Any, NamedTuple
 from urllib.parse import unquote_to_bytes
 
 from python_multipart import MultipartParser
@@ -39,37 +41,71 @@ def unquote(data: bytes) -> str:
     return decode(b"".join(parts))
 
 
-def multipart_fields(data: bytes, content_type: str) -> list[Field]:
-    fields: list[Field] = []
-    headers, content = bytearray(), bytearray()
+class Part(NamedTuple):
+    name: str
+    file_name: str | None
+    charset: str
+    pieces: list[bytes]
 
-    def end_part() -> None:
-        lines = [line.partition(b":") for line in bytes(headers).splitlines()]
-        options = {name.lower(): parse_options_header(value)[1] for name, _, value in lines}
-        name, charset = (
-            options.get(b"content-disposition", {}).get(b"name"),
-            options.get(b"content-type", {}).get(b"charset"),
-        )
-        fields.append((decode(name or b""), partial(decode, bytes(content), (charset or b"utf-8").decode("latin-1"))))
-        check_count(len(fields))
-        headers.clear()
-        content.clear()
+    def text(self) -> str:
+        return decode(b"".join(self.pieces), self.charset)
 
+
+class Multipart:
+    """Takes the body as it arrives."""
+
+    def __init__(self, content_type: str, piece_bytes: int = limits.BODY_BYTES) -> None:
+        self.parts: list[Part] = []  # those that are whole
+        self._piece_bytes = piece_bytes
+        self._name, self._value = bytearray(), bytearray()  # of a header
+        self._options: dict[bytes, dict[bytes, bytes]] = {}  # of each header
+        self._content, self._pieces = bytearray(), list[bytes]()
+        callbacks: Any = {
+            "on_header_field": lambda data, start, end: self._name.extend(data[start:end]),
+            "on_header_value": lambda data, start, end: self._value.extend(data[start:end]),
+            "on_header_end": self._end_header,
+            "on_part_data": lambda data, start, end: self._add_content(data[start:end]),
+            "on_part_end": self._end_part,
+        }
+        with refusing_damage():
+            self._parser = MultipartParser(parse_options_header(content_type)[1][b"boundary"], callbacks)
+
+    def write(self, data: bytes) -> None:
+        with refusing_damage():
+            self._parser.write(data)
+
+    def _add_content(self, data: bytes) -> None:
+        self._content += data
+        while len(self._content) > self._piece_bytes:
+            self._pieces.append(bytes(self._content[: self._piece_bytes]))
+            del self._content[: self._piece_bytes]
+
+    def _end_header(self) -> None:
+        self._options[bytes(self._name).lower()] = parse_options_header(bytes(self._value))[1]
+        self._name.clear()
+        self._value.clear()
+
+    def _end_part(self) -> None:
+        disposition = self._options.get(b"content-disposition", {})
+        charset = self._options.get(b"content-type", {}).get(b"charset") or b"utf-8"
+        file_name = disposition[b"filename"].decode(errors="replace") if b"filename" in disposition else None
+        pieces = [*self._pieces, bytes(self._content)]
+        self.parts.append(Part(decode(disposition.get(b"name", b"")), file_name, charset.decode("latin-1"), pieces))
+        check_count(len(self.parts))
+        self._options, self._content, self._pieces = {}, bytearray(), []
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
     try:
-        parser = MultipartParser(
-            parse_options_header(content_type)[1][b"boundary"],
-            {
-                "on_header_field": lambda data, start, end: headers.extend(data[start:end] + b":"),
-                "on_header_value": lambda data, start, end: headers.extend(data[start:end]),
-                "on_header_end": partial(headers.extend, b"\n"),
-                "on_part_data": lambda data, start, end: content.extend(data[start:end]),
-                "on_part_end": end_part,
-            },
-        )
-        parser.write(data)
+        yield
     except (KeyError, FormParserError):
         raise InvalidInput("The form is not valid multipart data.") from None
-    return fields
+
+
+def multipart_fields(data: bytes, content_type: str) -> list[Field]:
+    (form := Multipart(content_type)).write(data)
+    return [(part.name, part.text) for part in form.parts]
 
 
 def decode(data: bytes, charset: str = "UTF-8") -> str:

@@ -111,9 +111,21 @@ ROUTES = [
     Route("GET", "/health", health, replies=(Health,)),
     Route("GET", "/models", models, replies=(ModelList,), statuses=(401,)),
     Route(
-        "POST", "/unload_model", unload_model, requests=(ModelChoice, None), replies=(Status,), statuses=CHANGE_STATUSES
+        "POST",
+        "/unload_model",
+        unload_model,
+        requests=(ModelChoice, None),
+        example={},
+        replies=(Status,),
+        statuses=CHANGE_STATUSES,
     ),
     Route(
-        "POST", "/reload_model", reload_model, requests=(ModelChoice, None), replies=(Status,), statuses=CHANGE_STATUSES
+        "POST",
+        "/reload_model",
+        reload_model,
+        requests=(ModelChoice, None),
+        example={},
+        replies=(Status,),
+        statuses=CHANGE_STATUSES,
     ),
 ]

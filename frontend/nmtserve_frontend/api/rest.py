@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, defstruct
 from sanic import HTTPResponse, Request
 
 from nmtserve.contract import limits
@@ -12,26 +12,34 @@ from nmtserve.contract.json_input import validate
 from nmtserve.contract.replies import Hypothesis
 from nmtserve.contract.settings import Mode, Overrides
 from nmtserve_frontend.access import owner_of
+from nmtserve_frontend.api.stored import terms_by_id
 from nmtserve_frontend.api.wire import reply, service
 from nmtserve_frontend.core.service import Order, Text
+
+Config: Any = defstruct(
+    "Config",
+    [("glossary_id", Annotated[str, Meta(description="A stored glossary, below `glossary`.")] | None, None)],
+    bases=(Overrides,),
+    namespace={"__doc__": Overrides.__doc__},
+)
 
 
 class SourceText(Struct, forbid_unknown_fields=True):
     text: str
-    config: Overrides | None = None
+    config: Config | None = None
     options: Annotated[dict[str, Any], Meta(description="The model's inference options.")] | None = None
     target_prefix: Annotated[str, Meta(description="The translation starts with this.")] | None = None
     mode: Mode | None = None
 
 
 class RequestOptions(Struct, forbid_unknown_fields=True):
-    config: Overrides | None = None
+    config: Config | None = None
     max_batch_size: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
     timeout: Annotated[float, Meta(gt=0, le=limits.TIMEOUT_SECONDS, description="In seconds.")] | None = None
 
 
 class TranslateRequest(Struct, forbid_unknown_fields=True):
-    src: Annotated[list[SourceText], Meta(examples=[[{"text": "The door is open."}]])]
+    src: list[SourceText]
     options: RequestOptions | None = None
 
 
@@ -49,11 +57,15 @@ async def translate(request: Request, body: dict[str, Any]) -> HTTPResponse:
     parsed = validate(body, TranslateRequest, "The request")
     options = parsed.options or RequestOptions()
     # Configs go on as they came: a key that is absent must stay so, for the model's own default to apply.
-    texts = [
-        Text(item.text, sent.get("config") or {}, item.options or {}, item.target_prefix or "", item.mode or "")
-        for item, sent in zip(parsed.src, body["src"], strict=True)
-    ]
     config = body["options"]["config"] if options.config else {}
+    configs = [sent.get("config") or {} for sent in body["src"]]
+    shared = config.pop("glossary_id", None)
+    ids = [own.pop("glossary_id", None) or shared for own in configs]
+    stored = {each: await terms_by_id(request, [each]) for each in dict.fromkeys(ids) if each}
+    texts = [
+        Text(item.text, own, item.options or {}, item.target_prefix or "", item.mode or "", stored.get(glossary))
+        for item, own, glossary in zip(parsed.src, configs, ids, strict=True)
+    ]
     results = await service(request).translate(
         Order(texts, config, owner_of(request), options.max_batch_size, options.timeout)
     )

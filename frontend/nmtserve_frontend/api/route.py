@@ -25,12 +25,15 @@ class ErrorShape(NamedTuple):
 class Route(NamedTuple):
     methods: str  # separated by spaces
     path: str
-    handler: Callable[..., Coroutine[Any, Any, HTTPResponse]]  # its docstring is the route's summary
+    handler: Callable[..., Coroutine[Any, Any, HTTPResponse | None]]  # its docstring is the summary
     errors: ErrorShape = ErrorShape()
     cors: bool = False  # whether pages of any origin may call it
-    # A route with `replies` is listed in the OpenAPI document.
+    uploads: bool = False  # then its handler receives the body itself
+    # A route with `replies` is listed in the OpenAPI document. A string there is a media type, and None is no body.
     replies: tuple[Any, ...] = ()
     requests: tuple[Any, ...] = ()
+    example: Any = None  # of a request; it works as it is
+    success: int = 200
     query: tuple[str, ...] = ()
     statuses: tuple[int, ...] = (503,)
     other_error: Any = None  # a second body that a failure can have

@@ -5,7 +5,8 @@ from collections.abc import Container
 from sanic import HTTPResponse, Request
 
 from nmtserve_frontend.access import require_user
-from nmtserve_frontend.api import libretranslate, rest
+from nmtserve_frontend.api import rest
+from nmtserve_frontend.api.libretranslate import texts as libretranslate
 from nmtserve_frontend.api.route import Error, Route
 from nmtserve_frontend.api.wire import glance, has_json, json_body, parameters
 
@@ -38,7 +39,8 @@ ROUTES = [
         cors=True,
         requests=(rest.TranslateRequest, libretranslate.LibreTranslateRequest),
         replies=(rest.TranslateReply, libretranslate.LibreTranslateReply),
-        statuses=(400, 401, 403, 413, 500, 503, 504),
+        example={"src": [{"text": "The door is open."}]},
+        statuses=(400, 401, 403, 404, 413, 500, 503, 504),
         other_error=Error,
     )
 ]

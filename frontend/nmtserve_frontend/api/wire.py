@@ -15,6 +15,7 @@ from nmtserve.contract.json_input import read_object
 from nmtserve_frontend.access import require_user
 from nmtserve_frontend.api.forms import Field, multipart_fields, urlencoded_fields
 from nmtserve_frontend.core.service import Service
+from nmtserve_frontend.store.database import Database
 
 T = TypeVar("T")
 
@@ -34,6 +35,11 @@ class Glance(Struct):
 
 def service(request: Request) -> Service:
     found: Service = request.app.ctx.service
+    return found
+
+
+def database(request: Request) -> Database:
+    found: Database = request.app.ctx.database
     return found
 
 
@@ -60,15 +66,21 @@ async def parameters(request: Request, lists: Collection[str] = ()) -> dict[str,
     """From the query string and a JSON or form body. A key in `lists` may repeat in a form."""
 
     def parse() -> dict[str, Any]:
-        result: dict[str, Any] = {}
-        for fields in forms(request):
-            values = defaultdict(list)
-            for name, decode in fields:
-                values[name].append(decode())
-            result |= {name: own if name in lists or len(own) > 1 else own[0] for name, own in values.items()}
+        result = values_of(forms(request), lists)
         return result | read_object(request.body, "The request body") if has_json(request) else result
 
     return await parsed(request, parse)
+
+
+def values_of(forms: list[list[Field]], lists: Collection[str]) -> dict[str, Any]:
+    """The later form wins."""
+    result: dict[str, Any] = {}
+    for fields in forms:
+        values = defaultdict(list)
+        for name, decode in fields:
+            values[name].append(decode())
+        result |= {name: own if name in lists or len(own) > 1 else own[0] for name, own in values.items()}
+    return result
 
 
 async def glance(request: Request, key_field: str) -> tuple[set[str], str]:
@@ -98,7 +110,7 @@ def forms(request: Request) -> list[list[Field]]:
     query = (
         [list(urlencoded_fields(request.query_string.encode(errors="surrogateescape")))] if request.query_string else []
     )
-    if has_json(request):
+    if has_json(request) or not request.body:
         return query
     if request.content_type.startswith("multipart/"):
         return [*query, multipart_fields(request.body, request.content_type)]

@@ -5,13 +5,14 @@ import io
 import json
 import re
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import aiohttp
 import msgspec
+from cachetools import TTLCache
 from yarl import URL
 
 from nmtserve.contract import tensors
@@ -21,6 +22,7 @@ from nmtserve.contract.replies import Description
 from nmtserve_frontend.cluster.binary_tensors import HEADER_LENGTH, Outputs, read_reply, write_request
 
 LARGE_BYTES = 1 << 20  # such a body is sent in parts
+SENDING_SECONDS = 0.5
 NO_TEXT: Mapping[str, Sequence[bytes]] = {tensors.TEXT.name: [b""]}
 
 
@@ -32,6 +34,13 @@ class ModelDied(Unavailable):
     """Triton is up, and reports the model ready, but its process is gone."""
 
 
+class Terms(NamedTuple):
+    """A dictionary that models keep. It is loaded only for one that lacks it."""
+
+    name: str
+    load: Callable[[], Awaitable[bytes]]  # as settings in JSON
+
+
 class Inference(NamedTuple):
     model: str
     inputs: Mapping[str, Sequence[bytes]] = NO_TEXT
@@ -39,6 +48,7 @@ class Inference(NamedTuple):
     parameters: Mapping[str, Any] = {}
     timeout: float | None = None
     version: str = ""
+    terms: Sequence[Terms] = ()
 
 
 class Connection:
@@ -52,11 +62,13 @@ class Connection:
         )
         self._key = {KEY_NAME: triton_key(secret)} if secret else {}
         self._cancellations: set[asyncio.Task[None]] = set()
+        self._just_sent: TTLCache[tuple[str, str], None] = TTLCache(1024, SENDING_SECONDS)
 
     async def infer(self, call: Inference) -> Outputs:
         token = secrets.token_hex(12)
         try:
-            return await self._infer(call, {**call.parameters, tensors.CANCEL_TOKEN: token})
+            parameters = {**call.parameters, tensors.CANCEL_TOKEN: token}
+            return await (self._infer_with_terms if call.terms else self._infer)(call, parameters)
         except asyncio.CancelledError:
             cancellation = asyncio.create_task(self._cancel(call.model, token))
             self._cancellations.add(cancellation)
@@ -87,6 +99,23 @@ class Connection:
         if self._cancellations:
             await asyncio.wait(self._cancellations, timeout=1)
         await self._session.close()
+
+    async def _infer_with_terms(self, call: Inference, parameters: dict[str, Any]) -> Outputs:
+        """Of many calls that find a glossary missing at once, one sends it and the others ask again."""
+        parameters[tensors.GLOSSARIES] = names = ",".join([each.name for each in call.terms])
+        while True:
+            try:
+                return await self._infer(call, parameters)
+            except InvalidInput as error:
+                if str(error) != tensors.UNKNOWN_GLOSSARY:
+                    raise
+            if (call.model, names) not in self._just_sent:
+                break
+            await asyncio.sleep(SENDING_SECONDS / 10)
+        self._just_sent[call.model, names] = None
+        configs = [*[await each.load() for each in call.terms], *call.inputs.get(tensors.CONFIG.name, ())]
+        whole = call._replace(inputs={**call.inputs, tensors.CONFIG.name: configs})
+        return await self._infer(whole, parameters | {tensors.WITH_TERMS: True})
 
     async def _infer(self, call: Inference, parameters: dict[str, Any]) -> Outputs:
         if call.timeout:

@@ -1,18 +1,17 @@
 """Which language a whole text is in."""
 
-import re
 from collections import Counter
 
 from nmtserve.contract.detection import Detection, detect
+from nmtserve.contract.prose import prose_of
 
 WINDOW, WINDOWS = 200, 3  # of a longer text, its start, middle and end have a vote
 READ_CHARACTERS = 100_000
-NOT_PROSE = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)|<[^<>]*>|\{[^{}]*\}|&#?\w+;|https?://\S+", re.S | re.I)
 
 
 def languages_of(text: str, served: tuple[str, ...]) -> list[Detection]:
     """Best first. With nothing to go by, the first that is served leads."""
-    prose = " ".join(NOT_PROSE.sub(" ", text[:READ_CHARACTERS]).split())
+    prose = prose_of(text[:READ_CHARACTERS])
     if len(prose) <= WINDOWS * WINDOW:
         return detect(prose, served)
     starts = (index * (len(prose) - WINDOW) // (WINDOWS - 1) for index in range(WINDOWS))

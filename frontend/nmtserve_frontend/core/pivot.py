@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Raw
 
 from nmtserve.contract.replies import Hypothesis, Link, SentenceWarning
+from nmtserve_frontend.cluster.connection import Terms
 
 LINKS_PER_TURN = 1000
 
@@ -35,6 +36,16 @@ def second_config(config: Mapping[str, Any]) -> dict[str, Any]:
     if not config.get("glossary"):
         return dict(config)
     return {**config, "glossary": {term: term for term in config["glossary"].values()}}
+
+
+def second_terms(terms: Terms) -> Terms:
+    def onward(config: bytes) -> bytes:
+        return msgspec.json.encode({"glossary": second_config(msgspec.json.decode(config))["glossary"]})
+
+    async def load() -> bytes:
+        return await asyncio.to_thread(onward, await terms.load())
+
+    return Terms(f"{terms.name} onward", load)
 
 
 async def compose(source: str, first: Lazy, second: bytes | memoryview) -> bytes:

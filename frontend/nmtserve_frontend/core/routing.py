@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from nmtserve.contract.errors import InvalidInput, NmtserveError, Unavailable
-from nmtserve.contract.languages import closest, no_such_pair
+from nmtserve.contract.languages import AUTO, closest, no_such_pair
 from nmtserve.contract.replies import Description
 from nmtserve.contract.settings import STARTER
 from nmtserve_frontend.cluster.state import View
@@ -84,6 +84,16 @@ class Router:
                 if second := next(direct_legs(candidates, first.target, target), None):
                     return first, second
         raise self._no_route(source, target, candidates)
+
+    def can_translate(self, source: str, target: str) -> bool:
+        """Right now. For `auto`, from any language."""
+        if source == AUTO:
+            ready = (model.description for model in self.models.values() if model.state == "ready")
+            return any(description and closest(target, description.targets) for description in ready)
+        try:
+            return all(self.models[leg.model].state == "ready" for leg in self.route(None, source, target))
+        except NmtserveError:
+            return False
 
     def _descriptions(self) -> list[Description]:
         if not self._described:

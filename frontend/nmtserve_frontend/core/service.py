@@ -13,9 +13,10 @@ from nmtserve.contract.errors import InvalidInput, TimedOut
 from nmtserve.contract.languages import AUTO, closest, english_name
 from nmtserve.contract.replies import Hypothesis, SentenceWarning
 from nmtserve_frontend.cluster.cluster import Cluster
-from nmtserve_frontend.cluster.connection import Inference
+from nmtserve_frontend.cluster.connection import Inference, Terms
 from nmtserve_frontend.core import pivot
 from nmtserve_frontend.core.detection import languages_of
+from nmtserve_frontend.core.glossaries import StoredTerms
 from nmtserve_frontend.core.routing import Leg, Router
 
 TEXTS_PER_TURN = 32
@@ -28,6 +29,7 @@ class Text(NamedTuple):
     options: Mapping[str, Any] = {}
     target_prefix: str = ""
     mode: str = ""
+    glossaries: StoredTerms | None = None
 
 
 class Order(NamedTuple):
@@ -37,6 +39,11 @@ class Order(NamedTuple):
     max_batch_size: int | None = None
     timeout: float | None = None
     same_language_is_copied: bool = False  # a detected one always is
+
+
+class Way(NamedTuple):
+    legs: tuple[Leg, ...] = ()  # none for a copy
+    terms: tuple[Terms, ...] = ()
 
 
 class Result(NamedTuple):
@@ -75,10 +82,10 @@ class Service:
             results[index] = msgspec.json.encode([Hypothesis(text, 0.0, warnings=[warning])])
         return list(map(Result, results, detections))
 
-    async def _routes(self, order: Order) -> tuple[list[tuple[Leg, ...]], list[Detection | None], list[int]]:
-        """Each text's route, which is empty for a copy, and its detected language. Then those that no model reads."""
+    async def _routes(self, order: Order) -> tuple[list[Way], list[Detection | None], list[int]]:
+        """Each text's way and its detected language. Then those that no model reads."""
         router = self.router()
-        routes: list[tuple[Leg, ...]] = []
+        routes: list[Way] = []
         detections: list[Detection | None] = []
         foreign: list[int] = []
         refusal, has_other_words = None, False
@@ -96,7 +103,7 @@ class Service:
             may_copy = source and target and (detected or order.same_language_is_copied)
             is_copied = may_copy and closest(source, (target,)) and closest(source, router.languages(model))
             try:
-                routes.append(() if is_copied else router.route(model, source, target))
+                legs = () if is_copied else router.route(model, source, target)
                 has_other_words = has_other_words or any(map(str.isalpha, text.text))
             except InvalidInput as error:
                 if not (detected and closest(target, router.languages(model))):
@@ -104,16 +111,18 @@ class Service:
                 refusal = refusal or InvalidInput(
                     f"The text was found to be in {english_name(detected.language)}. {error}"
                 )
-                routes.append(())
+                legs = ()
                 foreign.append(index)
+            stored = text.glossaries if legs else None
+            routes.append(Way(legs, stored(source or legs[0].source, target or legs[-1].target) if stored else ()))
         if refusal and not has_other_words:
             raise refusal
         return routes, detections, foreign
 
-    async def _by_model(self, order: Order, routes: list[tuple[Leg, ...]]) -> list[bytes | memoryview]:
+    async def _by_model(self, order: Order, routes: list[Way]) -> list[bytes | memoryview]:
         groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        for index, legs in enumerate(routes):
-            groups[tuple(leg.model for leg in legs)].append(index)
+        for index, (legs, terms) in enumerate(routes):
+            groups[(*[leg.model for leg in legs], *[each.name for each in terms])].append(index)
         if len(groups) == 1:
             return list(await self._along(order, routes))
         calls = [
@@ -134,16 +143,18 @@ class Service:
         }
         return [by_index[index] for index in range(len(routes))]
 
-    async def _along(self, order: Order, routes: list[tuple[Leg, ...]]) -> Sequence[bytes | memoryview]:
-        """Translate texts whose routes pass through the same models."""
-        if not routes[0]:
+    async def _along(self, order: Order, routes: list[Way]) -> Sequence[bytes | memoryview]:
+        """Translate texts whose routes pass through the same models, with the same stored terms."""
+        legs, terms = routes[0]
+        if not legs:
             return [msgspec.json.encode([Hypothesis(text.text, 0.0)]) for text in order.texts]
-        if len(routes[0]) == 1:
-            return await self._infer(order, [legs[0] for legs in routes])
+        firsts = [way.legs[0] for way in routes]
+        if len(legs) == 1:
+            return await self._infer(order, firsts, terms)
 
         outward = [Text(text.text, pivot.first_config(text.config)) for text in order.texts]
         answers = await self._infer(
-            order._replace(texts=outward, config=pivot.first_config(order.config)), [legs[0] for legs in routes]
+            order._replace(texts=outward, config=pivot.first_config(order.config)), firsts, terms
         )
         halfway = [pivot.read_lazily(answer)[0] for answer in answers]
         onward = [
@@ -151,12 +162,14 @@ class Service:
             for text, middle in zip(order.texts, halfway, strict=True)
         ]
         answers = await self._infer(
-            order._replace(texts=onward, config=pivot.second_config(order.config)), [legs[1] for legs in routes]
+            order._replace(texts=onward, config=pivot.second_config(order.config)),
+            [way.legs[1] for way in routes],
+            [*map(pivot.second_terms, terms)],
         )
-        legs = zip(order.texts, halfway, answers, strict=True)
-        return [await pivot.compose(text.text, middle, answer) for text, middle, answer in legs]
+        stages = zip(order.texts, halfway, answers, strict=True)
+        return [await pivot.compose(text.text, middle, answer) for text, middle, answer in stages]
 
-    async def _infer(self, order: Order, legs: list[Leg]) -> Sequence[bytes | memoryview]:
+    async def _infer(self, order: Order, legs: list[Leg], terms: Sequence[Terms]) -> Sequence[bytes | memoryview]:
         encode, texts = msgspec.json.encode, order.texts
         columns = {
             tensors.CONFIG: [encode(order.config) if order.config else b""],
@@ -175,6 +188,6 @@ class Service:
         given = {tensors.MAX_BATCH_SIZE: order.max_batch_size, tensors.OWNER: order.owner}
         parameters = {name: value for name, value in given.items() if value}
         outputs = await self.cluster.infer(
-            Inference(legs[0].model, inputs, parameters=parameters, timeout=order.timeout)
+            Inference(legs[0].model, inputs, parameters=parameters, timeout=order.timeout, terms=terms)
         )
         return outputs[tensors.HYPOTHESES.name]

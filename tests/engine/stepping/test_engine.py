@@ -49,7 +49,7 @@ class Recorded:
 
     async def enter_step(self, number):
         self.permits.release(number - 1) if number > 1 else None
-        while len(self.steps) < number:  # noqa: ASYNC110
+        while len(self.steps) < number:
             await asyncio.sleep(0.001)
 
     def run_freely(self):

@@ -1,4 +1,4 @@
-"""LibreTranslate's API."""
+"""Texts, languages and settings."""
 
 from typing import Annotated, Any, Literal
 
@@ -11,8 +11,10 @@ from nmtserve.contract.errors import Forbidden, TooLarge, Unauthorized
 from nmtserve.contract.json_input import validate
 from nmtserve.contract.languages import AUTO, english_name
 from nmtserve.contract.settings import Name
+from nmtserve.documents.formats import SUFFIXES
 from nmtserve_frontend.access import MissingKey, owner_of
 from nmtserve_frontend.api.route import Error, ErrorShape, Route
+from nmtserve_frontend.api.stored import terms_by_id
 from nmtserve_frontend.api.wire import authorized_parameters, reply, service
 from nmtserve_frontend.core.detection import languages_of
 from nmtserve_frontend.core.service import Order, Text
@@ -33,6 +35,7 @@ class LibreTranslateRequest(Struct):
     target: Name
     format: Literal["text", "html", "markdown", ""] | None = None
     alternatives: Annotated[int, Meta(lt=limits.N_BEST)] | None = None
+    glossary_id: str | None = None
     api_key: str | None = None
 
 
@@ -60,8 +63,9 @@ async def translate(request: Request, fields: dict[str, Any]) -> HTTPResponse:
     texts = [asked.q] if isinstance(asked.q, str) else asked.q
     alternatives = max(asked.alternatives or 0, 0)
     config = {"source": asked.source, "target": asked.target, "format": asked.format or "text", "align": False}
+    stored = await terms_by_id(request, [asked.glossary_id] if asked.glossary_id else [])
     order = Order(
-        [Text(text) for text in texts],
+        [Text(text, glossaries=stored) for text in texts],
         config | {"n_best": alternatives + 1},
         owner_of(request),
         same_language_is_copied=True,
@@ -107,15 +111,15 @@ async def settings(request: Request) -> HTTPResponse:
             "apiKeys": keys,
             "keyRequired": keys,
             "suggestions": False,
-            "filesTranslation": False,
-            "supportedFilesFormat": [],
+            "filesTranslation": True,
+            "supportedFilesFormat": [f".{suffix}" for suffix in SUFFIXES],
             "language": {side: {"code": code, "name": english_name(code)} for side, code in pair.items()},
         }
     )
 
 
 async def not_offered(request: Request) -> HTTPResponse:
-    raise Forbidden("This server offers neither file translation nor suggestions.")
+    raise Forbidden("This server takes no suggestions.")
 
 
 def detected(detection: Detection) -> DetectedLanguage:
@@ -131,10 +135,10 @@ ROUTES = [
         ERRORS,
         cors=True,
         requests=(DetectRequest,),
+        example={"q": "Das Wetter ist heute schön."},
         replies=(list[DetectedLanguage],),
         statuses=(400, 403, 503),
     ),
     Route("GET", "/frontend/settings", settings, ERRORS, cors=True, replies=(dict,)),
-    Route("POST", "/translate_file", not_offered, ERRORS),
     Route("POST", "/suggest", not_offered, ERRORS),
 ]

@@ -1,0 +1,5 @@
+"""LibreTranslate's API."""
+
+from nmtserve_frontend.api.libretranslate import files, texts
+
+ROUTES = [*texts.ROUTES, *files.ROUTES]

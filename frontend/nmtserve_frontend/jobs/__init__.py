@@ -1,0 +1,1 @@
+"""Works off the stored document jobs. Every frontend process takes part."""

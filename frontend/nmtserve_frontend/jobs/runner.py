@@ -1,0 +1,109 @@
+"""Takes jobs from the store, holds their leases, and stores what becomes of them."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from nmtserve.contract.errors import NmtserveError, Unavailable, describe_crash
+from nmtserve_frontend.core.service import Service
+from nmtserve_frontend.jobs.parser import Parser, ParserCrashed, ParserDied
+from nmtserve_frontend.jobs.translation import Translation
+from nmtserve_frontend.store import jobs, leases
+from nmtserve_frontend.store.database import Database
+from nmtserve_frontend.store.jobs import Job
+from nmtserve_frontend.store.leases import Outcome
+
+logger = logging.getLogger("nmtserve")
+
+SMALL_BYTES = 256 * 1024
+LANES = math.inf, math.inf, SMALL_BYTES  # the largest job that each takes: small ones never wait for large ones
+TICK_SECONDS = 1
+SWEEP_SECONDS = 60
+IDLE_SECONDS = 60  # after which a parser ends
+MOST_ATTEMPTS = 8  # a file that exhausts the memory would otherwise end one process after another
+
+
+class Runner:
+    def __init__(self, service: Service, database: Database, document_seconds: float) -> None:
+        self._service, self._database, self._document_seconds = service, database, document_seconds
+        self._calls = [asyncio.Event() for _ in LANES]
+
+    def loops(self) -> list[Coroutine[Any, Any, None]]:
+        """To be run until they are cancelled."""
+        return [self._sweep(), *map(self._lane, LANES, self._calls)]
+
+    def wake(self) -> None:
+        for call in self._calls:
+            call.set()
+
+    async def _sweep(self) -> None:
+        while True:
+            with suppress(Unavailable):
+                await self._database.write(jobs.delete_expired)
+            await asyncio.sleep(min(SWEEP_SECONDS, max(self._document_seconds, TICK_SECONDS)))
+
+    async def _lane(self, most_bytes: float, call: asyncio.Event) -> None:
+        parser, last_used = Parser(), 0.0
+        while True:
+            call.clear()
+            with suppress(Unavailable):
+                if job := await self._take(most_bytes):
+                    await self._see_through(job, parser)
+                    last_used = time.monotonic()
+                    continue
+            if time.monotonic() > last_used + IDLE_SECONDS:
+                parser.stop()
+            with suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(call.wait(), TICK_SECONDS)
+
+    async def _take(self, most_bytes: float) -> Job | None:
+        """Frontends with different models may share a store."""
+        available = await self._database.read(leases.available)
+        router = self._service.router()
+        wanted = [job for job in available if job.size <= most_bytes and router.can_translate(job.source, job.target)]
+        return await self._database.write(leases.take, wanted) if wanted else None
+
+    async def _see_through(self, job: Job, parser: Parser) -> None:
+        translation = Translation(job, parser, self._service, self._database)
+        work, keeps_parser = asyncio.create_task(self._outcome(job, translation)), False
+        try:
+            while not (await asyncio.wait([work], timeout=TICK_SECONDS))[0]:
+                with suppress(Unavailable):
+                    if not await self._database.write(leases.renew, job, translation.pace.due):
+                        return
+            await self._finish(job, outcome := work.result())
+            keeps_parser = job.size <= SMALL_BYTES and not outcome.error  # else its memory is given back
+        except (Unavailable, ParserDied, asyncio.CancelledError) as error:
+            with suppress(Unavailable):
+                await self._database.write(leases.put_back, job, counts=isinstance(error, ParserDied))
+            if not isinstance(error, ParserDied):
+                raise
+        finally:
+            work.cancel()
+            if not keeps_parser:
+                parser.stop()
+
+    async def _finish(self, job: Job, outcome: Outcome) -> None:
+        """Waits out a store that is away."""
+        while True:
+            with suppress(Unavailable):
+                return await self._database.write(leases.finish, job, outcome, self._document_seconds)
+            await asyncio.sleep(TICK_SECONDS)
+
+    @staticmethod
+    async def _outcome(job: Job, translation: Translation) -> Outcome:
+        if job.attempts > MOST_ATTEMPTS:
+            return Outcome(error=f"Its process ended {MOST_ATTEMPTS} times. The server may lack the memory for it.")
+        try:
+            return await translation.run()
+        except (Unavailable, ParserDied):
+            raise
+        except NmtserveError as error:
+            return Outcome(error=str(error).replace("\0", "").encode(errors="replace").decode())
+        except Exception as error:
+            logger.error("%s", error if isinstance(error, ParserCrashed) else describe_crash(error))
+            return Outcome(error="Internal server error.")

@@ -1,0 +1,1 @@
+"""What users store: glossaries and document jobs, in SQLite or PostgreSQL."""

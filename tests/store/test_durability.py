@@ -1,0 +1,80 @@
+"""Nothing that was accepted is lost."""
+
+import signal
+
+import pytest
+
+from tests.servers import children_running, is_alive, sentences, wait_for
+from tests.store.users import User
+
+ADMIN = {"Authorization": "Bearer boss"}
+COUNT = 300
+
+
+def begin_job(user):
+    stored = user.glossary("town\tStädtle")
+    handle = user.upload("\n".join(sentences(COUNT)), source_lang="EN", glossary_id=stored).json()
+    assert user.wait(handle, "translating", "done")["status"] == "translating"
+    return stored, handle
+
+
+def check_whole(user, stored, handle):
+    assert user.fetch(handle).content.decode().count("Städtle") == COUNT
+    assert "Städtle" in user.translate("The town", glossary_id=stored)
+
+
+def parsers(server):
+    return children_running(server.process, "jobs.parser")
+
+
+def test_another_frontend_finishes_the_job_of_a_killed_one(start):
+    first = start().wait_until_ready()
+    stored, handle = begin_job(User(first))
+    [parser] = parsers(first)
+    first.process.kill()
+    check_whole(User(start("--workers=2").wait_until_ready()), stored, handle)
+    assert not is_alive(parser)
+
+
+def test_a_job_outlasts_its_triton_a_restart_its_parser_and_a_reload(start, triton, store):
+    user = User(server := start().wait_until_ready())
+    stored, handle = begin_job(user)
+    triton.named("tritonserver")[0].kill()
+    wait_for(lambda: not server.get("/status").ok)
+    server.process.send_signal(signal.SIGTERM)
+    assert server.process.wait(30) == 0
+    assert store.query("SELECT state, runner FROM nmtserve_jobs") == [("waiting", None)]
+
+    server = start().wait_until_ready()
+    wait_for(lambda: parsers(server))[0].kill()
+    wait_for(lambda: store.query("SELECT attempts FROM nmtserve_jobs") == [(2,)])
+    assert server.post("/reload_model", headers=ADMIN).ok
+    check_whole(User(server), stored, handle)
+
+
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+def test_a_model_that_dies_is_sent_the_glossary_again(start, triton):
+    stored, handle = begin_job(user := User(start().wait_until_ready()))
+    triton.model_processes()[0].kill()
+    check_whole(user, stored, handle)
+
+
+def test_without_the_store_only_its_routes_fail(start, store):
+    user = User(start().wait_until_ready())
+    stored, handle = begin_job(user)
+    with store.away():
+        for each in (user, User(start().wait_until_ready())):
+            failing = each.store("a\tb"), each.send("a", glossary_id=stored), each.upload("a"), each.ask(handle)
+            assert [response.status_code for response in failing] == [503] * 4
+            assert each.translate("The door") != "The door" and each.server.get("/status").ok
+            assert "The store is unavailable: " in each.server.log
+    check_whole(user, stored, handle)
+
+
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+def test_a_file_that_cannot_be_opened(start, store):
+    store.file.parent.write_text("not a folder")
+    user = User(start().wait_until_ready())
+    assert user.store("a\tb").status_code == 503 and user.translate("The door") != "The door"
+    store.file.parent.unlink()
+    assert user.store("a\tb").ok

@@ -1,0 +1,48 @@
+"""The people who store things."""
+
+import deepl
+import requests
+
+from tests.servers import wait_for
+
+ADMIN_KEY = {"NMTSERVE_ADMIN_KEY": "boss"}
+KEYS = {"NMTSERVE_API_KEYS": "first-key,second-key"}
+
+
+class User:
+    def __init__(self, server, key="first-key"):
+        self.server, self.key = server, key
+        self.deepl = deepl.DeepLClient(key, server_url=server.url)
+
+    def call(self, method, path, body=None, headers=None, **options):
+        headers = {"Authorization": f"DeepL-Auth-Key {self.key}"} | (headers or {})
+        return requests.request(method, self.server.url + path, json=body, headers=headers, timeout=120, **options)
+
+    def store(self, entries, entries_format="tsv", **fields):
+        body = {"name": "terms", "source_lang": "en", "target_lang": "de", "entries_format": entries_format}
+        return self.call("POST", "/v2/glossaries", body | {"entries": entries} | fields)
+
+    def glossary(self, entries):
+        return self.store(entries).json()["glossary_id"]
+
+    def send(self, text, **config):
+        return self.call("POST", "/translate", {"src": [{"text": text}], "options": {"config": config}})
+
+    def translate(self, text, **config):
+        response = self.send(text, **config)
+        assert response.ok, response.text
+        return response.json()["tgt"][0][0]["text"]
+
+    def upload(self, content, name="notes.txt", **fields):
+        return self.call("POST", "/v2/document", files={"file": (name, content)}, data={"target_lang": "DE"} | fields)
+
+    def ask(self, handle, path="", **options):
+        return self.call("POST", f"/v2/document/{handle['document_id']}{path}", handle, **options)
+
+    def wait(self, handle, *states):
+        return wait_for(lambda: (status := self.ask(handle).json()).get("status") in states and status, 120)
+
+    def fetch(self, handle):
+        status = self.wait(handle, "done", "error")
+        assert status["status"] == "done", status
+        return self.ask(handle, "/result")
