@@ -43,6 +43,7 @@ class Arena:
     target: str
     scratch: Path
     session: aiohttp.ClientSession
+    database_url: str | None = None
 
     def __post_init__(self) -> None:
         self.weights = self.repository / NAME / "1" / WEIGHTS_FOLDER
@@ -114,7 +115,8 @@ async def nmtserve(arena: Arena, interface: str, align: bool = True) -> AsyncIte
         "triton-metrics-port": metrics_port,
     }
     flags = [f"--{name}={value}" for name, value in {"model-repository": arena.repository, **ports}.items()]
-    command = sys.executable, "-m", "nmtserve", "serve", *flags
+    store = arena.database_url or f"sqlite:///{arena.scratch}/store.db"
+    command = sys.executable, "-m", "nmtserve", "serve", *flags, f"--database-url={store}"
     async with arena.process(*command) as process, grpc.InferenceServerClient(f"127.0.0.1:{grpc_port}") as client:
         yield Running(
             process, {"rest": over_rest, "http": over_http, "grpc": over_grpc}[interface], f"http://127.0.0.1:{port}"

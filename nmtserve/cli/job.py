@@ -20,6 +20,7 @@ from nmtserve.documents.formats import check_is_text
 from nmtserve.documents.plain import decode
 from nmtserve.documents.work import Work
 
+SAMPLE_CHARACTERS = 1500
 QUOTED_CHARACTERS = 50
 
 
@@ -92,7 +93,7 @@ class Job:
         """In a document that is mostly in the target language, each segment has its own detected."""
         if (work.source or "").lower() != AUTO or len(work.segments) < 2:
             return work.source
-        detected = self._client.detect(work.sample(), self._config)
+        detected = self._client.detect(work.sample(SAMPLE_CHARACTERS), self._config)
         return AUTO if plain_code(detected) == plain_code(self._config["target"]) else detected
 
     def _warn(self, place: str, warning: SentenceWarning) -> None:

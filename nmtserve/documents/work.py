@@ -13,8 +13,8 @@ from nmtserve.documents.formats import read_document
 
 REQUEST_CHARACTERS = 120_000  # smaller ones leave the engine idle more often
 REQUEST_TEXTS = 2000
-SAMPLE_SEGMENTS = 40
-SAMPLE_CHARACTERS = 4000
+FIRST_REQUEST_CHARACTERS = 10_000  # they double from there, so that progress shows early
+SAMPLE_SEGMENTS = 20
 
 
 class Work:
@@ -41,10 +41,10 @@ class Work:
         self.segments = list({segment.text: segment for segment in reversed(segments)}.values())[::-1]  # distinct
         self.requests = list(in_requests(self.segments))
 
-    def sample(self) -> str:
+    def sample(self, size: int) -> str:
         """A document has one language, which its short segments would not show."""
         longest = nlargest(SAMPLE_SEGMENTS, (segment.text for segment in self.segments), key=len)
-        return "\n".join(prose_of(text)[:SAMPLE_CHARACTERS] for text in longest)[:SAMPLE_CHARACTERS]
+        return "\n".join(prose_of(text)[:size] for text in longest)[:size]
 
     def merge(self, results: Mapping[str, Hypothesis]) -> bytes:
         """The results go by their segment's text."""
@@ -54,11 +54,11 @@ class Work:
 
 
 def in_requests(segments: Sequence[Segment]) -> Iterator[list[Segment]]:
-    some, size = list[Segment](), 0
+    some, size, most = list[Segment](), 0, FIRST_REQUEST_CHARACTERS
     for segment in segments:
-        if some and (size + len(segment.text) > REQUEST_CHARACTERS or len(some) == REQUEST_TEXTS):
+        if some and (size + len(segment.text) > most or len(some) == REQUEST_TEXTS):
             yield some
-            some, size = [], 0
+            some, size, most = [], 0, min(2 * most, REQUEST_CHARACTERS)
         some.append(segment)
         size += len(segment.text)
     yield from [some] if some else ()

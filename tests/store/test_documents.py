@@ -108,6 +108,13 @@ def test_a_long_job_has_an_estimate_and_is_not_handed_out_early(user):
     assert len(translated) == len(lines) and not {*translated} & {*lines}
 
 
+@pytest.mark.parametrize("frontend", ["sqlite"], indirect=True)
+def test_a_page_that_is_one_request_has_an_estimate_too(user):
+    handle = user.upload("".join(f"<p>{line}</p>" for line in sentences(500)), "a.html").json()
+    assert user.wait(handle, "translating", "done")["seconds_remaining"] >= 1
+    assert user.fetch(handle).text.count("<p>") == 500
+
+
 def test_a_download_that_breaks_off_can_be_repeated(user):
     handle = user.upload(word_file(1_500_000), "a.docx").json()
     user.wait(handle, "done")

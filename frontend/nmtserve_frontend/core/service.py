@@ -15,6 +15,7 @@ from nmtserve.contract.replies import Hypothesis, SentenceWarning
 from nmtserve_frontend.cluster.cluster import Cluster
 from nmtserve_frontend.cluster.connection import Inference, Terms
 from nmtserve_frontend.core import pivot
+from nmtserve_frontend.core.concurrency import together
 from nmtserve_frontend.core.detection import languages_of
 from nmtserve_frontend.core.glossaries import StoredTerms
 from nmtserve_frontend.core.routing import Leg, Router
@@ -125,17 +126,10 @@ class Service:
             groups[(*[leg.model for leg in legs], *[each.name for each in terms])].append(index)
         if len(groups) == 1:
             return list(await self._along(order, routes))
-        calls = [
-            asyncio.ensure_future(
-                self._along(order._replace(texts=[order.texts[n] for n in indices]), [routes[n] for n in indices])
-            )
+        answers = await together(
+            self._along(order._replace(texts=[order.texts[n] for n in indices]), [routes[n] for n in indices])
             for indices in groups.values()
-        ]
-        try:
-            answers = await asyncio.gather(*calls)
-        finally:
-            for call in calls:
-                call.cancel()
+        )
         by_index = {
             n: json
             for group, answer in zip(groups.values(), answers, strict=True)

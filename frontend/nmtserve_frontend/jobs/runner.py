@@ -22,6 +22,7 @@ logger = logging.getLogger("nmtserve")
 SMALL_BYTES = 256 * 1024
 LANES = math.inf, math.inf, SMALL_BYTES  # the largest job that each takes: small ones never wait for large ones
 TICK_SECONDS = 1
+RENEWAL_SECONDS = 0.5  # which also publishes the estimate
 SWEEP_SECONDS = 60
 IDLE_SECONDS = 60  # after which a parser ends
 MOST_ATTEMPTS = 8  # a file that exhausts the memory would otherwise end one process after another
@@ -71,7 +72,7 @@ class Runner:
         translation = Translation(job, parser, self._service, self._database)
         work, keeps_parser = asyncio.create_task(self._outcome(job, translation)), False
         try:
-            while not (await asyncio.wait([work], timeout=TICK_SECONDS))[0]:
+            while not (await asyncio.wait([work], timeout=RENEWAL_SECONDS))[0]:
                 with suppress(Unavailable):
                     if not await self._database.write(leases.renew, job, translation.pace.due):
                         return

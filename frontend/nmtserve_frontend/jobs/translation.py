@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import textwrap
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -9,7 +10,9 @@ from functools import partial
 from nmtserve.contract.errors import InvalidInput, NmtserveError, TooLarge, Unavailable
 from nmtserve.contract.languages import AUTO, closest, english_name, no_such_pair
 from nmtserve.contract.settings import Format
+from nmtserve.documents.work import FIRST_REQUEST_CHARACTERS
 from nmtserve_frontend.cluster.connection import ModelDied
+from nmtserve_frontend.core.concurrency import together
 from nmtserve_frontend.core.detection import languages_of
 from nmtserve_frontend.core.glossaries import as_terms
 from nmtserve_frontend.core.routing import Router
@@ -21,6 +24,7 @@ from nmtserve_frontend.store.database import Database
 from nmtserve_frontend.store.leases import Outcome
 
 REQUESTS_AT_ONCE = 2  # so that the engine never waits for the next
+TRIAL_CHARACTERS = 2500  # for which the model starts no worker; that would be timed too
 PATIENCE_SECONDS = 60  # for a model that is away; the job then goes back to the queue
 PAUSE_SECONDS = 0.5
 MOST_FAULTS = 5  # of one request, which may be what kills the model
@@ -52,10 +56,8 @@ class Translation:
         outline = await self._read()
         self._source = outline.source or self._detect(outline.sample)
         self.pace.left = sum(outline.sizes)
-        # A first measure, for the estimate. The model's cache saves most of that work later.
-        if sum(outline.sizes) > 2 * len(outline.sample):
-            self.pace.left += len(outline.sample)
-            await self._translate([(outline.sample, "text")], len(outline.sample))
+        if sum(outline.sizes[:1]) > 3 * FIRST_REQUEST_CHARACTERS:
+            await self._try_pace(outline.sample)
         waiting = enumerate(outline.sizes)
 
         async def take_requests() -> None:
@@ -63,12 +65,7 @@ class Translation:
                 answers = await self._translate(await self._parser.call(Bench.request, number), size)
                 await self._parser.call(Bench.accept, number, answers)
 
-        tasks = [asyncio.create_task(take_requests()) for _ in range(REQUESTS_AT_ONCE)]
-        try:
-            await asyncio.gather(*tasks)
-        finally:
-            for task in tasks:
-                task.cancel()
+        await together(take_requests() for _ in range(REQUESTS_AT_ONCE))
         warnings, parts = await self._parser.call(Bench.merge), []
         while part := await self._parser.call(Bench.take, jobs.PART_BYTES):
             parts.append(part)
@@ -82,6 +79,12 @@ class Translation:
                 break
             await self._parser.call(Bench.add, part)
         return await self._parser.call(Bench.read, job.name, None if job.source == AUTO else job.source, job.target)
+
+    async def _try_pace(self, sample: str) -> None:
+        """A file that is one request would have no estimate. The model's cache saves most of this work later."""
+        pieces = textwrap.wrap(sample, TRIAL_CHARACTERS)
+        self.pace.left += sum(map(len, pieces))
+        await together(self._translate([(piece, "text")], len(piece)) for piece in pieces)
 
     def _detect(self, sample: str) -> str:
         router, target = self._service.router(), self._job.target
