@@ -1,7 +1,5 @@
 """Reads a glossary: two columns of TSV or CSV, or a JSON object."""
 
-import csv
-import io
 import re
 from pathlib import Path
 
@@ -10,11 +8,11 @@ import msgspec
 
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.contract.languages import plain_code
+from nmtserve.documents.columns import add_term, likely_separator, rows_of
 from nmtserve.documents.plain import decode
 
 SOURCE = re.compile(r"(?i)(?:source|original)(?:[ _](?:term|text))?|term|from")
 TARGET = re.compile(r"(?i)target(?:[ _](?:term|text))?|translation|to")
-EXCEL_HINT = re.compile(r"(?i)\Asep=.")
 
 
 def read_glossary(path: Path, target: str) -> dict[str, str]:
@@ -23,34 +21,22 @@ def read_glossary(path: Path, target: str) -> dict[str, str]:
         if path.suffix.lower() == ".json":
             return msgspec.json.decode(text, type=dict[str, str])
         return read_columns(text, target)
-    except (InvalidInput, msgspec.MsgspecError, csv.Error) as error:
+    except (InvalidInput, msgspec.MsgspecError) as error:
         raise InvalidInput(f"{path.name}: {error}") from None
 
 
 def read_columns(text: str, target: str) -> dict[str, str]:
     """Further columns are notes. In a file that has none, a third cell is more likely a comma that lacks its quotes."""
-    text = EXCEL_HINT.sub("", text)
-    first = text.strip().partition("\n")[0]
-    separator = "\t" if "\t" in first else max(",;", key=first.count)
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
     terms: dict[str, str] = {}
     width, is_reversed = 0, False
-    for row in rows:
-        if not any(cells := [cell.strip() for cell in row]):
-            continue
+    for line, cells in rows_of(text, likely_separator(text)):
         is_first, width = not width, width or len(cells)
-        if len(cells) < 2 or not all(cells[:2]) or any(cells[width:]):
-            raise InvalidInput(f"Line {rows.line_num} does not have two columns, a term and its translation.")
-        if (
-            is_first
-            and any(headings := [is_target_heading(cell, target) for cell in cells[:2]])
-            and is_heading(cells[headings[0]])
-        ):
-            is_reversed = not headings[1]
-            continue
-        term, translation = cells[1::-1] if is_reversed else cells[:2]
-        if terms.setdefault(term, translation) != translation:
-            raise InvalidInput(f"Line {rows.line_num} gives {term!r} a second translation.")
+        if is_first and len(cells) > 1:
+            headings = [is_target_heading(cell, target) for cell in cells[:2]]
+            if any(headings) and is_heading(cells[headings[0]]):
+                is_reversed = not headings[1]
+                continue
+        add_term(terms, line, (cells[1::-1] if is_reversed else cells[:2]) + cells[max(width, 2) :])
     return terms
 
 

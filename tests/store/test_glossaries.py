@@ -102,11 +102,12 @@ def test_deepls_command_line(user, tmp_path):
     [
         ("\ufeffyes, sir\tjawohl\r\n\r\n car \tWagen\t\r\ncar\tWagen\r\n", "tsv"),
         ('"yes, sir", jawohl\rcar,Wagen,EN,de\rcar,voiture,en,fr', "csv"),
+        ("sep=;\r\ncar;Wagen\r\nyes, sir;jawohl\r\n", "csv"),
     ],
 )
 def test_entries_as_people_save_them(user, entries, entries_format):
     stored = user.store(entries, entries_format).json()["glossary_id"]
-    assert user.call("GET", f"/v2/glossaries/{stored}/entries").text == "yes, sir\tjawohl\ncar\tWagen"
+    assert user.deepl.get_glossary_entries(stored) == {"yes, sir": "jawohl", "car": "Wagen"}
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 """A dictionary as DeepL's clients send and get it."""
 
-import csv
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,9 +12,11 @@ from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.contract.languages import plain_code, standard_tag
 from nmtserve.contract.settings import Name
+from nmtserve.documents.columns import add_term, first_line, likely_separator, rows_of
 from nmtserve_frontend.store.glossaries import Entries
 
 CONTROL = re.compile(r"[\0-\x1f\x7f-\x9f\u2028\u2029]")
+LONGEST_CODE = 35
 IN_FORM = re.compile(r"dictionaries\[(\d{1,4})\](?:\.(\w+)|\[(\w+)\])")
 
 
@@ -54,17 +54,12 @@ def read_entries(sent: DictionaryEntries) -> Entries:
     if source == target:
         raise InvalidInput("A dictionary needs two different languages.")
     terms: dict[str, str] = {}
-    for line, cells in rows_of(sent):
-        if len(cells) != 2 or not all(cells):
-            raise InvalidInput(f"Line {line} of the entries does not have two columns, a term and its translation.")
+    for line, cells in own_rows(sent):
         if CONTROL.search("".join(cells)):
-            raise InvalidInput(f"Line {line} of the entries has a control character, or a line break in a term.")
+            raise InvalidInput(f"Line {line} has a control character, or a line break in a term.")
         if max(map(len, cells)) > limits.GLOSSARY_TERM_LENGTH:
-            raise InvalidInput(
-                f"Line {line} of the entries has a term of over {limits.GLOSSARY_TERM_LENGTH} characters."
-            )
-        if terms.setdefault(cells[0], cells[1]) != cells[1]:
-            raise InvalidInput(f"Line {line} of the entries gives {cells[0]!r} a second translation.")
+            raise InvalidInput(f"Line {line} has a term of over {limits.GLOSSARY_TERM_LENGTH} characters.")
+        add_term(terms, line, cells)
         if len(terms) > limits.GLOSSARY_TERMS:
             raise InvalidInput(f"A dictionary may have up to {limits.GLOSSARY_TERMS:,} entries.")
     if not terms:
@@ -72,28 +67,19 @@ def read_entries(sent: DictionaryEntries) -> Entries:
     return Entries(source, target, terms)
 
 
-def rows_of(sent: DictionaryEntries) -> Iterator[tuple[int, list[str]]]:
-    """With their line. In CSV, two more columns may name a row's languages; rows for others are left out."""
-    lines, pair = io.StringIO(sent.entries.removeprefix("\ufeff"), newline=""), [*map(plain_code, sent.codes)]
-    if sent.entries_format == "csv":
-        rows = csv.reader(lines, skipinitialspace=True, strict=True)
-    else:
-        rows = csv.reader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
-    try:
-        for row in rows:
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if (
-                sent.entries_format == "csv"
-                and len(cells) == 4
-                and all(named := [plain_code(c[:35]) for c in cells[2:]])
-            ):
-                cells = cells[:2] if named == pair else []
-            if cells:
-                yield rows.line_num, cells
-    except csv.Error as error:
-        raise InvalidInput(f"Line {rows.line_num} of the entries cannot be read: {error}.") from None
+def own_rows(sent: DictionaryEntries) -> Iterator[tuple[int, list[str]]]:
+    """In CSV, two more columns may name a row's languages; rows for others are left out."""
+    if sent.entries_format == "tsv":
+        yield from rows_of(sent.entries, "\t", has_quotes=False)
+        return
+    pair = [*map(plain_code, sent.codes)]
+    separator = "," if "," in first_line(sent.entries) else likely_separator(sent.entries)
+    for line, cells in rows_of(sent.entries, separator):
+        named = [plain_code(cell[:LONGEST_CODE]) for cell in cells[2:]] if len(cells) == 4 else [""]
+        if not all(named):
+            yield line, cells
+        elif named == pair:
+            yield line, cells[:2]
 
 
 def as_tsv(terms: bytes) -> str:

@@ -7,6 +7,7 @@ from sanic import Request
 
 from nmtserve.contract.errors import InvalidInput, NoRoom, Unauthorized
 from nmtserve.contract.json_input import validate
+from nmtserve.contract.languages import AUTO, plain_code
 from nmtserve.contract.settings import Name
 from nmtserve_frontend.api.route import ErrorShape
 from nmtserve_frontend.api.wire import authorized_parameters
@@ -44,6 +45,9 @@ def read_options(fields: dict[str, Any], kind: type[T]) -> T:
     if refused := [name for name in REFUSED if fields.get(name)]:
         raise InvalidInput(f"This server does not support `{refused[0]}`.")
     asked = validate(fields, kind, "The request", strict=False)
+    for name, code in (("source_lang", asked.source_lang), ("target_lang", asked.target_lang)):
+        if code and code.lower() != AUTO and not plain_code(code):
+            raise InvalidInput(f"`{name}` {code!r} is not supported: it is no language code.")
     if asked.formality in ("more", "less"):
         raise InvalidInput(f"This server does not support `formality`; use prefer_{asked.formality}.")
     if asked.glossary_id and asked.glossary_ids:
