@@ -67,3 +67,12 @@ def linked_words(source, hypothesis):
         text_of(hypothesis["text"], link["tgt"][0]): [text_of(source, word) for word in link["src"]]
         for link in hypothesis["align"]
     }
+
+
+def linked_sentences(source, hypothesis):
+    return [
+        tuple(
+            text[first : last + 1] for text, (first, last) in ((source, link["src"]), (hypothesis["text"], link["tgt"]))
+        )
+        for link in hypothesis["sentences"]
+    ]

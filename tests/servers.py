@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -54,6 +55,13 @@ def sentences(count, start=0):
 def edit_config(version_folder, **values):
     file = version_folder / "config.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | values))
+
+
+def add_relabelled(repository, name, source, targets):
+    """The starter again, declared for other languages. `targets` says which it really writes for each."""
+    folder = shutil.copytree(repository / "t5-small", repository / name) / "1"
+    languages = {"sources": {source: "English"}, "targets": targets}
+    edit_config(folder, source=source, target=next(iter(targets)), languages=languages)
 
 
 class Process:

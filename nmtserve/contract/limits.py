@@ -7,6 +7,7 @@ TEXTS = 10_000
 CHARACTERS = 2_000_000
 REPLY_CHARACTERS = 4_000_000
 ALIGNED_WORDS = 1_000_000
+WORDS_PER_ALIGNED_SENTENCE = 10  # in memory
 REPLY_BYTES = 112 * 1024 * 1024
 BEAM_SIZE = 16
 N_BEST = 16
@@ -49,7 +50,7 @@ def check_reply_size(characters: int, aligned_words: int) -> None:
     if aligned_words > ALIGNED_WORDS:
         raise TooLarge(
             f"With its `n_best` the reply would align {aligned_words:,} words or more; the limit is {ALIGNED_WORDS:,}. "
-            "Set `align` to false, or send less."
+            "Set `align` to false, and `align_sentences` too, or send less."
         )
 
 

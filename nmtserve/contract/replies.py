@@ -28,6 +28,13 @@ class Link(Struct, gc=False):
     src: list[WordRange]
 
 
+class SentenceLink(Struct, gc=False):
+    """A sentence and its translation, or several that share an inline element."""
+
+    tgt: tuple[int, int]  # as a word's range
+    src: tuple[int, int]
+
+
 class SentenceWarning(Struct):
     """A fault that no retry could mend."""
 
@@ -40,6 +47,7 @@ class Hypothesis(Struct, omit_defaults=True):
     score: float
     align: list[Link] | None = None
     warnings: list[SentenceWarning] = []
+    sentences: list[SentenceLink] | None = None
 
 
 class Description(Struct, frozen=True):

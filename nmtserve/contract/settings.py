@@ -28,6 +28,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     repetition_penalty: Annotated[float, Meta(ge=1, le=3)] = 1.0
     no_repeat_ngram_size: Annotated[int, Meta(ge=0, le=16)] = 0
     align: bool = True
+    align_sentences: bool = False
     split_sentences: bool = True
     split_lines: bool | None = None  # whether a line break ends a sentence; unless set, that depends
     format: Format = "text"

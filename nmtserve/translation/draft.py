@@ -1,6 +1,7 @@
 """One output of the model for a masked sentence, before it is checked and restored."""
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from nmtserve.engine.alignment import Links, link_words, sentence_attention
@@ -8,9 +9,11 @@ from nmtserve.engine.jobs import Decoded
 from nmtserve.engine.tokenizers.base import Tokenizer, Tokens
 from nmtserve.messages.placeholders import UNNUMBERED
 from nmtserve.text.punctuation import fit_head, fit_tail, unquote
-from nmtserve.text.words import Range
+from nmtserve.text.words import LETTER, Range
 from nmtserve.translation.masking import Masked, marker_pattern, words_around
 from nmtserve.translation.spelling import respell
+
+REST_OF_WORD = regex.compile(rf"\A(?:{LETTER}|-)+", regex.V1)
 
 
 class Draft:
@@ -52,9 +55,12 @@ class Draft:
         """The client's own characters stand, whatever the tokenizer made of them."""
         count = len(tokens.pieces)
         rest = self.text[self.offsets[count - 1][1] if count else 0 :]
-        rest = rest.lstrip() if prefix[-1].isspace() else rest
+        # A space ends the client's word. Tokens cannot say so, and what the model adds to that word is left out.
+        rest = REST_OF_WORD.sub("", rest).lstrip() if prefix[-1].isspace() else rest
         shift = len(prefix) + len(rest) - len(self.text)
-        self.offsets = tokens.offsets + [(start + shift, end + shift) for start, end in self.offsets[count:]]
+        first = len(prefix.rstrip())
+        own = [(max(start + shift, first), max(end + shift, first)) for start, end in self.offsets[count:]]
+        self.offsets = tokens.offsets + own
         self.text = prefix + rest
 
     def _replace_head(self, length: int, head: str) -> None:

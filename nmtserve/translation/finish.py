@@ -37,6 +37,7 @@ class Finished(Struct):
     end: int
     hypotheses: list[Written]
     context: Range | None = None  # see Value
+    is_markup: bool = False  # an edit of that, and no translation
 
 
 def finish(block: Block, progress: Sequence[Progress]) -> Finished:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from nmtserve.contract import limits
-from nmtserve.contract.replies import Hypothesis, Link, SentenceWarning, WordRange
+from nmtserve.contract.replies import Hypothesis, Link, SentenceLink, SentenceWarning, WordRange
 from nmtserve.text.punctuation import joint
 from nmtserve.text.words import Range, WordIndex
 from nmtserve.translation.finish import Finished, Written
@@ -35,7 +35,8 @@ class Reply(NamedTuple):
 def render(_: Tools, outlines: Parcel[list[Outline]], finished: Sequence[Parcel[list[Finished]]]) -> list[Reply]:
     texts = outlines.open()
     blocks = [
-        [Finished(0, *place, [Written(new, 0.0, 0, [], " " * len(new))]) for place, new in each.edits] for each in texts
+        [Finished(0, *place, [Written(new, 0.0, 0, [], " " * len(new))], is_markup=True) for place, new in each.edits]
+        for each in texts
     ]
     for block in (block for parcel in finished for block in parcel.open()):
         blocks[block.number].append(block)
@@ -48,7 +49,8 @@ def render_text(outline: Outline, blocks: list[Finished]) -> Reply:
     hypotheses: dict[str, Hypothesis] = {}
     size = 0
     for chosen in best_combinations([block.hypotheses for block in blocks], outline.n_best):
-        stretches = with_copies(outermost([*zip(blocks, chosen, strict=True)], outline.text), outline.text)
+        outer = [*outermost([*zip(blocks, chosen, strict=True)], outline.text)]
+        stretches = with_copies(outer, outline.text)
         text = "".join([outline.text[slice(*each)] if isinstance(each, tuple) else each.text for each in stretches])
         if text in hypotheses:
             continue
@@ -57,7 +59,8 @@ def render_text(outline: Outline, blocks: list[Finished]) -> Reply:
         if source:
             align = msgspec.Raw(json_array(links(stretches, source), size))
             size += len(align)
-        hypotheses[text] = Hypothesis(text, round(mean_score(chosen), 5), align, warnings)
+        sentences = [*sentence_links(outer, stretches)] if outline.aligns_sentences else None
+        hypotheses[text] = Hypothesis(text, round(mean_score(chosen), 5), align, warnings, sentences)
     best = next(iter(hypotheses.values()))
     return Reply(best.text.encode(), best.score, len(best.warnings), encode([*hypotheses.values()]))
 
@@ -77,6 +80,15 @@ def with_copies(chosen: Iterable[Chosen], source: str) -> list[Stretch]:
             stretches.append(written)
             position, last = end, written.text[-1:]
     return stretches
+
+
+def sentence_links(chosen: list[Chosen], stretches: list[Stretch]) -> Iterator[SentenceLink]:
+    blocks, position = {id(written): block for block, written in chosen if not block.is_markup}, 0
+    for stretch in stretches:
+        start = position
+        position += stretch[1] - stretch[0] if isinstance(stretch, tuple) else len(stretch.text)
+        if block := blocks.get(id(stretch)):
+            yield SentenceLink((start, position - 1), (block.start, block.end - 1))
 
 
 def json_array(items: Iterator[Link], size_so_far: int) -> bytes | bytearray:

@@ -1,7 +1,8 @@
 """Takes texts apart into blocks of a few sentences. What lies between the blocks is copied."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice, pairwise, tee
+from itertools import groupby, islice, pairwise, tee
 from typing import TypeVar
 
 from msgspec import Struct
@@ -56,6 +57,7 @@ class Outline(Struct):
     text: str
     visible: str | None  # the text with its markup blanked out; None where no alignment is wanted
     n_best: int
+    aligns_sentences: bool  # then each block is one, unless markup ties it to the next
     edits: list[tuple[Range, str]] = []  # of the markup
 
 
@@ -82,6 +84,7 @@ def split(tools: Tools, sources: Sequence[Source], align: bool) -> Split:
                 result.sentences += len(block.sentences)
                 result.reply_characters += sum(map(term_characters, block.sentences)) * outline.n_best
                 result.reply_characters += len(block.text) * outline.n_best if block.message else 0
+                result.aligned_words += limits.WORDS_PER_ALIGNED_SENTENCE * outline.aligns_sentences * outline.n_best
                 yield block
 
     for batch in in_groups(blocks(), lambda block: block.weight, BATCH_WEIGHT):
@@ -105,9 +108,8 @@ class Text:
             else:
                 self._page = Page(source.text, config)
         visible = (self._page.visible if self._page else source.text) if align and config.align else None
-        self.outline = Outline(
-            source.text, visible, config.n_best or (DEFAULT_ALTERNATIVES if source.alternatives else 1)
-        )
+        n_best = config.n_best or (DEFAULT_ALTERNATIVES if source.alternatives else 1)
+        self.outline = Outline(source.text, visible, n_best, align and config.align_sentences)
         self.outline.edits = self._page.edits(config.target) if self._page else []
 
     def blocks(self) -> Iterator[Block]:
@@ -115,20 +117,30 @@ class Text:
             yield from self._plain_blocks()
             return
         for passage in self._page.passages():
-            # Tags can follow their words only within a block, so a passage is one unless it is very long.
-            if len(passage.text) <= BATCH_WEIGHT // 2:
-                sentences = list(self._sentences(passage.text, passage.kept))
-                pieces = [(self._block(0, passage.text, sentences), passage)] if sentences else []
-                yield from (self._with_markup(self._page, *piece) for piece in pieces)
-            else:
-                blocks, copies = tee(self._blocks_of(passage.text, passage.kept))
-                passages = passage.pieces((block.start, block.start + len(block.text)) for block in copies)
-                yield from (self._with_markup(self._page, *piece) for piece in zip(blocks, passages, strict=True))
+            yield from (self._with_markup(self._page, *piece) for piece in self._pieces(passage))
         for value in self._page.values():
             if sentences := list(self._sentences(value.text)):
                 block = self._block(value.start, value.text, sentences)
                 block.value = value
                 yield block
+
+    def _pieces(self, passage: Passage) -> Iterable[tuple[Block, Passage]]:
+        """Tags can follow their words only within a block, so an element is cut only in a very long passage."""
+        if len(passage.text) > BATCH_WEIGHT // 2:
+            blocks = self._blocks_of(passage.text, passage.kept)
+        elif self.outline.aligns_sentences:
+            blocks = self._smallest_blocks(passage)
+        else:
+            sentences = list(self._sentences(passage.text, passage.kept))
+            return [(self._block(0, passage.text, sentences), passage)] if sentences else []
+        blocks, copies = tee(blocks)
+        return zip(blocks, passage.pieces((each.start, each.start + len(each.text)) for each in copies), strict=True)
+
+    def _smallest_blocks(self, passage: Passage) -> Iterator[Block]:
+        sentences = list(self._sentences(passage.text, passage.kept))
+        ranges = passage.with_whole_elements((each.start, each.start + len(each.text)) for each in sentences)
+        for (start, end), own in groupby(sentences, lambda each: ranges[bisect_left(ranges, (each.start + 1,)) - 1]):
+            yield self._block(start, passage.text[start:end], [replace(each, start=each.start - start) for each in own])
 
     def _plain_blocks(self) -> Iterator[Block]:
         text, position = self._source.text, 0
@@ -151,7 +163,9 @@ class Text:
             start, end = end, sentence.start + len(sentence.text)
             return (end - start + SENTENCE_WEIGHT) * self.outline.n_best
 
-        for sentences in in_groups(self._sentences(text, kept), weigh, BLOCK_WEIGHT):
+        for sentences in in_groups(
+            self._sentences(text, kept), weigh, 0 if self.outline.aligns_sentences else BLOCK_WEIGHT
+        ):
             start, last = sentences[0].start, sentences[-1]
             covered = text[start : last.start + len(last.text)]
             for sentence in sentences:

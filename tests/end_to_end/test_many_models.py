@@ -8,8 +8,8 @@ import shutil
 
 import pytest
 
-from tests.samples import TAG, check_alignment, linked_words
-from tests.servers import Server, edit_config
+from tests.samples import TAG, check_alignment, linked_sentences, linked_words
+from tests.servers import Server, add_relabelled, edit_config
 
 TONE = {
     "json_schema": {"type": "object", "properties": {"language": {"enum": ["fr", "ro"]}}},
@@ -24,9 +24,7 @@ def many(starter_repository, tmp_path_factory):
     edit_config(repository / "t5-small" / "1", inference_options=TONE)
     with Server.embedded(repository, folder / "log") as server:
         server.wait_until_ready()
-        added = shutil.copytree(starter_repository / "t5-small", repository / "de-it")
-        languages = {"sources": {"de": "English"}, "targets": {"it": "French"}}
-        edit_config(added / "1", source="de", target="it", languages=languages)
+        add_relabelled(repository, "de-it", "de", {"it": "French"})
         assert server.send(["a"], source="de", target="it").status_code == 400
         assert server.post("/reload_model").ok
         yield server
@@ -85,6 +83,13 @@ def test_a_pivot_keeps_markup_spans_terms_and_alignment(many):
     bold = re.search("<b>(.*)</b>", best["text"])[1].split()
     assert any("dog" in links.get(word, []) for word in bold)
     assert [sources for word, sources in links.items() if re.search("{name}|osso", word)] == [["{name}"], ["bone."]]
+
+
+def test_a_pivot_aligns_sentences(many):
+    parts = ["The door is open.", "The old train leaves at noon."]
+    text = f"😀 {parts[0]}\n\n12\n{parts[1]}"
+    [best] = many.hypotheses(text, target="it", align_sentences=True)
+    assert linked_sentences(text, best) == [(part, many.translate(part, target="it")) for part in parts]
 
 
 def test_unloading_one_model_leaves_the_other(many):

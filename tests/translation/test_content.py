@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.samples import linked_words
+from tests.samples import check_alignment, linked_words
 
 LOREM = "lorem ipsum dolor sit amet consectetur"
 
@@ -132,3 +132,13 @@ def test_the_translation_starts_with_the_prefix(translate, prefix):
     result = translate("The door {x} is open.\nThe cat is black.", prefix=prefix)
     assert result.startswith(prefix) and len(result.splitlines()[1].split()) > 2
     assert result.count("{x}") == ("\n" not in prefix)
+
+
+@pytest.mark.parametrize(
+    ("prefix", "expected"), [("Die Haus ", "Die Haus ist offen."), ("Die Haus", "Die Haustür ist offen.")]
+)
+def test_a_space_ends_the_prefixs_last_word(translate_all, script, prefix, expected):
+    script({"The door is open.": "Die Haustür ist offen."})
+    [hypothesis] = translate_all(["The door is open."], prefix=prefix)
+    assert hypothesis["text"] == expected
+    check_alignment("The door is open.", hypothesis)

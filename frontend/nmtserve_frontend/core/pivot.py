@@ -1,19 +1,23 @@
 """Two translations in a row, presented as one."""
 
 import asyncio
+import sys
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
+from heapq import merge
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import msgspec
 from msgspec import Raw
 
-from nmtserve.contract.replies import Hypothesis, Link, SentenceWarning
+from nmtserve.contract.replies import Hypothesis, Link, SentenceLink, SentenceWarning
 from nmtserve_frontend.cluster.connection import Terms
 
 LINKS_PER_TURN = 1000
+Range = tuple[int, int]
 
 
 class Lazy(Hypothesis):
@@ -56,10 +60,35 @@ async def compose(source: str, first: Lazy, second: bytes | memoryview) -> bytes
             each.align = None
         else:
             each.align = await through(first.align, each.align)
-        # The second leg's ranges are in the pivot text, which the client never sees.
-        late = [SentenceWarning(kind, (0, len(source) - 1)) for kind in dict.fromkeys(w.kind for w in each.warnings)]
+        shared = [*shared_sentences(first.sentences or [], each.sentences or [])]
+        if first.sentences is None or each.sentences is None:
+            each.sentences = None
+        else:
+            each.sentences = [link for _, link in shared]
+        late = led_back(each.warnings, shared or [(0, SentenceLink((0, 0), (0, len(source) - 1)))])
         each.score, each.warnings = round((first.score + each.score) / 2, 5), first.warnings + late
     return msgspec.json.encode(hypotheses)
+
+
+def shared_sentences(first: list[SentenceLink], second: list[SentenceLink]) -> Iterator[tuple[int, SentenceLink]]:
+    """The runs that both legs cut alike, each with its start in the pivot text."""
+    in_pivot = merge(((link.tgt, link.src, 0) for link in first), ((link.src, link.tgt, 1) for link in second))
+    begun, reached, sides = 0, -1, (list[Range](), list[Range]())
+    for (start, end), outside, leg in chain(in_pivot, [((sys.maxsize, 0), (0, 0), 0)]):
+        if start > reached:
+            sources, targets = sides
+            if sources and targets:
+                yield begun, SentenceLink((targets[0][0], targets[-1][1]), (sources[0][0], sources[-1][1]))
+            begun, sides = start, ([], [])
+        reached = max(reached, end)
+        sides[leg].append(outside)
+
+
+def led_back(warnings: list[SentenceWarning], shared: list[tuple[int, SentenceLink]]) -> list[SentenceWarning]:
+    """Their ranges are in the pivot text, which the client never sees."""
+    places = (max(bisect_right(shared, each.range[0], key=itemgetter(0)) - 1, 0) for each in warnings)
+    found = ((each.kind, shared[place][1].src) for each, place in zip(warnings, places, strict=True))
+    return [SentenceWarning(*each) for each in dict.fromkeys(found)]
 
 
 async def through(first: list[Raw], second: list[Raw]) -> list[Raw]:

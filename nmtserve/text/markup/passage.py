@@ -64,6 +64,19 @@ class Passage(Struct):
         """A range of the page."""
         return self.source[start - self.start : end - self.start]
 
+    def with_whole_elements(self, ranges: Iterable[Range]) -> list[Range]:
+        """Ranges of `text`, widened and joined until no element, and no tag, belongs to two of them."""
+        places, depth, opened = [*ranges], 0, 0
+        for tag in self.tags:
+            opened, depth = opened if depth else tag.position, depth + (1 if tag.opens else -1)
+            places += [] if depth else [(opened, tag.position)]
+        joined, tagged = list[Range](), {tag.position for tag in self.tags}
+        for start, end in sorted(places):
+            if joined and start < joined[-1][1] + (start in tagged):
+                start, end = joined[-1][0], max(end, joined.pop()[1])
+            joined.append((start, end))
+        return joined
+
     def pieces(self, ranges: Iterable[Range]) -> Iterator["Passage"]:
         """Ranges of `text`, in order, each with the tags in and beside it."""
         positions, last = [tag.position for tag in self.tags], 0
