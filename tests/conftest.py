@@ -59,8 +59,8 @@ def program():
 
 
 @pytest.fixture(scope="session")
-def deepl_node(program, tmp_path_factory):
-    """A folder with DeepL's client for Node."""
+def node_folder(program, tmp_path_factory):
+    """With DeepL's client and the accessibility checker."""
     folder = tmp_path_factory.mktemp("node")
-    subprocess.run([program("npm"), "install", "--silent", "--prefix", folder, "deepl-node"], check=True)
+    subprocess.run([program("npm"), "install", "--silent", "--prefix", folder, "deepl-node", "axe-core"], check=True)
     return folder

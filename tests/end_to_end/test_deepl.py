@@ -67,7 +67,7 @@ def test_requests_as_weblate_sends_them(server):
     assert all(part in result["text"] for part in ('<x id="7"></x>', "&amp;")) and "files" not in result["text"]
 
 
-def test_the_node_client(server, deepl_node):
-    output = subprocess.check_output(["node", "-e", NODE_PROGRAM, server.url], cwd=deepl_node)
+def test_the_node_client(server, node_folder):
+    output = subprocess.check_output(["node", "-e", NODE_PROGRAM, server.url], cwd=node_folder)
     texts, languages = json.loads(output)
     assert texts[0] == server.translate("The door") and "<y>window</y>" in texts[1] and languages == ["de", "fr", "ro"]

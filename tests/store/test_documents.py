@@ -77,11 +77,11 @@ def test_the_python_client_with_a_large_docx_and_a_glossary(user):
         user.deepl.translate_document_get_status(handle)
 
 
-def test_the_node_client(user, deepl_node):
-    (deepl_node / "in.txt").write_text("The door of the house is open.")
-    (deepl_node / "out.txt").unlink(missing_ok=True)
-    output = subprocess.check_output(["node", "-e", NODE_PROGRAM, user.server.url], cwd=deepl_node)
-    assert "Pforte" in json.loads(output) and "Villa" in (deepl_node / "out.txt").read_text(encoding="utf-8")
+def test_the_node_client(user, node_folder):
+    (node_folder / "in.txt").write_text("The door of the house is open.")
+    (node_folder / "out.txt").unlink(missing_ok=True)
+    output = subprocess.check_output(["node", "-e", NODE_PROGRAM, user.server.url], cwd=node_folder)
+    assert "Pforte" in json.loads(output) and "Villa" in (node_folder / "out.txt").read_text(encoding="utf-8")
 
 
 def test_libretranslates_files(user):

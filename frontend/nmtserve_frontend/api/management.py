@@ -107,7 +107,7 @@ async def change(request: Request, apply: Callable[[str | None], Awaitable[None]
 
 CHANGE_STATUSES = (400, 401, 403, 404, 500, 503, 504)
 ROUTES = [
-    Route("GET", "/status", status, replies=(Status,), query=("model",), statuses=(404, 503), other_error=Status),
+    Route("GET", "/status", status, replies=(Status,), query={"model": ""}, statuses=(404, 503), other_error=Status),
     Route("GET", "/health", health, replies=(Health,)),
     Route("GET", "/models", models, replies=(ModelList,), statuses=(401,)),
     Route(

@@ -54,6 +54,7 @@ def document(sections: Mapping[str, Sequence[Route]]) -> dict[str, Any]:
             "summary": route.handler.__doc__,
             "parameters": [
                 {"name": name, "in": place, "required": place == "path", "schema": {"type": "string"}}
+                | ({"example": route.query[name]} if route.query.get(name) else {})
                 for name, place in names.items()
             ],
             "responses": {
@@ -64,6 +65,8 @@ def document(sections: Mapping[str, Sequence[Route]]) -> dict[str, Any]:
         if route.requests:
             example = {} if route.example is None else {"example": route.example}
             body = content(route.requests, "multipart/form-data" if route.uploads else JSON, **example)
+            if route.uploads:
+                fill_in(schemas[route.requests[0].__name__], route.example)
             operation["requestBody"] = {"required": None not in route.requests, "content": body}
         return operation
 
@@ -79,6 +82,13 @@ def document(sections: Mapping[str, Sequence[Route]]) -> dict[str, Any]:
         "security": [{}, {"key": []}],
         "components": {"schemas": schemas, "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}},
     }
+
+
+def fill_in(form: dict[str, Any], example: dict[str, str]) -> None:
+    """The API browser takes a form's example field by field, and would send "null" for one that has none."""
+    for name, field in form["properties"].items():
+        text = field if field.get("type") == "string" else {"type": "string"}  # as all of a form is
+        form["properties"][name] = text | {"examples": [example.get(name, "")]}
 
 
 ROUTES = [Route("GET", "/openapi.json", openapi)]

@@ -34,6 +34,6 @@ class Route(NamedTuple):
     requests: tuple[Any, ...] = ()
     example: Any = None  # of a request; it works as it is
     success: int = 200
-    query: tuple[str, ...] = ()
+    query: Mapping[str, str] = {}  # each parameter with an example, if it needs one
     statuses: tuple[int, ...] = (503,)
     other_error: Any = None  # a second body that a failure can have

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from sanic import HTTPResponse, Request, file
+from sanic import HTTPResponse, Request, file, redirect
 
 from nmtserve.contract.errors import NotFound
 from nmtserve_frontend.api.route import Route
@@ -17,7 +17,8 @@ def assets() -> dict[str, Path]:
     swagger = find_spec("swagger_ui")  # only its files are used
     assert swagger and swagger.origin
     bundled = [Path(swagger.origin).parent / "static" / name for name in ("swagger-ui-bundle.js", "swagger-ui.css")]
-    return {path.name: path for path in (*HERE.iterdir(), *bundled) if path.suffix in TYPES}
+    own = {str(path.relative_to(HERE)): path for path in HERE.rglob("*") if path.suffix in TYPES}
+    return own | {path.name: path for path in bundled}
 
 
 ASSETS = assets()
@@ -35,7 +36,8 @@ async def translator(request: Request) -> HTTPResponse:
 
 
 async def api_browser(request: Request) -> HTTPResponse:
-    return await asset(request, "docs.html")
+    # Its links are relative, so that they hold behind a proxy.
+    return redirect("../docs") if request.path.endswith("/") else await asset(request, "docs.html")
 
 
-ROUTES = [Route("GET", "/", translator), Route("GET", "/docs", api_browser), Route("GET", "/static/<name>", asset)]
+ROUTES = [Route("GET", "/", translator), Route("GET", "/docs", api_browser), Route("GET", "/static/<name:path>", asset)]

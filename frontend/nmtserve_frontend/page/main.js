@@ -1,156 +1,132 @@
-import { AlignedWords } from "./alignment.js";
-import { call, key } from "./api.js";
+// Joins the sheet to the page: each event changes the sheet, and `show` draws all of it.
 
-const TYPING_PAUSE_MS = 300;
-const RETRY_MS = 3000;
-const ALTERNATIVES = 5;
-const WARNINGS = {
-  unrelated: "The model only invented something, so this is left as it was",
-  other_language: "This is in another language, and left as it was",
-  cut_off: "The translation was cut off",
-  looping: "The translation repeats itself",
-  too_short: "Part of this may be missing",
-  too_long: "The translation may have additions",
-  altered: "A number or a name may have changed",
-  untranslated: "This was left untranslated",
-  unknown_character: "A letter is missing from the translation",
-  low_confidence: "The model is unsure of this",
-};
+import { Alternatives } from "./alternatives.js";
+import { call } from "./api.js";
+import { Caret } from "./caret.js";
+import { $, onPress, setEnabled, setText } from "./dom.js";
+import { Editor } from "./editor.js";
+import { acceptFiles } from "./files.js";
+import { dictionaryOf, glossaryOf, loadGlossaries, showGlossaries } from "./glossaries.js";
+import { editGlossary } from "./glossary-dialog.js";
+import { isServed, loadLanguages, nameOf, servedPair, showLanguages } from "./languages.js";
+import { labelOf, Notes } from "./notes.js";
+import { hasProblem, onProblems, persist, report } from "./problems.js";
+import { save, saved } from "./session.js";
+import { Sheet } from "./state/sheet.js";
+import { Status } from "./status.js";
+import { Translator } from "./translator.js";
+import { listenForUndo } from "./undo.js";
 
-const $ = (id) => document.getElementById(id);
-const format = () => document.querySelector("[name=format]:checked").value;
-const words = new AlignedWords($("source"), $("source-words"), $("target"), correctFrom);
-let languages = [];
-let timer;
-let current = new AbortController();
+const sheet = new Sheet(saved("work"));
+const [source, target] = [new Editor("source"), new Editor("target")];
+const glossaryFor = (from, to) => dictionaryOf(sheet.work.glossary, from, to);
+const translator = new Translator(sheet, { glossaryFor, idle: () => target.idle(), onChange: show });
+const status = new Status();
+const alternatives = new Alternatives({
+  find: (row, signal) => translator.alternatives(row, signal),
+  onList: () => caret.reveal(),
+  onPick: pick,
+});
+const notes = new Notes({
+  onUse: (row) => pick(row, row.earlier.text),
+  onDismiss: (row) => change(() => sheet.dismiss(row)),
+  onGoTo: (row) => target.goTo(row.starts.target),
+});
+const caret = new Caret([source, target], (row) => {
+  alternatives.show(row, sheet.work);
+  notes.show(sheet.rows, row);
+});
+let defaults; // the server's pair
+let isStarted = false;
+let savedWork;
 
-// Only the newest request may touch the page.
-function supersede() {
-  clearTimeout(timer);
-  current.abort();
-  current = new AbortController();
-  return current.signal;
+function show() {
+  const { rows, work, language } = sheet;
+  if (work !== savedWork) save("work", (savedWork = work));
+  source.show(rows, () => []);
+  target.show(rows, (row) => [row.kind === "changed" ? "stale" : row.correction ? "corrected" : "", labelOf(row)]);
+  [source.field.lang, target.field.lang] = [source.backdrop.lang, target.backdrop.lang] = [language ?? "", work.to];
+  target.field.readOnly = !rows.length;
+  $("options").elements.format.value = work.format;
+  showLanguages(work);
+  showGlossaries(work.glossary, language ?? "auto", work.to);
+  setText($("detected"), work.from === "auto" && language ? `Detected: ${nameOf(language)}` : "");
+  setEnabled($("swap"), translator.isDone && Boolean(language) && isServed(work.to, language));
+  setEnabled($("undo"), sheet.history.past.length > 0);
+  setEnabled($("redo"), sheet.history.future.length > 0);
+  status.show(sheet, translator.isDone, ["start", "translation", "refusal"].some(hasProblem));
+  caret.show(rows);
 }
 
-function translateSoon() {
-  supersede();
-  timer = setTimeout(translate, TYPING_PAUSE_MS);
+// For all but typing. What is under way was asked for another state.
+function change(action) {
+  action();
+  if (isStarted) translator.restart();
+  show();
 }
 
-async function translate(count = 1) {
-  const signal = supersede();
-  const text = $("source").value;
-  $("target").ariaBusy = true;
-  try {
-    if (!languages.length) await loadLanguages();
-    const [[hypotheses], detected] = text.trim() ? await request(text, count, signal) : [[[{ text: "" }]]];
-    if (signal.aborted) return;
-    $("problem").hidden = $("key-form").hidden = true;
-    $("detected").textContent = detected ? `Detected: ${detected}` : "";
-    listAlternatives(text, count > 1 ? hypotheses : []);
-    show(text, hypotheses[0]);
-  } catch (error) {
-    if (signal.aborted) return;
-    show(text, { text: "" });
-    showProblem(error);
-  }
-  $("target").ariaBusy = false;
+function pick(row, text) {
+  change(() => sheet.pick(row, text));
+  target.goTo(row.starts.target);
 }
 
-async function request(text, count, signal) {
-  const config = { source: $("source-language").value, target: $("target-language").value, format: format(), n_best: count };
-  const prefix = format() === "text" ? $("prefix").value : "";
-  const { tgt, detected } = await call("translate", { src: [{ text, target_prefix: prefix }], options: { config } }, signal);
-  return [tgt, languages.find(({ code }) => code === detected?.[0])?.name];
-}
-
-function show(source, hypothesis) {
-  words.show(source, hypothesis);
-  $("target").lang = $("target-language").value;
-  $("score").textContent = hypothesis.score ? `Score ${hypothesis.score.toFixed(2)}` : "";
-  $("copy").disabled = $("tools").hidden = !hypothesis.text;
-  if ($("prefix").value) $("tools").hidden = false;
-  $("correction").style.visibility = format() === "text" ? "" : "hidden";
-  const warnings = (hypothesis.warnings ?? []).map(({ kind, range: [first, last] }) =>
-    element("li", `${WARNINGS[kind] ?? kind}: `, element("bdi", `“${[...source].slice(first, last + 1).join("")}”`)),
+function openGlossary(id) {
+  const { to } = sheet.work;
+  const from = sheet.language ?? glossaryFor("auto", to)?.from ?? defaults.source.code;
+  editGlossary(id, from, to, (glossary) =>
+    change(() => {
+      sheet.choose({ glossary });
+      sheet.startOver();
+    }),
   );
-  $("warnings").replaceChildren(...warnings);
 }
 
-function listAlternatives(source, hypotheses) {
-  const buttons = hypotheses.map((hypothesis, index) => {
-    const score = Object.assign(element("span", hypothesis.score.toFixed(2)), { className: "quiet" });
-    const button = Object.assign(element("button", element("bdi", hypothesis.text), score), { ariaPressed: index === 0 });
-    button.addEventListener("click", () => {
-      for (const other of buttons) other.ariaPressed = other === button;
-      show(source, hypothesis);
-    });
-    return button;
+source.field.addEventListener("input", () => {
+  sheet.type(source.field.value, source.field.selectionEnd);
+  if (isStarted) translator.update({ isTyping: true });
+  show();
+});
+target.field.addEventListener("input", () => {
+  const completion = sheet.correct(target.field.value, target.field.selectionEnd);
+  if (!completion) status.say("That part is not translated yet.");
+  if (completion?.prefix && $("completes").checked) {
+    translator.complete(completion).catch(() => status.say("Your correction stands, but could not be completed."));
+  }
+  show();
+});
+listenForUndo([source, target], sheet.history, (direction) => change(() => sheet[direction]()));
+for (const id of ["source-language", "target-language"]) {
+  $(id).addEventListener("change", () => {
+    change(() =>
+      sheet.choose(servedPair($("source-language").value, $("target-language").value, defaults.target.code)),
+    );
   });
-  const hadFocus = document.activeElement === $("find-alternatives");
-  $("alternatives").replaceChildren(...buttons.map((button) => element("li", button)));
-  $("find-alternatives").hidden = buttons.length > 0;
-  if (hadFocus) buttons[0]?.focus();
+}
+$("format").addEventListener("change", ({ target: { value } }) => change(() => sheet.choose({ format: value })));
+$("glossary").addEventListener("change", () => change(() => sheet.choose({ glossary: $("glossary").value })));
+$("completes").checked = saved("completes") ?? true;
+$("completes").addEventListener("change", () => save("completes", $("completes").checked));
+onPress($("swap"), () => change(() => sheet.swap()));
+onPress($("edit-glossary"), () => openGlossary(sheet.work.glossary));
+onPress($("new-glossary"), () => isStarted && openGlossary(""));
+onProblems(show);
+
+async function start(signal) {
+  const settings = await loadLanguages(signal);
+  defaults = settings.language;
+  $("file").accept = settings.supportedFilesFormat.join(",");
+  change(() => sheet.adjust(servedPair(sheet.work.from, sheet.work.to, defaults.target.code)));
+  if (settings.keyRequired) await call("models", { signal });
+  // Without the store all else works. A text that was translated with a glossary must not go on without it.
+  await loadGlossaries(signal).catch((error) => sheet.work.glossary && Promise.reject(error));
+  isStarted = true;
+  change(() => glossaryOf(sheet.work.glossary) || sheet.adjust({ glossary: "" }));
 }
 
-function showProblem({ message, status }) {
-  $("problem").textContent = message;
-  $("problem").hidden = false;
-  $("key-form").hidden = status !== 401;
-  if (status === 503 || !status) timer = setTimeout(translate, RETRY_MS);
-}
-
-function correctFrom(prefix, wordStart) {
-  if (format() !== "text") return;
-  $("prefix").value = prefix;
-  $("prefix").focus();
-  $("prefix").setSelectionRange(wordStart, prefix.length);
-}
-
-async function loadLanguages() {
-  const [all, settings] = await Promise.all([call("languages"), call("frontend/settings")]);
-  languages = all.toSorted((a, b) => a.name.localeCompare(b.name));
-  const sources = languages.filter(({ targets }) => targets.length);
-  $("source-language").replaceChildren(new Option("Detect language", "auto"), ...sources.map(({ name, code }) => new Option(name, code)));
-  listTargets(settings.language.target.code);
-}
-
-function listTargets(wanted) {
-  const source = $("source-language").value;
-  const reachable = new Set(languages.filter(({ code }) => [code, "auto"].includes(source)).flatMap(({ targets }) => targets));
-  const options = languages.filter(({ code }) => reachable.has(code)).map(({ name, code }) => new Option(name, code, false, code === wanted));
-  $("target-language").replaceChildren(...options);
-}
-
-function element(name, ...children) {
-  const created = document.createElement(name);
-  created.append(...children);
-  return created;
-}
-
-function startOver(then) {
-  $("prefix").value = "";
-  listAlternatives("", []);
-  then();
-}
-
-$("source").addEventListener("input", () => {
-  words.showSource($("source").value);
-  startOver(translateSoon);
+show();
+const started = persist("start", start);
+started.catch((error) => report("start", error));
+acceptFiles(started, () => {
+  const dictionary = glossaryFor(sheet.work.from, sheet.work.to);
+  return { source_lang: dictionary?.from ?? sheet.work.from, target_lang: sheet.work.to, glossary_id: dictionary?.id };
 });
-$("source-language").addEventListener("change", () => listTargets($("target-language").value));
-for (const id of ["source-language", "target-language", "format"]) $(id).addEventListener("change", () => startOver(translate));
-$("prefix").addEventListener("input", translateSoon);
-$("clear").addEventListener("click", () => startOver(translate));
-$("find-alternatives").addEventListener("click", () => translate(ALTERNATIVES));
-// navigator.clipboard needs HTTPS or localhost, which a server on the local network lacks.
-$("copy").addEventListener("click", () => {
-  getSelection().selectAllChildren($("target"));
-  document.execCommand("copy");
-});
-$("key-form").addEventListener("submit", (event) => {
-  event.preventDefault();
-  key.set($("key").value.trim());
-  translate();
-});
-translate();

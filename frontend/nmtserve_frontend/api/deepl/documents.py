@@ -106,6 +106,7 @@ ROUTES = [
         ERRORS,
         uploads=True,
         requests=(DocumentRequest,),
+        example={"target_lang": "DE", "formality": "default"},
         replies=(DocumentHandle,),
         statuses=(*STATUSES, 413, 429, 456),
     ),

@@ -187,8 +187,8 @@ def route(method: str, path: str, handler: Any, replies: Any = dict, **more: Any
     return Route(method, path, handler, ERRORS, replies=(replies,), statuses=(400, 403, 404, 413, 456, 503), **more)
 
 
-ONE, PAIR = "glossaries/<glossary_id>", ("source_lang", "target_lang")
-DICTIONARY = {"source_lang": "en", "target_lang": "de", "entries": "door\tPforte", "entries_format": "tsv"}
+ONE, PAIR = "glossaries/<glossary_id>", {"source_lang": "en", "target_lang": "de"}
+DICTIONARY = {**PAIR, "entries": "door\tPforte", "entries_format": "tsv"}
 SINGLE, MULTIPLE = {"name": "Example", **DICTIONARY}, {"name": "Example", "dictionaries": [DICTIONARY]}
 ROUTES = [
     route("POST", "/v3/glossaries", create, requests=(NewGlossary,), example=MULTIPLE, success=201),

@@ -73,8 +73,8 @@ def base_code(code: str) -> str:
 
 LISTS: dict[str, Any] = {"replies": (list[dict[str, Any]],), "statuses": (400, 403, 503)}
 ROUTES = [
-    Route("GET POST", "/v2/languages", languages, ERRORS, query=("type",), **LISTS),
-    Route("GET", "/v3/languages", languages_by_resource, ERRORS, query=("resource",), **LISTS),
+    Route("GET POST", "/v2/languages", languages, ERRORS, query={"type": "target"}, **LISTS),
+    Route("GET", "/v3/languages", languages_by_resource, ERRORS, query={"resource": "translate_text"}, **LISTS),
     Route("GET", "/v2/glossary-language-pairs", glossary_language_pairs, ERRORS, replies=(dict,), statuses=(403, 503)),
     Route("GET POST", "/v2/usage", usage, ERRORS, replies=(dict,), statuses=(400, 403)),
 ]

@@ -77,6 +77,7 @@ ROUTES = [
         cors=True,
         uploads=True,
         requests=(FileRequest,),
+        example={"source": "auto", "target": "de"},
         replies=(FileReply,),
         statuses=(400, 403, 404, 429, 503, 504),
     ),
