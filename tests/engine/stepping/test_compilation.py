@@ -47,7 +47,8 @@ def load(starter_weights, folder, **variables):
 def test_the_code_is_compiled_once_and_again_after_any_of_it_has_changed(starter_weights, tmp_path):
     package = shutil.copytree(Path(nmtserve.__file__).parent, tmp_path / "nmtserve")
     assert "data saved" in load(starter_weights, tmp_path, HOME=str(tmp_path))
-    second = load(starter_weights, tmp_path, HOME=str(tmp_path))
+    shutil.copytree(package, tmp_path / "elsewhere" / "nmtserve")
+    second = load(starter_weights, tmp_path / "elsewhere", HOME=str(tmp_path))
     assert "data loaded" in second and "data saved" not in second
     with (package / "engine/stepping/compiled/attention.py").open("a") as file:
         file.write("CELLS_AHEAD = 9\n")

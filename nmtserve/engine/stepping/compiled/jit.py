@@ -11,11 +11,20 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core.caching import UserProvidedCacheLocator
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Nothing here allocates, so arrays need no reference counts.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class AnyInstallation(UserProvidedCacheLocator):  # type: ignore[misc]
+    """Numba would file the code by its source's path. Where that is not ASCII, each start reaches it by a new link."""
+
+    @classmethod
+    def get_suitable_cache_subpath(cls, py_file: str) -> str:
+        return "code"
 
 
 def compiled(function: F) -> F:
@@ -36,8 +45,9 @@ def compile_once(function: Callable[..., Any], signature: tuple[Any, ...]) -> An
         folder = cache_folder()
         folder.mkdir(parents=True, exist_ok=True)
         fcntl.flock(stack.enter_context((folder / "lock").open("w")), fcntl.LOCK_EX)  # of several models, one compiles
-        stack.callback(setattr, numba.config, "CACHE_DIR", numba.config.CACHE_DIR)
-        numba.config.CACHE_DIR = str(folder)
+        for name, value in ("CACHE_DIR", str(folder)), ("CACHE_LOCATOR_CLASSES", f"{__name__}.AnyInstallation"):
+            stack.callback(setattr, numba.config, name, getattr(numba.config, name))
+            setattr(numba.config, name, value)
         dispatcher.enable_caching()
         dispatcher.compile(signature)
     return dispatcher.compile(signature)
