@@ -47,6 +47,11 @@ def children_running(parent, words):
     return found
 
 
+def metric(url, name):
+    lines = re.findall(rf"^{name}(?:{{.*}})? (\S+)$", requests.get(f"{url}/metrics", timeout=120).text, re.M)
+    return sum(map(float, lines))
+
+
 def sentences(count, start=0):
     """Distinct, so that no cache answers them."""
     return [f"The train to the old town leaves from platform {n} in the evening." for n in range(start, start + count)]
@@ -142,8 +147,7 @@ class Server(Process):
         return [child for model in self.model_processes() for child in model.children() if is_alive(child)]
 
     def metric(self, name):
-        lines = re.findall(rf"^{name}(?:{{.*}})? (\S+)$", self.get("/metrics").text, re.M)
-        return sum(map(float, lines))
+        return metric(self.url, name)
 
     def settled_metric(self, name):
         """Its value once it has stopped changing; the model publishes four times a second."""

@@ -27,6 +27,7 @@ def triton(starter_repository, tmp_path_factory):
     arguments = ["triton", f"--model-repository={repository}", *triton_flags(ports := free_ports(3))]
     with Process(arguments, repository.parent / "log", ADMIN_KEY) as process:
         process.url = f"http://127.0.0.1:{ports[0]}"
+        process.metrics_url = f"http://127.0.0.1:{ports[2]}"
         yield process
 
 

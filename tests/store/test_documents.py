@@ -102,7 +102,7 @@ def test_a_long_job_has_an_estimate_and_is_not_handed_out_early(user):
     lines = sentences(600)
     handle = user.upload("\n".join(lines)).json()
     assert user.ask(handle, "/result").status_code == 503
-    assert user.wait(handle, "translating", "done")["seconds_remaining"] >= 1
+    assert user.estimate(handle) >= 1
     assert user.fetch(user.upload("The door").json()).text == user.translate("The door")
     translated = user.fetch(handle).content.decode().split("\n")
     assert len(translated) == len(lines) and not {*translated} & {*lines}
@@ -111,7 +111,7 @@ def test_a_long_job_has_an_estimate_and_is_not_handed_out_early(user):
 @pytest.mark.parametrize("frontend", ["sqlite"], indirect=True)
 def test_a_page_that_is_one_request_has_an_estimate_too(user):
     handle = user.upload("".join(f"<p>{line}</p>" for line in sentences(500)), "a.html").json()
-    assert user.wait(handle, "translating", "done")["seconds_remaining"] >= 1
+    assert user.estimate(handle) >= 1
     assert user.fetch(handle).text.count("<p>") == 500
 
 

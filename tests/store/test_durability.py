@@ -4,17 +4,22 @@ import signal
 
 import pytest
 
-from tests.servers import children_running, is_alive, sentences, wait_for
+from tests.servers import children_running, is_alive, metric, sentences, wait_for
 from tests.store.users import User
 
 ADMIN = {"Authorization": "Bearer boss"}
 COUNT = 300
 
 
-def begin_job(user):
+def requests_to(triton):
+    return metric(triton.metrics_url, "nmtserve_model_requests_total")
+
+
+def begin_job(user, triton):
     stored = user.glossary("town\tStädtle")
+    before = requests_to(triton)
     handle = user.upload("\n".join(sentences(COUNT)), source_lang="EN", glossary_id=stored).json()
-    assert user.wait(handle, "translating", "done")["status"] == "translating"
+    wait_for(lambda: requests_to(triton) > before)
     return stored, handle
 
 
@@ -27,9 +32,9 @@ def parsers(server):
     return children_running(server.process, "jobs.parser")
 
 
-def test_another_frontend_finishes_the_job_of_a_killed_one(start):
+def test_another_frontend_finishes_the_job_of_a_killed_one(start, triton):
     first = start().wait_until_ready()
-    stored, handle = begin_job(User(first))
+    stored, handle = begin_job(User(first), triton)
     [parser] = parsers(first)
     first.process.kill()
     check_whole(User(start("--workers=2").wait_until_ready()), stored, handle)
@@ -38,7 +43,7 @@ def test_another_frontend_finishes_the_job_of_a_killed_one(start):
 
 def test_a_job_outlasts_its_triton_a_restart_its_parser_and_a_reload(start, triton, store):
     user = User(server := start().wait_until_ready())
-    stored, handle = begin_job(user)
+    stored, handle = begin_job(user, triton)
     triton.named("tritonserver")[0].kill()
     wait_for(lambda: not server.get("/status").ok)
     server.process.send_signal(signal.SIGTERM)
@@ -54,14 +59,14 @@ def test_a_job_outlasts_its_triton_a_restart_its_parser_and_a_reload(start, trit
 
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 def test_a_model_that_dies_is_sent_the_glossary_again(start, triton):
-    stored, handle = begin_job(user := User(start().wait_until_ready()))
+    stored, handle = begin_job(user := User(start().wait_until_ready()), triton)
     triton.model_processes()[0].kill()
     check_whole(user, stored, handle)
 
 
-def test_without_the_store_only_its_routes_fail(start, store):
+def test_without_the_store_only_its_routes_fail(start, triton, store):
     user = User(start().wait_until_ready())
-    stored, handle = begin_job(user)
+    stored, handle = begin_job(user, triton)
     with store.away():
         for each in (user, User(start().wait_until_ready())):
             failing = each.store("a\tb"), each.send("a", glossary_id=stored), each.upload("a"), each.ask(handle)

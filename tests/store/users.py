@@ -42,6 +42,13 @@ class User:
     def wait(self, handle, *states):
         return wait_for(lambda: (status := self.ask(handle).json()).get("status") in states and status, 120)
 
+    def estimate(self, handle):
+        """The first, or None if the job ends without one."""
+        status = wait_for(
+            lambda: (s := self.ask(handle).json()).keys() & {"seconds_remaining", "billed_characters"} and s
+        )
+        return status.get("seconds_remaining")
+
     def fetch(self, handle):
         status = self.wait(handle, "done", "error")
         assert status["status"] == "done", status

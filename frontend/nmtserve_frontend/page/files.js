@@ -87,6 +87,7 @@ class FileRow {
         } = await persist(this, ask, this.#removed);
         if (status === "error") throw new Error(message);
         if (status === "done") return this.#finish(warnings);
+        if (status === "translating" && !left) this.#show("Translating…");
         const spent = (performance.now() - began) / 1000;
         if (left) this.#show(`About ${duration(left)} left`, (share = Math.max(share, spent / (spent + left))));
       }

@@ -54,9 +54,8 @@ class Job(NamedTuple):
         return time.time() - self.expires + WAITING_SECONDS
 
     @property
-    def seconds_left(self) -> float | None:
-        """Unless it is queued, or has ended."""
-        return self.due - time.time() if self.due and self.available > time.time() else None
+    def is_in_work(self) -> bool:
+        return self.runner is not None and self.available > time.time()
 
 
 ALL = select(*JOBS.c[Job._fields])

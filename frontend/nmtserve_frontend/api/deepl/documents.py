@@ -1,6 +1,7 @@
 """A document is uploaded, asked after, and downloaded."""
 
 import math
+import time
 from pathlib import PurePath
 from typing import Literal
 
@@ -83,9 +84,9 @@ def status_of(job: Job) -> DocumentStatus:
         return DocumentStatus(job.id, "done", billed_characters=job.characters, warnings=job.warnings or None)
     if job.state == "failed":
         return DocumentStatus(job.id, "error", error_message=job.error)
-    if (seconds := job.seconds_left) is None:
+    if not job.is_in_work:
         return DocumentStatus(job.id, "queued")
-    return DocumentStatus(job.id, "translating", max(math.ceil(seconds), 1))
+    return DocumentStatus(job.id, "translating", max(math.ceil(job.due - time.time()), 1) if job.due else None)
 
 
 def check_output_format(name: str, wanted: str | None) -> None:
