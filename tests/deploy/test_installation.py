@@ -45,6 +45,7 @@ def test_a_wheel_and_a_git_url_add_a_pickled_model_and_serve_it(tmp_path, monkey
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(name, tmp_path / "source")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delitem(CLEAN_ENVIRONMENT, "PYTHONDONTWRITEBYTECODE", raising=False)  # pip compiles nothing below
     git = "git", "-C", "source", "-c", "user.name=test", "-c", "user.email=test@localhost"
     for arguments in (("init",), ("add", "."), ("commit", "--message=All")):
         run(*git, *arguments)
