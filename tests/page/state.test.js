@@ -62,6 +62,17 @@ test("a language is detected once, and again for a new text", () => {
   assert.equal(sheet.ask(1000).from, "auto");
 });
 
+test("detection comes to an end though the text starts with blanks, or a sentence never ends", () => {
+  for (const source of [`${"\n".repeat(2000)}Hi.`, `Hi. ${"a".repeat(9000)}`]) {
+    const sheet = new Sheet({ source, to: "de" });
+    for (let step = 0; step < 5 && !sheet.isCurrent; step++) {
+      const request = sheet.ask(800);
+      sheet.answer(request, shout(request.text), request.text.trim() ? "en" : undefined);
+    }
+    assert.deepEqual([sheet.translation, sheet.language], [source.toUpperCase(), "en"]);
+  }
+});
+
 test("a correction outlasts other formats, other languages and a reload", () => {
   const sheet = corrected();
   for (const [settings, expected] of [

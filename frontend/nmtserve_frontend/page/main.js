@@ -10,7 +10,7 @@ import { dictionaryOf, glossaryOf, loadGlossaries, showGlossaries } from "./glos
 import { editGlossary } from "./glossary-dialog.js";
 import { isServed, loadLanguages, nameOf, servedPair, showLanguages } from "./languages.js";
 import { labelOf, Notes } from "./notes.js";
-import { hasProblem, onProblems, persist, report } from "./problems.js";
+import { hasProblem, onProblems, onRetry, persist, report } from "./problems.js";
 import { save, saved } from "./session.js";
 import { Sheet } from "./state/sheet.js";
 import { Status } from "./status.js";
@@ -110,6 +110,7 @@ onPress($("swap"), () => change(() => sheet.swap()));
 onPress($("edit-glossary"), () => openGlossary(sheet.work.glossary));
 onPress($("new-glossary"), () => isStarted && openGlossary(""));
 onProblems(show);
+onRetry(() => isStarted && translator.update());
 
 async function start(signal) {
   const settings = await loadLanguages(signal);

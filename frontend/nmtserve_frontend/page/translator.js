@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { nameOf } from "./languages.js";
-import { onRetry, persist, report } from "./problems.js";
+import { persist, report } from "./problems.js";
 import { hasSameMarkup } from "./state/typing.js";
 
 const TYPING_PAUSE_MS = 300;
@@ -19,7 +19,6 @@ export class Translator {
   // `idle` resolves once the translation may change under the user's hands.
   constructor(sheet, { glossaryFor, idle, onChange }) {
     Object.assign(this, { sheet, glossaryFor, idle, onChange });
-    onRetry(() => this.update());
   }
 
   get isDone() {

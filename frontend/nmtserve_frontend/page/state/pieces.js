@@ -68,8 +68,10 @@ export function dueRange(pieces, text, size) {
 }
 
 export function afterAnswer(pieces, range, answer) {
-  const last = answer.findLastIndex(({ kind }) => kind === "sentence");
-  const kept = range.isCut && last > 1 ? answer.slice(0, last) : answer;
+  // What may be half a sentence is asked for again, unless that would leave little of the answer.
+  const last = placed(answer).findLast(({ piece }) => piece.kind === "sentence");
+  const isHalf = range.isCut && last?.start > (range.end - range.start) / 4;
+  const kept = isHalf ? answer.slice(0, answer.indexOf(last.piece)) : answer;
   const end = range.start + placed(kept).at(-1).end;
   const places = placed(pieces).filter(({ piece }) => piece.source || !piece.due);
   const before = places.filter((place) => place.end <= range.start).map(({ piece }) => piece);

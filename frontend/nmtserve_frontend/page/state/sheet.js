@@ -106,11 +106,17 @@ export class Sheet {
   // What to ask for next. Markup is sent whole, as a tag or a fence far away can decide what is text.
   ask(size) {
     const { source, from, format } = this.#work;
-    const detects = from === "auto" && (format !== "text" || !this.#detected || this.translatedLength < TELLING_LENGTH);
-    if (detects || format !== "text") this.#pieces = pieces.allDue(this.#pieces);
+    const isAfresh = format !== "text" || (from === "auto" && this.translatedLength < TELLING_LENGTH);
+    if (isAfresh) this.#pieces = pieces.allDue(this.#pieces);
     const range = pieces.dueRange(this.#pieces, source, format === "text" ? size : Infinity);
     const text = source.slice(range.start, range.end);
-    return (this.#request = { text, from: detects ? from : this.language, range, pieces: this.#pieces, changes: [] });
+    return (this.#request = {
+      text,
+      from: isAfresh ? from : (this.language ?? from),
+      range,
+      pieces: this.#pieces,
+      changes: [],
+    });
   }
 
   // It counts for all that has not been changed meanwhile.
