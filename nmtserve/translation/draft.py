@@ -13,6 +13,7 @@ from nmtserve.text.words import LETTER, Range
 from nmtserve.translation.masking import Masked, marker_pattern, words_around
 from nmtserve.translation.spelling import respell
 
+ENDED_WORD = regex.compile(rf"(?r){LETTER}\s+", regex.V1)
 REST_OF_WORD = regex.compile(rf"\A(?:{LETTER}|-)+", regex.V1)
 
 
@@ -56,7 +57,8 @@ class Draft:
         count = len(tokens.pieces)
         rest = self.text[self.offsets[count - 1][1] if count else 0 :]
         # A space ends the client's word. Tokens cannot say so, and what the model adds to that word is left out.
-        rest = REST_OF_WORD.sub("", rest).lstrip() if prefix[-1].isspace() else rest
+        rest = REST_OF_WORD.sub("", rest) if ENDED_WORD.match(prefix) else rest
+        rest = rest.lstrip() if prefix[-1].isspace() else rest
         shift = len(prefix) + len(rest) - len(self.text)
         first = len(prefix.rstrip())
         own = [(max(start + shift, first), max(end + shift, first)) for start, end in self.offsets[count:]]

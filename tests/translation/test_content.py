@@ -142,3 +142,8 @@ def test_a_space_ends_the_prefixs_last_word(translate_all, script, prefix, expec
     [hypothesis] = translate_all(["The door is open."], prefix=prefix)
     assert hypothesis["text"] == expected
     check_alignment("The door is open.", hypothesis)
+
+
+def test_a_word_after_a_prefixs_bracket_and_space_is_kept(translate, script):
+    script({"The door (green) is open.": "Die Tür (grün) ist offen."})
+    assert translate("The door (green) is open.", prefix="Die Tür ( ") == "Die Tür ( grün) ist offen."
