@@ -3,7 +3,7 @@
 import { call, send } from "./api.js";
 import { $, element, onPress, setText } from "./dom.js";
 import { nameOf } from "./languages.js";
-import { persist } from "./problems.js";
+import { persist, sleep } from "./problems.js";
 import { guard, save, saved } from "./session.js";
 
 const POLL_MS = 500;
@@ -78,7 +78,7 @@ class FileRow {
     const [began, body] = [performance.now(), { document_key: ticket.document_key }];
     const ask = (signal) => call(`v2/document/${ticket.document_id}`, { body, signal });
     try {
-      for (let share = 0; ; await new Promise((resolve) => setTimeout(resolve, POLL_MS))) {
+      for (let share = 0; ; await sleep(POLL_MS)) {
         const {
           status,
           seconds_remaining: left,

@@ -11,6 +11,7 @@ const LONGEST_PAUSE_MS = 5000;
 const problems = new Map(); // by who has them
 const retries = new EventTarget();
 
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const hasProblem = (owner) => problems.has(owner);
 export const onRetry = (listener) => retries.addEventListener("retry", listener);
 export const onProblems = (listener) => retries.addEventListener("change", listener);

@@ -2,6 +2,7 @@
 
 import { copyText } from "./clipboard.js";
 import { $, onPress, setEnabled, setText } from "./dom.js";
+import { rowsIn } from "./state/typing.js";
 
 const MESSAGE_MS = 4000;
 const LONG_TEXT = 2000; // characters
@@ -48,13 +49,7 @@ export class Status {
 
   #refuseStale(event) {
     const [[{ rows }], { selectionStart, selectionEnd }] = [this.#state, event.target];
-    if (
-      !rows.some(
-        ({ due, starts, target }) =>
-          due && starts.target < selectionEnd && starts.target + target.length > selectionStart,
-      )
-    )
-      return;
+    if (!rowsIn(rows, selectionStart, selectionEnd).some(({ due }) => due)) return;
     event.preventDefault();
     this.say("Not copied, as that part is not up to date.");
   }

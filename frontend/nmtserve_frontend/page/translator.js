@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { nameOf } from "./languages.js";
-import { persist, report } from "./problems.js";
+import { persist, report, sleep } from "./problems.js";
 import { hasSameMarkup } from "./state/typing.js";
 
 const TYPING_PAUSE_MS = 300;
@@ -108,5 +108,3 @@ export class Translator {
     return call("translate", { body: { src: [item], options }, signal });
   }
 }
-
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

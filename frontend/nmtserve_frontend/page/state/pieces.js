@@ -27,13 +27,13 @@ export function afterChange(pieces, change, text) {
     const margin = place.piece.kind === "changed" || !place.piece.source ? 1 : 0;
     (place.end + margin <= change.start ? before : place.start - margin >= change.end ? after : touched).push(place);
   }
-  const start = touched[0]?.start ?? change.start;
+  const start = Math.min(touched[0]?.start ?? Infinity, change.start);
   const end = Math.max(touched.at(-1)?.end ?? 0, change.end) + change.length - (change.end - change.start);
-  const first = Math.min(start, change.start);
   const stale = touched
     .filter((place) => place.start < change.start || place.end > change.end)
-    .map(({ piece }) => piece.target);
-  const middle = changed(text.slice(first, end), stale.join("").trim() && stale.join(""));
+    .map(({ piece }) => piece.target)
+    .join("");
+  const middle = changed(text.slice(start, end), stale.trim() && stale);
   const [from, to] = reach(text, change.start, change.start + change.length);
   return placed([...before.map(({ piece }) => piece), ...middle, ...after.map(({ piece }) => piece)]).map((place) =>
     place.start < to && place.end > from ? { ...place.piece, due: true } : place.piece,

@@ -11,9 +11,12 @@ const MARKUP = {
 
 const endOf = (row) => row.starts.target + row.target.length;
 
+// Those whose translation overlaps that range of the whole.
+export const rowsIn = (rows, start, end) => rows.filter((row) => row.starts.target < end && endOf(row) > start);
+
 // Each row that the change touches, with its new text and how much of that is the user's. The first gets what was typed.
 export function editsOf(rows, { start, end }, typed) {
-  const inside = rows.filter((row) => row.starts.target < end && endOf(row) > start);
+  const inside = rowsIn(rows, start, end);
   const beside = rows.filter((row) => row.starts.target <= start && endOf(row) >= end);
   const touched = inside.length
     ? inside
