@@ -1,113 +1,117 @@
-"""The stepping decoder beside plain CTranslate2, with no server: python -m benchmarks.engines FILE [VERSION_FOLDER]...
+"""Both engines beside tuned CTranslate2, with no server: python -m benchmarks.engines FILE [VERSION_FOLDER]...
 
 It times the given models, such as model_repository/t5-small/1, on FILE's lines. Then it times random weights in the
-shapes of OPUS-MT and NLLB-600M, where each output is forced to its source's length and both engines use a full beam.
+shapes of OPUS-MT and NLLB-600M, where each output is forced to its source's length and all use a full beam of 2.
+All run on the GPU if there is one.
 """
 
-import asyncio
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
-import ctranslate2
 from ctranslate2.specs import Activation
+from sacrebleu.metrics import CHRF
 from tabulate import tabulate
 
+from benchmarks import decoders
+from benchmarks.decoders import Decode, Trial
 from benchmarks.files import EXISTING, read_parallel
 from benchmarks.random_models import NEVER, random_spec, save
-from nmtserve.config.model import WEIGHTS_FOLDER, read_config
+from nmtserve.config.model import FORMAT_VERSION, WEIGHTS_FOLDER, Languages, ModelConfig, read_config
 from nmtserve.engine.codec import Codec
-from nmtserve.engine.cores import count_cores
+from nmtserve.engine.device import choose_device
 from nmtserve.engine.jobs import Job, Search
-from nmtserve.engine.lane import Ticket
-from nmtserve.engine.queue import Queue
-from nmtserve.engine.statistics import Statistics
-from nmtserve.engine.stepping.engine import SteppingEngine
-from nmtserve.engine.stepping.network import Network
-from nmtserve.engine.vocabulary import read_vocabularies
 
 SHAPES: dict[str, dict[str, Any]] = {
     "OPUS-MT": {"width": 512, "heads": 8, "inner": 2048, "layers": (6, 6), "targets": 58_101}
     | {"pre_norm": False, "activation": Activation.SWISH},
     "NLLB-600M": {"width": 1024, "heads": 16, "inner": 4096, "layers": (12, 12), "targets": 256_206},
 }
+RANDOM_CONFIG = ModelConfig(
+    format_version=FORMAT_VERSION, source="en", target="de", languages=Languages({}, {}), preprocess=()
+)
 FORCED_LENGTHS = (16, 24, 32, 40)
-BATCH = 32
-LONE_SENTENCES = 8
+BULK_SENTENCES = {"cpu": 256, "cuda": 8192}
+LONE_SENTENCES = 16
+
+
+class Timing(NamedTuple):
+    rate: float  # sentences per second in bulk
+    lone_ms: float
+    outputs: list[list[str]]
 
 
 @click.command(help=__doc__)
 @click.argument("file", type=EXISTING)
 @click.argument("folders", nargs=-1, type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--size", type=click.IntRange(1), default=256, show_default=True, help="Sentences in bulk.")
-def main(file: Path, folders: tuple[Path, ...], size: int) -> None:
-    lines = [line for (line,) in read_parallel(file)]
-    rows = []
+@click.option("--reference", type=EXISTING, help="FILE's translation into the models' default target, for chrF.")
+@click.option("--size", type=click.IntRange(1), help="Sentences in bulk: 256 on a CPU and 8,192 on a GPU.")
+def main(file: Path, folders: tuple[Path, ...], reference: Path | None, size: int | None) -> None:
+    size = size or BULK_SENTENCES[choose_device(RANDOM_CONFIG).kind]
+    lines = read_parallel(file, *filter(None, [reference]))
+    lines = list(islice(cycle(lines[:: len(lines) // size or 1]), size))
     for folder in folders:
         config = read_config(folder)
         codec = Codec(config, folder / WEIGHTS_FOLDER)
         before, after, start = codec.frame(config)
-        sources = [(*before, *codec.source.encode(line).pieces, *after) for line in lines[:: len(lines) // size or 1]]
-        jobs = [Job(source, start, min(3 * len(source), 256)) for source in sources[:size]]
-        rows.append([folder.resolve().parent.name, *compare(folder / WEIGHTS_FOLDER, jobs)])
-    # Each batch of CTranslate2's has one length, so it computes no padding.
-    lengths = [FORCED_LENGTHS[number % len(FORCED_LENGTHS)] for number in range(size)]
-    jobs = [Job(tuple(f"s{n + at}" for at in range(length)), (), length, Search(2)) for n, length in enumerate(lengths)]
+        sources = [(*before, *codec.source.encode(line[0]).pieces, *after) for line in lines]
+        jobs = [Job(source, start, min(3 * len(source), 256)) for source in sources]
+        timings = compare(Trial(config, folder / WEIGHTS_FOLDER, jobs, is_forced=False))
+        scores = {}
+        for label, timing in timings.items() if reference else ():
+            texts = [codec.target.decode(pieces[len(start) :]).text for pieces in timing.outputs]
+            scores[label] = CHRF().corpus_score(texts, [[line[-1] for line in lines]]).score
+        report(folder.resolve().parent.name, timings, scores)
     for name, shape in SHAPES.items():
         with tempfile.TemporaryDirectory() as scratch:
             weights = save(random_spec(**shape, sources=size + 64, end_bias=NEVER), Path(scratch))
-            rows.append([f"{name}, random", *compare(weights, jobs, is_forced=True)])
-    headers = ["", "bulk /s", "CTranslate2", "lead", "lone p50 ms", "CTranslate2", "lead"]
-    click.echo(tabulate(rows, headers, "github", floatfmt=".1f"))
+            report(f"{name}, random", compare(Trial(RANDOM_CONFIG, weights, forced_jobs(size), is_forced=True)), {})
 
 
-def compare(weights: Path, jobs: list[Job], is_forced: bool = False) -> list[float]:
-    cores = count_cores()
-    engine = SteppingEngine(Network(weights, *read_vocabularies(weights), 512), cores)
-    translator = ctranslate2.Translator(str(weights), compute_type="int8", inter_threads=cores, intra_threads=1)
-
-    async def ours(some: list[Job]) -> None:
-        queue, ticket = Queue(engine, 0, Statistics()), Ticket(bulk=len(some) > 1)
-        await queue.decode(some, ticket)
-
-    def theirs(some: list[Job]) -> None:
-        groups = [[job for job in some if job.limit == length] for length in FORCED_LENGTHS] if is_forced else [some]
-        results = [
-            translator.translate_batch(
-                [job.source for job in group],
-                [job.prefix for job in group] if group[0].prefix else None,
-                beam_size=2,
-                max_batch_size=BATCH,
-                max_decoding_length=max(job.limit for job in group),
-                asynchronous=True,
-            )
-            for group in filter(None, groups)
-        ]
-        for result in (result for group in results for result in group):
-            result.result()
-
-    (our_rate, our_ms), (their_rate, their_ms) = (
-        measure(lambda some: asyncio.run(ours(some)), jobs),
-        measure(theirs, jobs),
-    )
-    engine.close()
-    return [our_rate, their_rate, our_rate / their_rate, our_ms, their_ms, their_ms / our_ms]
+def forced_jobs(count: int) -> list[Job]:
+    lengths = islice(cycle(FORCED_LENGTHS), count)
+    sources = [tuple(f"s{first + place}" for place in range(length)) for first, length in enumerate(lengths)]
+    return [Job(source, (), len(source), Search(2)) for source in sources]
 
 
-def measure(decode: Callable[[list[Job]], None], jobs: list[Job]) -> tuple[float, float]:
-    """Sentences per second in bulk, and the median milliseconds for one."""
+def compare(trial: Trial) -> dict[str, Timing]:
+    return {label: measure(decoder, trial.jobs) for label, decoder in contestants(trial)}
 
-    def seconds(some: list[Job]) -> float:
+
+def contestants(trial: Trial) -> Iterator[tuple[str, AbstractContextManager[Decode]]]:
+    yield "stepping engine", decoders.stepping_engine(trial)
+    yield "ctranslate2 engine", decoders.ctranslate2_engine(trial)
+    for tuning in decoders.tunings(trial):
+        yield str(tuning), decoders.plain_ctranslate2(trial, tuning)
+
+
+def measure(decoder: AbstractContextManager[Decode], jobs: list[Job]) -> Timing:
+    with decoder as decode:
+        decode(jobs[: len(jobs) // 4 + 1])  # so that every replica has its buffers
+        lone_seconds = []
+        for job in jobs[:LONE_SENTENCES]:
+            started = time.perf_counter()
+            decode([job])
+            lone_seconds.append(time.perf_counter() - started)
         started = time.perf_counter()
-        decode(some)
-        return time.perf_counter() - started
+        outputs = decode(jobs)
+        return Timing(len(jobs) / (time.perf_counter() - started), 1000 * median(lone_seconds), outputs)
 
-    lone = median(seconds([job]) for job in jobs[:LONE_SENTENCES])
-    return len(jobs) / seconds(jobs), 1000 * lone
+
+def report(model: str, timings: dict[str, Timing], scores: dict[str, float]) -> None:
+    ours, *others = timings.values()
+    rows = [[label, timing.rate, timing.lone_ms, scores.get(label)] for label, timing in timings.items()]
+    bulk_lead = ours.rate / max(timing.rate for timing in others)
+    lone_lead = min(timing.lone_ms for timing in others) / ours.lone_ms
+    rows.append(["The first's lead over the best other", bulk_lead, lone_lead, None])
+    headers = [model, "bulk /s", "lone p50 ms", "chrF"]
+    click.echo(tabulate(rows, headers, "github", floatfmt=("", ",.1f", ",.1f", ".2f")) + "\n")
 
 
 if __name__ == "__main__":

@@ -41,6 +41,7 @@ class Replay:
             engine.longest_running,
             engine.close,
         )
+        self.drop, self.failure = engine.drop, engine.failure
         self._engine = engine
         self._recorded: dict[Job, Outcome] = {}
 

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import ctranslate2
 import hypothesis
 import pytest
 
@@ -12,6 +13,12 @@ from tests.servers import Server
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+os.environ["TRITON_INTERPRET"] = "1"  # before anything imports the kernels' language, as PyTorch may
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not ctranslate2.get_cuda_device_count():
+        pytest.skip("there is no GPU")
 
 
 @pytest.fixture(scope="session")

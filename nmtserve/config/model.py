@@ -85,7 +85,7 @@ class InferenceOptions(Section, frozen=True):
 
 
 class Serving(Section, frozen=True):
-    engine: Literal["auto", "ctranslate2"] = "auto"
+    engine: Literal["auto", "stepping", "ctranslate2"] = "auto"
     max_batch_size: Positive | None = None
     timeout: Annotated[float, Meta(gt=0, le=limits.TIMEOUT_SECONDS)] = limits.TIMEOUT_SECONDS
     compute_type: str | None = None

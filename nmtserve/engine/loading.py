@@ -4,29 +4,56 @@ import platform
 from pathlib import Path
 
 from nmtserve.config.model import ModelConfig
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.ctranslate2.engine import CTranslate2Engine
 from nmtserve.engine.device import Device
+from nmtserve.engine.driver import Gpu
 from nmtserve.engine.jobs import Job
 from nmtserve.engine.protocol import Engine
+from nmtserve.engine.stepping.model.architecture import read_model
+from nmtserve.engine.stepping.model.description import Model
+from nmtserve.engine.stepping.model.variables import Unsupported
+
+# What `serving.compute_type` may say for the stepping decoder to run, by the kind of device.
+STEPPING_TYPES = {"cpu": ("int8", "int8_float32"), "cuda": ("float16",)}
 
 
 def load_engine(
     config: ModelConfig, weights: Path, device: Device, codec: Codec, trial: Job
 ) -> tuple[Engine, str | None]:
     """Also returns why a model that could have had the stepping decoder has not."""
+    serving = config.serving
+    mismatch = stepping_mismatch(serving.compute_type, device)
     obstacle = None
-    is_int8_on_cpu = device.kind == "cpu" and device.compute_type in ("int8", "int8_float32")
-    if config.serving.engine == "auto" and is_int8_on_cpu and platform.machine() == "x86_64":
-        # Imported only here, because Numba takes 100 MB.
-        from nmtserve.engine.stepping.engine import SteppingEngine
-        from nmtserve.engine.stepping.network import Network
-        from nmtserve.engine.stepping.variables import Unsupported
-
+    if serving.engine != "ctranslate2" and not mismatch:
         try:
-            network = Network(weights, codec.source_vocabulary, codec.target_vocabulary, config.max_length)
+            model = read_model(weights, codec.source_vocabulary, codec.target_vocabulary, config.max_length)
+            return load_stepping_engine(model, device), None
         except Unsupported as error:
             obstacle = str(error)
-        else:
-            return SteppingEngine(network, device.replicas), None
+    if serving.engine == "stepping":
+        raise InvalidInput(f"`serving.engine` demands the stepping engine, but {mismatch or obstacle}.")
     return CTranslate2Engine(config, weights, device, trial), obstacle
+
+
+def stepping_mismatch(compute_type: str | None, device: Device) -> str | None:
+    """Return what keeps any model with these settings from the stepping decoder."""
+    if device.kind == "cpu" and platform.machine() != "x86_64":
+        return "the processor is not x86-64"
+    if compute_type and compute_type not in STEPPING_TYPES[device.kind]:
+        return f"`compute_type` is {compute_type}, and on this device it computes in {STEPPING_TYPES[device.kind][0]}"
+    return None
+
+
+def load_stepping_engine(model: Model, device: Device) -> Engine:
+    # Imported only here, because Numba takes 100 MB.
+    from nmtserve.engine.stepping.engine import SteppingEngine
+
+    if device.kind == "cuda":
+        from nmtserve.engine.stepping.cuda.network import CudaNetwork
+
+        return SteppingEngine(CudaNetwork(model, Gpu(device.gpu)), device.replicas)
+    from nmtserve.engine.stepping.x86.network import X86Network
+
+    return SteppingEngine(X86Network(model), device.replicas)

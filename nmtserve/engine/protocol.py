@@ -20,12 +20,16 @@ class Work(NamedTuple):
 class Engine(Protocol):
     name: str
     compute_type: str
+    failure: Exception | None  # of its device, from which only a new process recovers
 
     def doubt_threshold(self, target: str) -> float:
         """Beyond this doubt, a result of its quick search is worth a second decode with a beam."""
 
     def take(self, work: Work) -> None:
         """Starts the waiting jobs that it has room for, and more as those end. Called when new ones are waiting."""
+
+    def drop(self, entry: Entry) -> None:
+        """Stops work on a job that it has started and nobody waits for any more, if it can."""
 
     def longest_running(self) -> float:
         """For how many seconds a thread has been in one call."""

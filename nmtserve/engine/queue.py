@@ -54,6 +54,8 @@ class Queue:
             if entry.waiters:
                 entry.waiters.remove((order, index))
                 if not entry.waiters:
+                    if not entry.queued:
+                        self._engine.drop(entry)
                     self._lane(entry.ticket).forget(entry)
 
     def _lane(self, ticket: Ticket) -> Lane:

@@ -127,11 +127,12 @@ class TritonPythonModel:
             sender.send(response, flags=pb_utils.TRITONSERVER_RESPONSE_COMPLETE_FINAL)
         except pb_utils.TritonModelException:
             # Triton takes no second response. Only a new process lets the client, and any unload, go on.
-            print("A reply could not be sent; the model's process ends.", file=sys.stderr, flush=True)
-            signal.raise_signal(signal.SIGKILL)
+            end_process("A reply could not be sent.")
 
     def _heartbeat(self) -> None:
         self._loop.call_later(HEARTBEAT_SECONDS, self._heartbeat)
+        if failure := self._translator.engine.failure:
+            end_process(str(failure))
         if self._translator.engine.longest_running() < STUCK_BATCH_SECONDS:
             self._switch.kill_in(HUNG_SECONDS)
         self._translator.workers.retire()
@@ -140,6 +141,12 @@ class TritonPythonModel:
             # Triton notices a gRPC client leaving. The frontend says so itself, and is spared the round trip.
             if tensors.CANCEL_TOKEN not in call.parameters and call.sender.is_cancelled():
                 task.cancel()
+
+
+def end_process(reason: str) -> None:
+    """The frontend notices, and has the model loaded anew."""
+    print(f"{reason} The model's process ends.", file=sys.stderr, flush=True)
+    signal.raise_signal(signal.SIGKILL)
 
 
 def as_tensor(tensor: tensors.Tensor, values: list[Any]) -> Any:

@@ -7,7 +7,8 @@ import pytest
 from ctranslate2.specs import Activation
 
 from benchmarks.random_models import random_spec, save
-from nmtserve.engine.stepping.variables import Unsupported
+from nmtserve.contract.errors import InvalidInput
+from nmtserve.engine.stepping.model.variables import Unsupported
 from nmtserve.translation.translator import Translator
 from tests.engine.stepping.decoding import load
 from tests.servers import edit_config
@@ -17,6 +18,7 @@ from tests.servers import edit_config
     ("config", "engine", "obstacle"),
     [
         ({}, "stepping", None),
+        ({"serving": {"engine": "stepping"}}, "stepping", None),
         ({"serving": {"engine": "ctranslate2"}}, "ctranslate2", None),
         ({"serving": {"compute_type": "float32"}}, "ctranslate2", None),
         ({"max_length": 100_000}, "ctranslate2", "`max_length` is over 2048"),
@@ -27,6 +29,17 @@ def test_the_config_decides(starter_weights, tmp_path, config, engine, obstacle)
     edit_config(folder, **config)
     description = Translator("starter", folder).description
     assert (description.engine, description.obstacle) == (engine, obstacle)
+
+
+@pytest.mark.parametrize(
+    ("config", "serving", "cause"),
+    [({"max_length": 100_000}, {}, "`max_length` is over"), ({}, {"compute_type": "float32"}, "`compute_type` is")],
+)
+def test_a_model_that_demands_the_stepping_engine_gets_no_other(starter_weights, tmp_path, config, serving, cause):
+    folder = shutil.copytree(starter_weights.parent, tmp_path / "1")
+    edit_config(folder, **config, serving={"engine": "stepping", **serving})
+    with pytest.raises(InvalidInput, match=f"demands the stepping engine, but {cause}"):
+        Translator("starter", folder)
 
 
 @pytest.mark.parametrize(
@@ -57,4 +70,4 @@ def test_weights_in_int16_are_left_to_ctranslate2(tmp_path):
 
 
 def test_tied_weights_are_held_once(starter_weights):
-    assert load(starter_weights).model.packed.nbytes < (starter_weights / "model.bin").stat().st_size
+    assert load(starter_weights).packed.packed.nbytes < (starter_weights / "model.bin").stat().st_size

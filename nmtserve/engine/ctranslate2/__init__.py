@@ -1,1 +1,1 @@
-"""The engine for GPUs, and for whatever the stepping decoder does not cover. It decodes whole batches."""
+"""The engine for whatever the stepping decoder does not cover. It decodes whole batches."""

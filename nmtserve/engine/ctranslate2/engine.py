@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from nmtserve.engine.ctranslate2 import gpu_memory
 from nmtserve.engine.ctranslate2.batching import padded_tokens, take_batch
 from nmtserve.engine.ctranslate2.decoder import Decoder
 from nmtserve.engine.device import Device
+from nmtserve.engine.driver import Gpu
 from nmtserve.engine.jobs import Job, Outcome
 from nmtserve.engine.lane import Entry
 from nmtserve.engine.model_file import ModelFile
@@ -39,14 +41,17 @@ class CTranslate2Engine:
     """
 
     name = "ctranslate2"
+    failure: Exception | None = None
 
     def __init__(self, config: ModelConfig, weights: Path, device: Device, trial: Job) -> None:
         self._replicas = device.replicas
         self.decoder = Decoder(weights, device, lone_threads(config, weights, device))
         self.decoder.warm_up(trial)
         self.compute_type = self.decoder.compute_type
-        self.batch_tokens = CPU_BATCH_TOKENS if device.kind == "cpu" else gpu_memory.MOST_TOKENS
-        if device.kind == "cuda" and (free := gpu_memory.free_memory(device.gpu)) is not None:
+        self.batch_tokens = CPU_BATCH_TOKENS
+        if device.kind == "cuda":
+            with closing(Gpu(device.gpu)) as gpu:
+                free = gpu.free_memory()
             self.batch_tokens = gpu_memory.batch_tokens_for(
                 ModelFile(weights), self.compute_type, free, self._replicas + 1
             )
@@ -68,6 +73,9 @@ class CTranslate2Engine:
                 self._running.add(batch)
                 outcomes = asyncio.get_running_loop().run_in_executor(self._threads, self._run, entries, alone)
                 outcomes.add_done_callback(partial(self._finish, work, batch))
+
+    def drop(self, entry: Entry) -> None:
+        """A batch that has started runs to its end."""
 
     def longest_running(self) -> float:
         return max((time.monotonic() - batch.started for batch in self._running), default=0.0)

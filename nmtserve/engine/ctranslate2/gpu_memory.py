@@ -1,7 +1,5 @@
 """How large a batch fits on a GPU."""
 
-import ctypes
-
 from nmtserve.engine.model_file import ModelFile
 
 FEWEST_TOKENS, MOST_TOKENS = 256, 16384
@@ -21,14 +19,3 @@ def batch_tokens_for(model: ModelFile, compute_type: str, free_bytes: int, batch
     logits = 3 * sum(outputs("/projection/weight")) // SHORT_SENTENCE
     token_bytes = (keys_and_values + feed_forward + logits) * (2 if compute_type.endswith("float16") else 4)
     return max(FEWEST_TOKENS, min(MOST_TOKENS, int(USABLE_SHARE * free_bytes / batches / max(token_bytes, 1))))
-
-
-def free_memory(gpu: int) -> int | None:
-    """From the driver, which numbers GPUs as CTranslate2 does. None if it will not say."""
-    driver = ctypes.CDLL("libcuda.so.1")
-    device, context, free, total = ctypes.c_int(), ctypes.c_void_p(), ctypes.c_size_t(), ctypes.c_size_t()
-    if driver.cuDeviceGet(ctypes.byref(device), gpu) or driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), device):
-        return None
-    failed = driver.cuCtxSetCurrent(context) or driver.cuMemGetInfo_v2(ctypes.byref(free), ctypes.byref(total))
-    driver.cuDevicePrimaryCtxRelease_v2(device)
-    return None if failed else free.value

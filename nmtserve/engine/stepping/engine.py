@@ -1,81 +1,77 @@
-"""Gives each waiting sentence to the least busy thread that has room for it."""
+"""Gives each waiting sentence to the least busy batch that has room for it. This runs on the event loop."""
 
 import asyncio
 import math
 import time
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from functools import partial
 
-from nmtserve.engine.jobs import Job, Search
+from nmtserve.engine.driver import CudaError
+from nmtserve.engine.lane import Entry, Lane
 from nmtserve.engine.protocol import Work
-from nmtserve.engine.stepping.batch import Batch, beam_of, cell_bytes, cells_for
-from nmtserve.engine.stepping.compiled.records import WIDEST_BEAM
+from nmtserve.engine.stepping.batch import Batch
+from nmtserve.engine.stepping.conversion import beam_of, cells_for, is_within_limits
 from nmtserve.engine.stepping.network import Network
+from nmtserve.engine.stepping.roster import Roster
 from nmtserve.engine.stepping.worker import Worker
-
-# Each lane has this much room on each thread, so that neither waits for the other.
-HYPOTHESES = 64
-CELL_BYTES = 96 << 20  # or what the largest single job needs; only the part in use takes memory
-
-
-@dataclass
-class Room:
-    hypotheses: int
-    cells: int
-
-    def fits(self, job: Job) -> bool:
-        return beam_of(job) <= self.hypotheses and cells_for(job) <= self.cells
-
-    def change(self, job: Job, sign: int) -> None:
-        self.hypotheses += sign * beam_of(job)
-        self.cells += sign * cells_for(job)
 
 
 class SteppingEngine:
     name = "stepping"
-    compute_type = "int8_float32"
 
-    def __init__(self, network: Network, replicas: int, cell_memory: int = CELL_BYTES) -> None:
-        self.network, longest = network, network.model.longest
-        largest_job = Job(("",) * longest, (), longest, Search(WIDEST_BEAM))
-        cells = max(cell_memory // cell_bytes(network.model), cells_for(largest_job))
-        self._workers = [Worker(Batch(network, 2 * HYPOTHESES, 2 * cells)) for _ in range(replicas)]
-        self._rooms = {(worker, bulk): Room(HYPOTHESES, cells) for worker in self._workers for bulk in (False, True)}
+    def __init__(self, network: Network, replicas: int) -> None:
+        """The engine closes the network, also if it cannot start."""
+        self.network = network
+        self.compute_type = network.compute_type
+        self.failure: Exception | None = None
+        self._rosters: list[Roster] = []
+        self._wake_loop: Callable[[], object] = lambda: None
+        with ExitStack() as cleanup:
+            cleanup.callback(network.close)
+            for capacity in network.capacities(replicas):
+                worker = Worker(Batch(network, capacity), self._report)
+                cleanup.callback(worker.close)
+                self._rosters.append(Roster(worker, capacity, network.model.tokens))
+            self._cleanup = cleanup.pop_all()
 
     def doubt_threshold(self, target: str) -> float:
         return math.inf  # the quick search has had its beam already
 
     def take(self, work: Work) -> None:
-        for worker in self._workers:
-            while worker.ended:
-                ended, outcome = worker.ended.popleft()
-                self._rooms[worker, ended.ticket.bulk].change(ended.job, +1)
-                if outcome is not None:
-                    work.report(ended, outcome)
-            while worker.batches:
-                work.statistics.batches.append(worker.batches.popleft())
-        report = partial(self._take_soon, asyncio.get_running_loop(), work)
+        self._wake_loop = partial(asyncio.get_running_loop().call_soon_threadsafe, self.take, work)
+        for roster in self._rosters:
+            for entry, outcome in roster.take_outcomes():
+                if isinstance(outcome, CudaError):
+                    self.failure = outcome
+                work.report(entry, outcome)
         for lane in (work.small, work.bulk):
-            while (entry := lane.first()) is not None:
-                bulk = entry.ticket.bulk
-                if not (fitting := [worker for worker in self._workers if self._rooms[worker, bulk].fits(entry.job)]):
-                    break
-                worker = max(fitting, key=partial(self._leisure, bulk))
-                lane.start(entry)
-                self._rooms[worker, bulk].change(entry.job, -1)
-                worker.add(entry, report)
+            self._admit(lane, work)
+        for roster in self._rosters:
+            roster.send_newcomers(work.statistics)
+
+    def drop(self, entry: Entry) -> None:
+        for roster in self._rosters:
+            roster.drop(entry)
 
     def longest_running(self) -> float:
-        return time.monotonic() - min(time.monotonic(), *(worker.step_started for worker in self._workers))
+        now = time.monotonic()
+        return now - min(now, *(roster.worker.call_started for roster in self._rosters))
 
     def close(self) -> None:
-        for worker in self._workers:
-            worker.close()
+        self._cleanup.close()
 
-    def _leisure(self, bulk: bool, worker: Worker) -> tuple[int, int]:
-        return self._rooms[worker, bulk].hypotheses, self._rooms[worker, not bulk].hypotheses
+    def _admit(self, lane: Lane, work: Work) -> None:
+        while (entry := lane.first()) is not None:
+            if not is_within_limits(entry.job, self.network.model):  # and compiled code checks no bounds
+                work.report(entry, ValueError("The job is past the model's limits."))
+                continue
+            bulk, beam, cells = entry.ticket.bulk, beam_of(entry.job), cells_for(entry.job)
+            if not (fitting := [roster for roster in self._rosters if roster.has_room(bulk, beam, cells)]):
+                return
+            lane.start(entry)
+            max(fitting, key=lambda roster: roster.leisure(entry.ticket.bulk)).add(entry, beam, cells)
 
-    def _take_soon(self, loop: asyncio.AbstractEventLoop, work: Work) -> None:
+    def _report(self) -> None:
         with suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(self.take, work)
+            self._wake_loop()

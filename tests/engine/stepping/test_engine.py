@@ -6,15 +6,17 @@ import threading
 import pytest
 
 from benchmarks.random_models import NEVER, random_spec, save
+from nmtserve.engine.driver import CudaError
 from nmtserve.engine.jobs import Job, Search
 from nmtserve.engine.lane import Ticket
 from nmtserve.engine.queue import Queue
 from nmtserve.engine.statistics import Statistics
 from nmtserve.engine.stepping.batch import Batch
+from nmtserve.engine.stepping.conversion import as_arrivals
 from nmtserve.engine.stepping.engine import SteppingEngine
-from nmtserve.engine.stepping.turns import BULK_BESIDE_SMALL
+from nmtserve.engine.stepping.search.turns import BULK_BESIDE_SMALL
 from tests.engine.jobs import all_at_once, exactly
-from tests.engine.stepping.decoding import Alone, load
+from tests.engine.stepping.decoding import Stepped, load
 
 
 def jobs(kind, count, limit=60, **search):
@@ -33,23 +35,26 @@ class Recorded:
 
     def __init__(self, monkeypatch):
         self.steps, self.permits, by_slot = [], threading.Semaphore(0), {}
-        join, step = Batch.join, Batch.step
+        run = Batch.run
 
-        def record_join(batch, job):
-            by_slot[slot := join(batch, job)] = job
-            return slot
+        def record_arrivals(entries, tokens):
+            by_slot.update({slot: entry.job for slot, entry in entries.items()})
+            return as_arrivals(entries, tokens)
 
-        def record_step(batch, slots):
-            self.steps.append([by_slot[slot] for slot in slots])
+        def record_step(batch, most_steps):
+            self.entered += 1
             assert self.permits.acquire(timeout=60)
-            return step(batch, slots)
+            run(batch, 1)
+            state = batch._state
+            self.steps.append([by_slot[slot] for slot in state.turn[: state.progress[0]["turn"]]])
 
-        monkeypatch.setattr(Batch, "join", record_join)
-        monkeypatch.setattr(Batch, "step", record_step)
+        self.entered = 0
+        monkeypatch.setattr("nmtserve.engine.stepping.roster.as_arrivals", record_arrivals)
+        monkeypatch.setattr(Batch, "run", record_step)
 
     async def enter_step(self, number):
         self.permits.release(number - 1) if number > 1 else None
-        while len(self.steps) < number:
+        while self.entered < number:
             await asyncio.sleep(0.001)
 
     def run_freely(self):
@@ -73,7 +78,7 @@ def test_threads_and_mixed_searches_change_no_bit(network):
     engine = SteppingEngine(network, replicas=3)
     results = all_at_once(Queue(engine, 0, Statistics()), (Ticket(True), mixed[::2]), (Ticket(False), mixed[1::2]))
     engine.close()
-    alone = Alone(network)
+    alone = Stepped(network)
     assert list(map(exactly, results)) == [exactly(alone.decode(job)) for job in mixed[::2] + mixed[1::2]]
 
 
@@ -121,14 +126,34 @@ def test_max_batch_size_binds_its_steps_and_holds_up_no_other_request(recorded, 
     assert max(last[job] for job in free) < max(last[job] for job in capped)
 
 
-def test_a_job_waits_when_there_is_no_room_for_its_keys_and_values(recorded, network):
-    engine = SteppingEngine(network, replicas=1, cell_memory=0)
+def test_a_job_waits_when_there_is_no_room_for_its_keys_and_values(recorded, network, monkeypatch):
+    monkeypatch.setattr("nmtserve.engine.stepping.x86.network.CELL_BYTES", 0)
+    engine = SteppingEngine(network, replicas=1)
     recorded.run_freely()
     results = all_at_once(Queue(engine, 0, Statistics()), (Ticket(True), jobs(1, 3, beam_size=16)))
     engine.close()
     assert [len(best.pieces) for [best] in results] == [60] * 3 and max(map(len, recorded.steps)) == 1
 
 
-def test_a_bad_sentence_fails_alone(queue):
-    good, bad = all_at_once(queue, (Ticket(False), jobs(1, 1)), (Ticket(False), jobs(2, 1, limit=1000)))
-    assert isinstance(bad, ValueError) and good[0].pieces
+@pytest.mark.parametrize("change", [{"source": ("s1",) * 65}, {"limit": 65}, {"limit": 0}, {"limit": 10**9}])
+def test_a_job_past_the_limits_fails_alone(queue, change):
+    [job] = jobs(1, 1)
+    bad, good = all_at_once(queue, (Ticket(False), [job._replace(**change)]), (Ticket(False), [job]))
+    assert isinstance(bad, ValueError) and "limits" in str(bad) and good[0].pieces
+
+
+def test_any_max_batch_size_is_taken(queue):
+    [[decoded]] = all_at_once(queue, (Ticket(False, max_batch_size=10**30), jobs(1, 1)))
+    assert decoded.pieces
+
+
+def test_a_failed_device_fails_its_sentences_and_asks_for_a_new_process(network, monkeypatch):
+    def fail(batch, most_steps):
+        raise CudaError("The GPU has failed.")
+
+    monkeypatch.setattr(Batch, "run", fail)
+    engine = SteppingEngine(network, replicas=1)
+    assert engine.failure is None
+    outcomes = all_at_once(Queue(engine, 0, Statistics()), (Ticket(True), jobs(1, 100)))
+    engine.close()
+    assert all(isinstance(outcome, CudaError) for outcome in (*outcomes, engine.failure))

@@ -1,0 +1,38 @@
+"""The arrays that compiled code works on."""
+
+import math
+import mmap
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Floats = NDArray[np.float32]
+Bytes = NDArray[np.int8]
+Indices = NDArray[np.int32]
+Records = NDArray[np.void]
+Record = Any
+Allocator = Callable[[tuple[int, ...], DTypeLike], NDArray[Any]]
+
+NONE = -1  # for an index or an offset
+IMPOSSIBLE = -1e30  # for a logit
+ALIGNMENT = 64  # both networks pad every width to a multiple of it
+
+
+def record(**fields: Any) -> np.dtype[np.void]:
+    """Return the type of a record whose fields are laid out as in C."""
+    return np.dtype([*fields.items()], align=True)
+
+
+def padded(size: int, multiple: int = ALIGNMENT) -> int:
+    return -(-size // multiple) * multiple
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Allocate whole pages, so that no vector straddles two cache lines. Those never written take no memory."""
+    memory = mmap.mmap(-1, math.prod(shape) * np.dtype(dtype).itemsize, mmap.MAP_PRIVATE)
+    with suppress(OSError):  # a kernel without huge pages
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return np.ndarray(shape, dtype, memory)

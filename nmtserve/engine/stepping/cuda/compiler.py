@@ -1,0 +1,63 @@
+"""A program that compiles kernels. It needs no GPU, no PyTorch and no C compiler.
+
+It reads a pickle of variants and a compute capability, and writes their binaries.
+"""
+
+import os
+import pickle
+import pkgutil
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stdout
+from functools import partial
+from typing import Any
+
+import msgspec
+import triton
+from triton.backends.compiler import GPUTarget
+from triton.compiler import ASTSource
+
+from nmtserve.engine.cores import count_cores
+from nmtserve.engine.driver import WARP
+from nmtserve.engine.stepping.cuda import kernels
+from nmtserve.engine.stepping.cuda.binaries import Binary
+from nmtserve.engine.stepping.cuda.launch import Variant
+
+ALIGNED = [["tt.divisibility", 16]]
+
+
+def find_kernel(name: str) -> Any:
+    return pkgutil.resolve_name(f"{kernels.__name__}.{name}")
+
+
+def compile_variant(capability: int, variant: Variant) -> Binary:
+    kernel = find_kernel(variant.kernel)
+    pointers = dict(variant.pointers)
+    source = ASTSource(
+        kernel,
+        signature={name: pointers.get(name, "constexpr") for name in kernel.arg_names},
+        constexprs=dict(variant.constants),
+        attrs={(index,): ALIGNED for index, name in enumerate(kernel.arg_names) if name in pointers},
+    )
+    options = {"num_warps": variant.warps, "num_stages": variant.stages}
+    result = triton.compile(source, GPUTarget("cuda", capability, WARP), options)
+    if result.metadata.global_scratch_size or result.metadata.profile_scratch_size:
+        raise ValueError(f"{variant.kernel} wants scratch memory")
+    parameters = [name for name in kernel.arg_names if name in pointers]
+    return Binary(result.asm["cubin"], result.metadata.name, parameters, result.metadata.shared)
+
+
+def main() -> None:
+    variants, capability = pickle.load(sys.stdin.buffer)
+    with tempfile.TemporaryDirectory() as cache, ThreadPoolExecutor(count_cores()) as threads:
+        os.environ["TRITON_CACHE_DIR"] = cache  # the caller keeps what it needs
+        for variant in variants:
+            _ = find_kernel(variant.kernel).cache_key  # reads its source, which threads must not do at once
+        with redirect_stdout(sys.stderr):
+            binaries = list(threads.map(partial(compile_variant, capability), variants))
+    sys.stdout.buffer.write(msgspec.msgpack.encode(binaries))
+
+
+if __name__ == "__main__":
+    main()

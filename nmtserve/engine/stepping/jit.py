@@ -1,0 +1,60 @@
+"""How Numba compiles this package, and where the machine code is kept between starts."""
+
+import fcntl
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core.caching import UserProvidedCacheLocator
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Nothing here allocates, so arrays need no reference counts.
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class AnyInstallation(UserProvidedCacheLocator):  # type: ignore[misc]
+    """Numba would file the code by its source's path. Where that is not ASCII, each start reaches it by a new link."""
+
+    @classmethod
+    def get_suitable_cache_subpath(cls, py_file: str) -> str:
+        return "code"
+
+
+def compiled(function: F) -> F:
+    """For a function that only compiled code calls."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, **OPTIONS)(function))
+
+
+def entry_point(function: F, *examples: Any, nogil: bool = False) -> F:
+    """Return the function compiled for arguments of these types, for Python to call."""
+    return cast(F, compile_once(function, tuple(map(numba.typeof, examples)), nogil))
+
+
+@cache
+def compile_once(function: Callable[..., Any], signature: tuple[Any, ...], nogil: bool) -> Any:
+    dispatcher = numba.njit(nogil=nogil, **OPTIONS)(function)
+    # A cache that cannot be written only makes the next start slower.
+    with suppress(OSError, RuntimeError), ExitStack() as stack:
+        folder = cache_folder()
+        folder.mkdir(parents=True, exist_ok=True)
+        fcntl.flock(stack.enter_context((folder / "lock").open("w")), fcntl.LOCK_EX)  # of several models, one compiles
+        for name, value in ("CACHE_DIR", str(folder)), ("CACHE_LOCATOR_CLASSES", f"{__name__}.AnyInstallation"):
+            stack.callback(setattr, numba.config, name, getattr(numba.config, name))
+            setattr(numba.config, name, value)
+        dispatcher.enable_caching()
+        dispatcher.compile(signature)
+    return dispatcher.compile(signature)
+
+
+def cache_folder() -> Path:
+    """Numba tells processors and its own versions apart, but would miss a change in a function that is called."""
+    sources = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
+    name = hashlib.sha256(sources + str(numba.config.BOUNDSCHECK).encode()).hexdigest()[:16]
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("nmtserve"), f"decoder-{name}")

@@ -1,0 +1,92 @@
+"""Matrix products in int8, and reading single rows back from packed weights."""
+
+import numpy as np
+
+from nmtserve.engine.stepping.arrays import Bytes, Floats, Record
+from nmtserve.engine.stepping.jit import compiled
+from nmtserve.engine.stepping.x86.kernel import (
+    GROUP,
+    GROUP_BYTES,
+    SATURATES,
+    TILE_ROWS,
+    WEIGHT_OFFSET,
+    multiply_tile,
+)
+from nmtserve.engine.stepping.x86.records import Quantized
+from nmtserve.engine.stepping.x86.vectors import LANES, absolute, filled, largest, load, neighbours, store, total
+
+TINY = 1e-20
+SPARSE = 0.4  # with a larger share of inputs that are not zero, whole tiles are faster
+
+
+@compiled
+def quantize(values: Floats, result: Bytes) -> float:
+    """Returns the scale."""
+    sizes = filled(TINY)
+    for at in range(0, len(values), LANES):
+        vector = load(values, at)
+        sizes = max(sizes, absolute(vector))
+        if SATURATES:  # two products fit into 16 bits if their inputs sum to at most 128
+            sizes = max(sizes, absolute(vector + neighbours(vector)))
+    scale: float = largest(sizes) / 127
+    for at in range(0, len(values), LANES):
+        store(result, at, load(values, at) * (1 / scale))
+    return scale
+
+
+@compiled
+def quantize_rows(rows: Floats, width: int, result: Quantized) -> None:
+    for row in range(len(rows)):
+        result.scales[row] = quantize(rows[row][:width], result.values[row])
+        sums = filled(0)
+        for at in range(0, width, LANES):
+            sums += load(result.values, (row, at))
+        result.offsets[row] = WEIGHT_OFFSET * total(sums)
+
+
+@compiled
+def multiply(packed: Bytes, numbers: Floats, matrix: Record, rows: Quantized, results: Floats) -> None:
+    """A residual matrix adds to `results`."""
+    count, groups, panel_bytes = len(results), matrix.inputs // GROUP, LANES * matrix.inputs
+    # After a ReLU most inputs are zero. Row by row, they can be skipped, and the sums are the same.
+    nonzero = list_nonzero(rows, count, groups) if matrix.follows_relu else count * groups
+    is_sparse = nonzero < SPARSE * count * groups
+    tiles = count if is_sparse else (count + TILE_ROWS - 1) // TILE_ROWS
+    # Between them, a panel's tiles fetch the next panel, unless most of it will be skipped.
+    reads = nonzero if is_sparse else tiles * groups
+    pace = (panel_bytes + reads - 1) // reads if reads >= groups else 0
+    for output in range(0, matrix.outputs, LANES):
+        panel = packed[matrix.packed + output * matrix.inputs :][:panel_bytes]
+        top, ahead = 0, panel_bytes
+        for tile in range(tiles):
+            bottom = (tile + 1) * count // tiles  # even heights, as a low tile is slow
+            used = rows.nonzero[top, : rows.nonzero_counts[top]] if is_sparse else rows.nonzero[-1, :groups]
+            multiply_tile(panel, rows.groups[top:bottom], used, rows.sums, ahead, pace)
+            ahead += len(used) * pace
+            scales, biases = load(numbers, matrix.scales + output), load(numbers, matrix.biases + output)
+            for row in range(top, bottom):
+                result = (load(rows.sums, (row - top, 0)) - rows.offsets[row]) * rows.scales[row] * scales + biases
+                store(results, (row, output), result + load(results, (row, output)) if matrix.is_residual else result)
+            top = bottom
+
+
+@compiled
+def list_nonzero(rows: Quantized, count: int, groups: int) -> int:
+    """Returns how many groups it has listed."""
+    listed = 0
+    for row in range(count):
+        found = np.uint32(0)
+        for group in range(groups):
+            rows.nonzero[row, found] = group
+            found = np.uint32(found + (rows.groups[row, group] != 0))
+        rows.nonzero_counts[row] = found
+        listed += found
+    return listed
+
+
+@compiled
+def unpack_row(packed: Bytes, numbers: Floats, matrix: Record, output: int, result: Floats) -> None:
+    start = matrix.packed + output // LANES * LANES * matrix.inputs + output % LANES * GROUP
+    for index in range(matrix.inputs):
+        weight = np.int8(packed[start + index // GROUP * GROUP_BYTES + index % GROUP] - WEIGHT_OFFSET)
+        result[index] = weight * numbers[matrix.scales + output]

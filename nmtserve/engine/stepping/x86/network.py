@@ -1,0 +1,101 @@
+"""The packed weights, which all threads share, and each thread's memory and loop."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from nmtserve.engine.stepping.arrays import aligned_zeros, padded
+from nmtserve.engine.stepping.conversion import cells_for_largest_job
+from nmtserve.engine.stepping.exchange import Exchange, allocate_exchange
+from nmtserve.engine.stepping.jit import entry_point
+from nmtserve.engine.stepping.model.description import Model
+from nmtserve.engine.stepping.model.variables import Unsupported
+from nmtserve.engine.stepping.network import Capacity, Room
+from nmtserve.engine.stepping.search.records import State
+from nmtserve.engine.stepping.search.step import begin_step, end_step
+from nmtserve.engine.stepping.x86.kernel import AVAILABLE, GROUP, TILE_ROWS
+from nmtserve.engine.stepping.x86.packing import pack
+from nmtserve.engine.stepping.x86.ranking import SLICE, rank_tokens
+from nmtserve.engine.stepping.x86.records import CROSS_ATTENTION, DECODER, ENCODER, Packed, Quantized, Scratch
+from nmtserve.engine.stepping.x86.transformer import run_stack
+from nmtserve.engine.stepping.x86.vectors import LANES
+
+# Each lane has this much room on each thread.
+HYPOTHESES = 64
+CELL_BYTES = 96 << 20  # or what the largest single job needs; only the part in use takes memory
+JOINING_TOKENS = 128
+REPORT_STEPS = 64
+
+
+def run_steps(model: Packed, scratch: Scratch, state: State, exchange: Exchange) -> None:
+    counts = exchange.counts[0]
+    while begin_step(state, exchange):
+        run_stack(model, model.stacks[ENCODER], exchange.sources[: counts.sources], exchange, scratch)
+        run_stack(model, model.stacks[DECODER], exchange.targets[: counts.targets], exchange, scratch)
+        rank_tokens(model, exchange, scratch)
+        end_step(state, exchange)
+
+
+class X86Network:
+    compute_type = "int8_float32"
+
+    def __init__(self, model: Model) -> None:
+        if not AVAILABLE:
+            raise Unsupported("the processor lacks AVX2")
+        self.model = model
+        self.packed = pack(model)
+        # A layer of a cell has keys and values, and a float's four bytes for each vector of them.
+        self._values_per_layer = 2 * model.heads.padded
+        self._bytes_per_layer = self._values_per_layer + padded(4 * self._values_per_layer // LANES)
+
+    def capacities(self, replicas: int) -> list[Capacity]:
+        cells = CELL_BYTES // (self.model.layers * self._bytes_per_layer)
+        room = Room(HYPOTHESES, max(cells, cells_for_largest_job(self.model.longest)))
+        return [Capacity(small=room, bulk=room, joining_tokens=JOINING_TOKENS, report_steps=REPORT_STEPS)] * replicas
+
+    def stepper(self, capacity: Capacity, state: State) -> Callable[[], None]:
+        longest = self.model.longest
+        sources = capacity.joining_rows(longest)
+        targets = sources + capacity.hypotheses
+        exchange = allocate_exchange(aligned_zeros, sources, targets, capacity.hypotheses, longest)
+        arguments = self.packed, self._allocate_scratch(targets, capacity.cells), state, exchange
+        return partial(entry_point(run_steps, *arguments, nogil=True), *arguments)
+
+    def attend_with(self, layer: int, heads: int) -> None:
+        """Report that layer's attention from now on, as if model.bin said so. 0 heads are all."""
+        blocks = self.packed.blocks
+        is_chosen = (blocks["kind"] == CROSS_ATTENTION) & (blocks["layer"] == layer)
+        blocks["aligning_heads"] = is_chosen * (heads or self.packed.heads)
+
+    def close(self) -> None:
+        """All its memory is Python's."""
+
+    def _allocate_scratch(self, rows: int, cells: int) -> Scratch:
+        model = self.model
+        contents = aligned_zeros((model.layers, cells, self._bytes_per_layer), np.int8)
+        # Rows are a little wider than needed: a power of two apart, they would compete for places in the cache.
+        widest = max(self.packed.blocks["inward"]["outputs"].max(), model.width.padded, SLICE) + LANES
+        return Scratch(
+            cells=contents,
+            cell_scales=contents[:, :, self._values_per_layer :].view(np.float32),
+            states=aligned_zeros((rows, model.width.padded), np.float32),
+            inner=aligned_zeros((rows, widest + 16), np.float32),
+            scores=aligned_zeros((model.heads.padded // LANES, padded(model.longest) + LANES + 16), np.float32),
+            quantized=allocate_quantized(rows, widest),
+        )
+
+
+def allocate_quantized(rows: int, width: int) -> Quantized:
+    values = aligned_zeros((rows, width), np.int8)
+    nonzero = aligned_zeros((rows + 1, width // GROUP), np.int32)
+    nonzero[-1] = range(width // GROUP)
+    return Quantized(
+        values=values,
+        scales=np.zeros(rows, np.float32),
+        offsets=np.zeros(rows, np.float32),
+        groups=values.view(np.int32),
+        nonzero=nonzero,
+        nonzero_counts=np.zeros(rows, np.int32),
+        sums=aligned_zeros((TILE_ROWS, LANES), np.int32),
+    )

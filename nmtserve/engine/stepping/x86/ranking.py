@@ -1,0 +1,84 @@
+"""The output layer: each hypothesis's likeliest next tokens.
+
+The vocabulary goes by in slices that fit the cache, so a row's logits are never all in memory.
+"""
+
+import math
+
+from nmtserve.engine.stepping.arrays import IMPOSSIBLE, Floats, Indices, Record
+from nmtserve.engine.stepping.exchange import Exchange
+from nmtserve.engine.stepping.jit import compiled
+from nmtserve.engine.stepping.x86.linear import multiply, quantize_rows
+from nmtserve.engine.stepping.x86.records import Packed, Scratch
+from nmtserve.engine.stepping.x86.vectors import LANES, exp, filled, largest, load, total
+
+SLICE = 1024
+
+
+@compiled
+def rank_tokens(model: Packed, exchange: Exchange, scratch: Scratch) -> None:
+    """Fill the rankings of the hypotheses, from their final states."""
+    count = exchange.counts[0].hypotheses
+    for index in range(count):
+        clear(exchange.rankings[index], exchange.targets[index].wanted)
+    quantize_rows(scratch.states[:count], model.projection[0].inputs, scratch.quantized)
+    for number in range(len(model.projection)):
+        matrix, first = model.projection[number], number * SLICE
+        multiply(model.packed, model.numbers, matrix, scratch.quantized, scratch.inner[:count])
+        for index in range(count):
+            row, logits = exchange.targets[index], scratch.inner[index][: matrix.outputs]
+            penalize(row, exchange.lists, logits, first)
+            rank_slice(row, exchange.rankings[index], logits, first)
+
+
+@compiled
+def clear(ranking: Record, places: int) -> None:
+    ranking.peak = IMPOSSIBLE
+    ranking.mass = 0
+    for place in range(places):
+        ranking.logits[place] = IMPOSSIBLE
+
+
+@compiled
+def penalize(row: Record, lists: Indices, logits: Floats, first: int) -> None:
+    """Apply the row's lists to the logits of the tokens from `first` on."""
+    for index in range(row.penalized.length):
+        place = lists[row.penalized.start + index] - first
+        if 0 <= place < len(logits):
+            logit = logits[place]
+            logits[place] = logit * row.penalty if logit < 0 else logit / row.penalty
+    for index in range(row.banned.length):
+        place = lists[row.banned.start + index] - first
+        if 0 <= place < len(logits):
+            logits[place] = IMPOSSIBLE
+
+
+@compiled
+def rank_slice(row: Record, ranking: Record, logits: Floats, first: int) -> None:
+    peaks = filled(IMPOSSIBLE)
+    for at in range(0, len(logits), LANES):
+        peaks = max(peaks, load(logits, at))
+    peak = largest(peaks)
+    if peak > ranking.peak:
+        ranking.mass *= math.exp(ranking.peak - peak)
+        ranking.peak = peak
+    masses = filled(0)
+    for at in range(0, len(logits), LANES):
+        masses += exp(load(logits, at) - ranking.peak)
+    ranking.mass += total(masses)
+
+    last = row.wanted - 1
+    floor = max(ranking.logits[last], ranking.peak - row.margin)
+    if peak <= floor:
+        return
+    for at in range(0, len(logits), LANES):
+        if largest(load(logits, at)) <= floor:
+            continue
+        for index in range(at, at + LANES):
+            if logits[index] > floor:
+                place = last
+                while place and ranking.logits[place - 1] < logits[index]:
+                    ranking.logits[place], ranking.tokens[place] = ranking.logits[place - 1], ranking.tokens[place - 1]
+                    place -= 1
+                ranking.logits[place], ranking.tokens[place] = logits[index], first + index
+                floor = max(floor, ranking.logits[last])

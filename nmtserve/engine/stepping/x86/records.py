@@ -1,0 +1,61 @@
+"""The data of the arithmetic. All of it is allocated once, and every width is a multiple of 64."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nmtserve.engine.stepping.arrays import Bytes, Floats, Indices, Records, record
+
+# Weights are named by their offsets in `Packed.packed` and `Packed.numbers`.
+MATRIX = record(packed=int, scales=int, biases=int, inputs=int, outputs=int, is_residual=bool, follows_relu=bool)
+NORM = record(gains=int, biases=int, centred=bool, epsilon=np.float32)  # without gains, there is none
+SELF_ATTENTION, CROSS_ATTENTION, FEED_FORWARD, NORMALIZE, REMEMBER = range(5)
+BLOCK = record(
+    kind=int,
+    norm=NORM,
+    inward=MATRIX,
+    outward=MATRIX,
+    layer=int,  # of the cells
+    position_bias=int,  # a table by head and distance
+    aligning_heads=int,
+    curve=(np.float32, 3),  # of an activation other than ReLU
+)
+STACK = record(embeddings=MATRIX, positions=int, starts_from_zero=bool, first_block=int, end_block=int)
+ENCODER, DECODER = range(2)
+
+
+class Packed(NamedTuple):
+    """A model, as all threads share it."""
+
+    packed: Bytes
+    numbers: Floats
+    stacks: Records
+    blocks: Records
+    projection: Records  # a matrix for each slice of the vocabulary
+    width: int  # before padding
+    heads: int
+    head_size: int
+    longest: int  # tokens in a source or a target
+
+
+class Quantized(NamedTuple):
+    """Rows on their way into a product."""
+
+    values: Bytes
+    scales: Floats
+    offsets: Floats  # what unsigned weights add to each of a row's sums
+    groups: Indices  # `values` again, four at a time
+    nonzero: Indices  # for each row, the groups that are not zero; the last lists all groups
+    nonzero_counts: Indices
+    sums: Indices  # of one tile
+
+
+class Scratch(NamedTuple):
+    """One thread's memory."""
+
+    cells: Bytes  # by layer and cell: keys, values, and room for their scales
+    cell_scales: Floats  # that room: one for each vector of keys, then of values
+    states: Floats  # each row's residual stream
+    inner: Floats  # each row inside a block
+    scores: Floats  # one row's attention, by vector of keys
+    quantized: Quantized

@@ -1,0 +1,63 @@
+"""What only a real GPU can show."""
+
+import random
+from contextlib import closing
+
+import pytest
+from ctranslate2.specs import Activation
+
+from benchmarks.random_models import random_spec, save
+from nmtserve.engine.driver import Gpu
+from nmtserve.engine.jobs import Job
+from nmtserve.engine.lane import Ticket
+from nmtserve.engine.queue import Queue
+from nmtserve.engine.statistics import Statistics
+from nmtserve.engine.stepping.cuda.network import CudaNetwork
+from nmtserve.engine.stepping.engine import SteppingEngine
+from nmtserve.engine.tokenizers.sentencepiece import SentencePieceTokenizer
+from nmtserve.translation.translator import Translator
+from tests.engine.jobs import DOOR, TASK, all_at_once, exactly
+from tests.engine.stepping.decoding import describe
+from tests.engine.stepping.models import random_job
+from tests.servers import sentences
+
+pytestmark = pytest.mark.gpu
+
+
+def check_that_no_bit_depends_on_the_batch(model, jobs):
+    """Batches of these sizes pass through every bucket of rows, and so through every tile."""
+    with closing(SteppingEngine(CudaNetwork(model, Gpu(0)), replicas=2)) as engine:
+
+        def decode(some, bulk):
+            return list(map(exactly, all_at_once(Queue(engine, 0, Statistics()), (Ticket(bulk), some))))
+
+        together = decode(jobs, bulk=True)
+        assert [decode([job], bulk=False)[0] for job in jobs[::20]] == together[::20]
+        assert decode(jobs[:60], bulk=False) == together[:60]
+        assert decode(jobs[::-1], bulk=True) == together[::-1]
+
+
+def test_the_starters_replies_do_not_depend_on_their_batch(starter_weights):
+    tokenizer = SentencePieceTokenizer(starter_weights / "shared.spm")
+    jobs = [Job((*TASK, *tokenizer.encode(text).pieces, "</s>"), (), 60) for text in sentences(3000)]
+    check_that_no_bit_depends_on_the_batch(describe(starter_weights, 512), jobs)
+
+
+def test_no_search_depends_on_its_batch(tmp_path):
+    spec = random_spec(width=256, heads=4, inner=1024, pre_norm=False, ffn_glu=True, activation=Activation.GELU)
+    chance = random.Random(0)
+    jobs = [random_job(chance, 100) for _ in range(2000)]
+    check_that_no_bit_depends_on_the_batch(describe(save(spec, tmp_path), 100), jobs)
+
+
+def test_on_a_full_card_a_model_gets_ctranslate2_and_the_others_go_on(starter_weights):
+    def translate(translator):
+        return exactly(all_at_once(Queue(translator.engine, 0, Statistics()), (Ticket(False), [DOOR]))[0])
+
+    with closing(Translator("first", starter_weights.parent)) as first, closing(Gpu(0)) as gpu:
+        before = translate(first)
+        gpu.allocate(gpu.free_memory() - (500 << 20))
+        with closing(Translator("second", starter_weights.parent)) as second:
+            assert (first.description.engine, second.description.engine) == ("stepping", "ctranslate2")
+            assert "MB on the GPU" in second.description.obstacle
+            assert translate(second) and translate(first) == before
