@@ -1,10 +1,10 @@
 """The contestants of `engines.py`. Each takes jobs, and gives the pieces of each one's best hypothesis."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,15 +69,17 @@ def ctranslate2_engine(trial: Trial) -> Iterator[Decode]:
 @contextmanager
 def behind_a_queue(engine: Engine) -> Iterator[Decode]:
     async def decode(jobs: list[Job]) -> list[list[str]]:
-        # The queue would decode equal sentences once, so each repetition is another owner's.
-        queue, seen, requests, answers = Queue(engine, 0, Statistics()), Counter[Job](), {}, {}
+        queue = Queue(engine, 0, Statistics())
+        # The queue would decode equal sentences once, so each repetition is another owner's request.
+        requests: dict[int, dict[int, Job]] = defaultdict(dict)
+        repetitions: Counter[Job] = Counter()
         for index, job in enumerate(jobs):
-            requests.setdefault(seen[job], {})[index] = job
-            seen[job] += 1
-        tickets = [Ticket(bulk=len(jobs) > 1, owner=str(repetition)) for repetition in requests]
-        replies = await asyncio.gather(*map(queue.decode, [[*some.values()] for some in requests.values()], tickets))
-        for request, reply in zip(requests.values(), replies, strict=True):
-            answers.update(zip(request, reply, strict=True))
+            requests[repetitions[job]][index] = job
+            repetitions[job] += 1
+        replies = await asyncio.gather(
+            *(queue.decode([*some.values()], Ticket(len(jobs) > 1, owner=str(n))) for n, some in requests.items())
+        )
+        answers = dict(zip(chain(*requests.values()), chain(*replies), strict=True))
         return [answers[index][0].pieces for index in range(len(jobs))]
 
     with closing(engine), closing(uvloop.new_event_loop()) as loop:

@@ -117,7 +117,7 @@ class Gpu:
         size = math.prod(shape) * np.dtype(dtype).itemsize
         address = self._make("cuMemHostAlloc", "cuMemFreeHost", c_size_t(size), HOST_MEMORY_MAPPED)
         ctypes.memset(address, 0, size)
-        return np.frombuffer((ctypes.c_char * size).from_address(address), dtype).reshape(shape)
+        return np.ndarray(shape, dtype, memoryview((ctypes.c_char * size).from_address(address)))
 
     def stream(self, is_urgent: bool) -> int:
         priority = HIGHEST_PRIORITY if is_urgent else 0

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Floats = NDArray[np.float32]
+Halves = NDArray[np.uint16]  # the bits of float16, a type that Numba lacks
 Bytes = NDArray[np.int8]
 Indices = NDArray[np.int32]
 Records = NDArray[np.void]

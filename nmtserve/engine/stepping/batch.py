@@ -74,5 +74,5 @@ def allocate_endings(sentences: int, results: int, tokens: int, weights: int) ->
         result_counts=np.empty(sentences, np.int32),
         results=np.empty(results, RESULT),
         tokens=np.empty(tokens, np.int32),
-        attention=np.empty(weights, np.float32),
+        attention=np.empty(weights, np.uint16),
     )

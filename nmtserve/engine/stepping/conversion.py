@@ -60,6 +60,7 @@ def as_arrivals(entries: Mapping[int, Entry], tokens: Tokens) -> Arrivals:
 def read_endings(endings: Endings, entries: Mapping[int, Entry], tokens: Tokens) -> Iterator[tuple[int, list[Decoded]]]:
     """Yield each slot with its hypotheses."""
     results, all_ids = iter(endings.results.tolist()), endings.tokens.tolist()
+    all_attention = endings.attention.view(np.float16)
     ids_start = attention_start = 0
     skipped, added = len(tokens.before), len(tokens.before) + len(tokens.after)
     for slot, count in zip(endings.slots.tolist(), endings.result_counts.tolist(), strict=True):
@@ -68,7 +69,7 @@ def read_endings(endings: Endings, entries: Mapping[int, Entry], tokens: Tokens)
         for length, log_probability in islice(results, count):
             ids = all_ids[ids_start : ids_start + length]
             ids_start += length
-            attention = endings.attention[attention_start : attention_start + length * width].reshape(length, width)
+            attention = all_attention[attention_start : attention_start + length * width].reshape(length, width)
             attention_start += length * width
             finished = ids[-1] == tokens.end
             hypotheses.append(
@@ -77,7 +78,7 @@ def read_endings(endings: Endings, entries: Mapping[int, Entry], tokens: Tokens)
                     log_probability=log_probability,
                     chosen_tokens=length - len(job.prefix),
                     finished=finished,
-                    attention=attention[:, skipped : skipped + len(job.source)].astype(np.float16),
+                    attention=attention[:, skipped : skipped + len(job.source)].copy(),
                 )
             )
         yield slot, hypotheses

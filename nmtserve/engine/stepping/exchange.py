@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nmtserve.contract import limits
-from nmtserve.engine.stepping.arrays import Allocator, Floats, Indices, Records, padded, record
+from nmtserve.engine.stepping.arrays import Allocator, Halves, Indices, Records, padded, record
 
 WIDEST_BEAM = limits.BEAM_SIZE
 LISTS_PER_ROW = 4
@@ -42,7 +42,7 @@ class Exchange(NamedTuple):
     targets: Records  # rows for the decoder: the hypotheses, and then forced tokens, which need no ranking
     lists: Indices
     rankings: Records  # by hypothesis
-    attention: Floats  # by target row and source position
+    attention: Halves  # by target row and source position
 
 
 def allocate_exchange(zeros: Allocator, sources: int, targets: int, hypotheses: int, longest: int) -> Exchange:
@@ -53,5 +53,5 @@ def allocate_exchange(zeros: Allocator, sources: int, targets: int, hypotheses: 
         targets=zeros((targets,), ROW),
         lists=zeros((hypotheses * LISTS_PER_ROW * longest,), np.int32),
         rankings=zeros((hypotheses,), RANKING),
-        attention=zeros((targets, padded(longest)), np.float32),
+        attention=zeros((targets, padded(longest)), np.uint16),
     )

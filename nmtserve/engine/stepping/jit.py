@@ -32,6 +32,11 @@ def compiled(function: F) -> F:
     return cast(F, numba.njit(no_cpython_wrapper=True, **OPTIONS)(function))
 
 
+def inlined(function: F) -> F:
+    """Likewise, for one that does less work than it takes to pass it a tuple of arrays."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)(function))
+
+
 def entry_point(function: F, *examples: Any, nogil: bool = False) -> F:
     """Return the function compiled for arguments of these types, for Python to call."""
     return cast(F, compile_once(function, tuple(map(numba.typeof, examples)), nogil))

@@ -72,7 +72,7 @@ class CudaNetwork:
     def _allocate(self, capacity: Capacity, exchange: Exchange) -> dict[str, Buffer]:
         buffers = {
             "rankings": Buffer(exchange.rankings.ctypes.data, np.dtype(np.int32)),
-            "attention": Buffer(exchange.attention.ctypes.data, exchange.attention.dtype),
+            "attention": Buffer(exchange.attention.ctypes.data, np.dtype(np.float16)),
         }
         for name, array in device_arrays(self.model, capacity).items():
             dtype: np.dtype[Any] = np.dtype(array.dtype)

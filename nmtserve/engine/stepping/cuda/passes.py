@@ -106,14 +106,14 @@ class Pass:
     def _attention(self, block: Attention, stack: Stack, rows: Buffer) -> Iterator[Launch]:
         model, buffers = self._model, self._buffers
         yield self._project(block.inward, rows, block.layer, queries=model.heads.padded)
-        has_bias = stack.position_bias is not None and not block.is_cross
+        bias = None if block.is_cross else stack.position_bias
         heads, size = math.gcd(model.heads.groups, tiles.ATTENTION_HEADS), padded(model.heads.size)
         arguments = {
             "rows": rows,
             "lists": buffers["lists"],
             "queries": buffers["queries"],
             "cells": self._cells(block.layer),
-            "position_bias": self._weights.floats(stack.position_bias) if has_bias else None,
+            "position_bias": None if bias is None else self._weights.floats(bias),
             "results": buffers["inner"],
             "kept_scores": buffers["scores"] if block.aligning_heads else None,
             "IS_CROSS": block.is_cross,

@@ -3,14 +3,14 @@
 import math
 
 from nmtserve.engine.stepping.arrays import IMPOSSIBLE, NONE, Record, Records
-from nmtserve.engine.stepping.jit import compiled
+from nmtserve.engine.stepping.jit import inlined
 from nmtserve.engine.stepping.search.cells import add_token
 from nmtserve.engine.stepping.search.records import State
 
 REJOINED_TOKENS = 3
 
 
-@compiled
+@inlined
 def advance(state: State, sentence: Record, rows: Records, rankings: Records) -> None:
     """Extend the hypotheses, whose rows and rankings these are, by their best tokens."""
     job = sentence.job
@@ -46,7 +46,7 @@ def advance(state: State, sentence: Record, rows: Records, rankings: Records) ->
         sentence.live_count = 0
 
 
-@compiled
+@inlined
 def best_candidate(sentence: Record, rows: Records, rankings: Records, nodes: Records) -> tuple[int, float]:
     """Return the row whose next untaken token makes the likeliest hypothesis, and the log-probability of that."""
     chosen, best = NONE, IMPOSSIBLE / 2
@@ -59,7 +59,7 @@ def best_candidate(sentence: Record, rows: Records, rankings: Records, nodes: Re
     return chosen, best
 
 
-@compiled
+@inlined
 def rejoins(sentence: Record, nodes: Records, parent: int, token: int) -> bool:
     """Tell whether a better hypothesis ends in the same few tokens. The two would go on alike, and block the beam."""
     for index in range(sentence.live_count):
@@ -73,7 +73,7 @@ def rejoins(sentence: Record, nodes: Records, parent: int, token: int) -> bool:
     return False
 
 
-@compiled
+@inlined
 def keep_ended(sentence: Record, nodes: Records, cell: int) -> None:
     """Sort a hypothesis in. From a full list the worst drops out, and its cell serves the next token."""
     length_penalty = sentence.job.length_penalty
@@ -87,12 +87,12 @@ def keep_ended(sentence: Record, nodes: Records, cell: int) -> None:
         sentence.ended_count += 1
 
 
-@compiled
+@inlined
 def merit(node: Record, length_penalty: float) -> float:
     return float(node.log_probability / node.position**length_penalty)
 
 
-@compiled
+@inlined
 def has_enough(sentence: Record) -> bool:
     if sentence.job.length_penalty == 0:  # then no hypothesis can overtake the best by growing
         return bool(sentence.best_has_ended and sentence.ended_count >= sentence.job.hypotheses)

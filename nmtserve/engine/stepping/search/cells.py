@@ -1,11 +1,11 @@
 """Taking and freeing cells. A sentence's own are chained, so neither looks at any other's."""
 
 from nmtserve.engine.stepping.arrays import NONE, Record
-from nmtserve.engine.stepping.jit import compiled
+from nmtserve.engine.stepping.jit import inlined
 from nmtserve.engine.stepping.search.records import State
 
 
-@compiled
+@inlined
 def add_token(state: State, sentence: Record, parent: int, token: int, log_probability: float) -> int:
     """Give a token a cell that follows `parent`, and return the cell."""
     cell = take_cell(state, sentence)
@@ -17,10 +17,11 @@ def add_token(state: State, sentence: Record, parent: int, token: int, log_proba
     return cell
 
 
-@compiled
+@inlined
 def take_cell(state: State, sentence: Record) -> int:
-    cell: int = sentence.spare_cell
-    if cell != NONE:
+    cell: int
+    if sentence.spare_cell != NONE:
+        cell = sentence.spare_cell
         sentence.spare_cell = NONE
         return cell
     progress = state.progress[0]
@@ -31,7 +32,7 @@ def take_cell(state: State, sentence: Record) -> int:
     return cell
 
 
-@compiled
+@inlined
 def free_cells(state: State, sentence: Record) -> None:
     progress = state.progress[0]
     while sentence.newest_cell != NONE:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nmtserve.engine.stepping.arrays import ALIGNMENT, NONE, Floats, Indices, Record, Records, record
-from nmtserve.engine.stepping.jit import compiled
+from nmtserve.engine.stepping.arrays import ALIGNMENT, NONE, Halves, Indices, Record, Records, record
+from nmtserve.engine.stepping.jit import inlined
 from nmtserve.engine.stepping.search.cells import add_token, free_cells
 from nmtserve.engine.stepping.search.records import State
 
@@ -24,7 +24,7 @@ class Endings(NamedTuple):
     result_counts: Indices  # 0 for a sentence that was stopped, or whose scores are not numbers
     results: Records
     tokens: Indices
-    attention: Floats  # for each token, a weight for each position of the source
+    attention: Halves  # for each token, a weight for each position of the source
 
 
 def join(state: State, arrivals: Arrivals) -> None:
@@ -38,20 +38,18 @@ def join(state: State, arrivals: Arrivals) -> None:
         sentence.newest_cell = sentence.spare_cell = NONE
         sentence.ended_count = 0
         sentence.best_has_ended = False
-        target_end = job.source_length + 1 + job.forced
-        sentence.source_end = add_chain(state, sentence, tokens[: job.source_length])
-        sentence.live[0] = add_chain(state, sentence, tokens[job.source_length : target_end])
+        # These tokens are given, and so have no log-probability.
+        cell = NONE
+        for position in range(job.source_length):
+            cell = add_token(state, sentence, cell, tokens[position], 0.0)
+            state.sources[job.slot, position] = cell
+        tokens = tokens[job.source_length :]
+        cell = NONE
+        for position in range(1 + job.forced):
+            cell = add_token(state, sentence, cell, tokens[position], 0.0)
+        tokens = tokens[1 + job.forced :]
+        sentence.live[0] = cell
         sentence.live_count = 1
-        tokens = tokens[target_end:]
-
-
-@compiled
-def add_chain(state: State, sentence: Record, tokens: Indices) -> int:
-    """Add tokens that are given, and so have no log-probability. Return the last one's cell."""
-    cell = NONE
-    for token in tokens:
-        cell = add_token(state, sentence, cell, token, 0.0)
-    return cell
 
 
 def stop(state: State, slots: Indices) -> None:
@@ -63,7 +61,7 @@ def stop(state: State, slots: Indices) -> None:
             mark_as_over(state, slot)
 
 
-@compiled
+@inlined
 def mark_as_over(state: State, slot: int) -> None:
     progress = state.progress[0]
     state.leaving[progress.leaving] = slot
@@ -109,13 +107,13 @@ def leave(state: State, endings: Endings) -> None:
             progress.present += 1
 
 
-@compiled
+@inlined
 def count_results(sentence: Record) -> int:
     return int(min(sentence.ended_count, sentence.job.hypotheses))
 
 
-@compiled
-def copy_path(state: State, node: Record, width: int, tokens: Indices, attention: Floats) -> None:
+@inlined
+def copy_path(state: State, node: Record, width: int, tokens: Indices, attention: Halves) -> None:
     """Copy the tokens up to `node`, each with the attention under which it was chosen, which is its parent's."""
     while node.parent != NONE:
         tokens[node.position - 1] = node.token

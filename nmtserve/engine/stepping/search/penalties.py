@@ -2,11 +2,11 @@
 
 from nmtserve.engine.stepping.arrays import Indices, Record, Records
 from nmtserve.engine.stepping.exchange import Exchange
-from nmtserve.engine.stepping.jit import compiled
+from nmtserve.engine.stepping.jit import inlined
 from nmtserve.engine.stepping.search.records import State
 
 
-@compiled
+@inlined
 def list_penalties(state: State, job: Record, row: Record, exchange: Exchange) -> None:
     path = row.own_path
     written = exchange.lists[path.start + 1 : path.start + path.length]  # cells, without the start token's
@@ -24,7 +24,7 @@ def list_penalties(state: State, job: Record, row: Record, exchange: Exchange) -
                 append(row.banned, state.nodes[written[index]].token, exchange)
 
 
-@compiled
+@inlined
 def list_distinct_tokens(state: State, cells: Indices, span: Record, exchange: Exchange) -> None:
     for cell in cells:
         token = state.nodes[cell].token
@@ -35,7 +35,7 @@ def list_distinct_tokens(state: State, cells: Indices, span: Record, exchange: E
         state.is_listed[state.nodes[cell].token] = False
 
 
-@compiled
+@inlined
 def follows_same_tokens(path: Indices, index: int, nodes: Records, count: int) -> bool:
     """Tell whether the `count` tokens before `index` are also the last of the path."""
     same = 0
@@ -44,13 +44,13 @@ def follows_same_tokens(path: Indices, index: int, nodes: Records, count: int) -
     return same == count
 
 
-@compiled
+@inlined
 def begin_list(span: Record, exchange: Exchange) -> None:
     span.start = exchange.counts[0].listed
     span.length = 0
 
 
-@compiled
+@inlined
 def append(span: Record, token: int, exchange: Exchange) -> None:
     """Add to the list that was begun last."""
     exchange.lists[span.start + span.length] = token

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nmtserve.engine.stepping.arrays import ALIGNMENT, Floats, Indices, Records, aligned_zeros, padded, record
+from nmtserve.engine.stepping.arrays import ALIGNMENT, Halves, Indices, Records, aligned_zeros, padded, record
 from nmtserve.engine.stepping.exchange import WIDEST_BEAM
 
-# A hypothesis is the cell of its last token, so hypotheses share their common start. A source is such a chain too.
+# A hypothesis is the cell of its last token, so hypotheses share their common start.
 NODE = record(
     token=np.int32,
     position=np.int32,
@@ -34,7 +34,6 @@ JOB = record(
 SENTENCE = record(
     job=JOB,
     is_new=bool,  # not yet encoded
-    source_end=np.int32,
     newest_cell=np.int32,
     spare_cell=np.int32,  # of a hypothesis that ended and has been outdone
     first_row=int,
@@ -69,9 +68,10 @@ class State(NamedTuple):
     turn: Indices  # the slots in this step
     left_out: Indices  # those that get the next step, as `max_batch_size` kept them out of this one
     leaving: Indices  # those that are over
+    sources: Indices  # by slot: the cells of its source
     nodes: Records  # by cell
     free_cells: Indices  # a stack, so that no more memory is touched than is needed at once
-    attention: Floats  # by block of source positions, cell and position, so that short sources touch one block
+    attention: Halves  # by block of source positions, cell and position, so that short sources touch one block
     is_listed: NDArray[np.bool_]  # by token; all false between uses
 
 
@@ -85,8 +85,9 @@ def allocate_state(slots: int, cells: int, longest: int, tokens: int) -> State:
         turn=np.zeros(slots, np.int32),
         left_out=np.zeros(slots, np.int32),
         leaving=np.zeros(slots, np.int32),
+        sources=np.zeros((slots, longest), np.int32),
         nodes=np.zeros(cells, NODE),
         free_cells=np.arange(cells - 1, -1, -1, dtype=np.int32),
-        attention=aligned_zeros((padded(longest) // ALIGNMENT, cells, ALIGNMENT), np.float32),
+        attention=aligned_zeros((padded(longest) // ALIGNMENT, cells, ALIGNMENT), np.uint16),
         is_listed=np.zeros(tokens, bool),
     )

@@ -2,12 +2,12 @@
 
 from nmtserve.engine.stepping.arrays import Record
 from nmtserve.engine.stepping.exchange import Exchange
-from nmtserve.engine.stepping.jit import compiled
+from nmtserve.engine.stepping.jit import inlined
 from nmtserve.engine.stepping.search.penalties import list_penalties
 from nmtserve.engine.stepping.search.records import State
 
 
-@compiled
+@inlined
 def list_rows(state: State, exchange: Exchange) -> None:
     counts, turn = exchange.counts[0], state.turn[: state.progress[0].turn]
     counts.sources = counts.targets = counts.listed = 0
@@ -19,12 +19,16 @@ def list_rows(state: State, exchange: Exchange) -> None:
             list_given_tokens(state, state.sentences[slot], exchange)
 
 
-@compiled
+@inlined
 def list_hypotheses(state: State, sentence: Record, exchange: Exchange) -> None:
     """Add a row for the last token of each hypothesis."""
     counts, job = exchange.counts[0], sentence.job
     sentence.first_row = counts.targets
-    source_start = list_path(state, sentence.source_end, job.source_length, exchange)
+    source_start = counts.listed
+    counts.listed += job.source_length
+    source, listed = state.sources[job.slot], exchange.lists[source_start:]
+    for position in range(job.source_length):
+        listed[position] = source[position]
     for index in range(sentence.live_count):
         cell, row = sentence.live[index], exchange.targets[counts.targets]
         counts.targets += 1
@@ -37,7 +41,7 @@ def list_hypotheses(state: State, sentence: Record, exchange: Exchange) -> None:
         list_penalties(state, job, row, exchange)
 
 
-@compiled
+@inlined
 def list_given_tokens(state: State, sentence: Record, exchange: Exchange) -> None:
     """Add rows for a new sentence's source and its forced tokens, which all pass in one step."""
     counts, hypothesis = exchange.counts[0], exchange.targets[sentence.first_row]
@@ -54,7 +58,7 @@ def list_given_tokens(state: State, sentence: Record, exchange: Exchange) -> Non
         row.source_path.length = source.length
 
 
-@compiled
+@inlined
 def list_path(state: State, cell: int, length: int, exchange: Exchange) -> int:
     """List the cells that lead to `cell`, and return where the list starts."""
     counts = exchange.counts[0]
@@ -66,7 +70,7 @@ def list_path(state: State, cell: int, length: int, exchange: Exchange) -> int:
     return start
 
 
-@compiled
+@inlined
 def fill_row(state: State, row: Record, cell: int, path_start: int, path_length: int) -> None:
     row.token = state.nodes[cell].token
     row.position = state.nodes[cell].position

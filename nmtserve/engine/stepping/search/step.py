@@ -5,7 +5,7 @@ A network runs `while begin_step(...)`: its own arithmetic, then `end_step(...)`
 
 from nmtserve.engine.stepping.arrays import ALIGNMENT
 from nmtserve.engine.stepping.exchange import Exchange
-from nmtserve.engine.stepping.jit import compiled
+from nmtserve.engine.stepping.jit import inlined
 from nmtserve.engine.stepping.search.beam import advance
 from nmtserve.engine.stepping.search.membership import mark_as_over
 from nmtserve.engine.stepping.search.records import State
@@ -13,7 +13,7 @@ from nmtserve.engine.stepping.search.rows import list_rows
 from nmtserve.engine.stepping.search.turns import choose_turn
 
 
-@compiled
+@inlined
 def begin_step(state: State, exchange: Exchange) -> bool:
     """List the next rows, or return false if Python has something to do first."""
     if not state.progress[0].steps_left:
@@ -23,7 +23,7 @@ def begin_step(state: State, exchange: Exchange) -> bool:
     return bool(state.progress[0].turn)
 
 
-@compiled
+@inlined
 def end_step(state: State, exchange: Exchange) -> None:
     progress = state.progress[0]
     keep_attention(state, exchange)
@@ -43,7 +43,7 @@ def end_step(state: State, exchange: Exchange) -> None:
     progress.steps_left = 0 if progress.report_is_due or progress.has_news else progress.steps_left - 1
 
 
-@compiled
+@inlined
 def keep_attention(state: State, exchange: Exchange) -> None:
     for index in range(exchange.counts[0].targets):
         row = exchange.targets[index]

@@ -1,12 +1,12 @@
 """Which of a batch's sentences take part in its next step."""
 
-from nmtserve.engine.stepping.jit import compiled
+from nmtserve.engine.stepping.jit import inlined
 from nmtserve.engine.stepping.search.records import State
 
 BULK_BESIDE_SMALL = 2  # a step with so few takes little longer than one that only reads the weights
 
 
-@compiled
+@inlined
 def choose_turn(state: State) -> None:
     """Fill `state.turn`. It stays empty only if every sentence is over."""
     progress = state.progress[0]
@@ -25,7 +25,7 @@ def choose_turn(state: State) -> None:
     keep_within_joining_tokens(state)
 
 
-@compiled
+@inlined
 def list_candidates(state: State) -> None:
     """List small requests first. While there are some, most bulk sentences pause, but never all."""
     progress = state.progress[0]
@@ -34,7 +34,7 @@ def list_candidates(state: State) -> None:
     list_lane(state, True, small + max(small, BULK_BESIDE_SMALL) if small else progress.present)
 
 
-@compiled
+@inlined
 def list_lane(state: State, is_bulk: bool, most: int) -> None:
     progress = state.progress[0]
     for slot in state.present[: progress.present]:
@@ -44,7 +44,7 @@ def list_lane(state: State, is_bulk: bool, most: int) -> None:
             progress.turn += 1
 
 
-@compiled
+@inlined
 def keep_within_batch_sizes(state: State) -> None:
     """Keep those that can share a step under each one's `max_batch_size`."""
     progress = state.progress[0]
@@ -63,7 +63,7 @@ def keep_within_batch_sizes(state: State) -> None:
             progress.left_out += 1
 
 
-@compiled
+@inlined
 def keep_within_joining_tokens(state: State) -> None:
     """Keep the first of the new sentences, as many as one step encodes."""
     progress = state.progress[0]

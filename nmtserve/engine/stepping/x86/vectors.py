@@ -17,6 +17,7 @@ from nmtserve.engine.stepping.arrays import ALIGNMENT
 LANES = ALIGNMENT
 FLOAT, INTEGER = ir.FloatType(), ir.IntType(32)
 FLOATS, INTEGERS = ir.VectorType(FLOAT, LANES), ir.VectorType(INTEGER, LANES)
+HALVES = ir.VectorType(ir.HalfType(), LANES)
 EXP_RANGE = 60.0  # beyond it, products with the result could be subnormal, which is slow
 POWER_OF_TWO = (0.009582853, 0.055906424, 0.240240988, 0.693124195, 1.0)  # a polynomial for -0.5 to 0.5
 
@@ -79,11 +80,13 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
-    """A number fills all lanes. An array of integers gets the nearest ones."""
+    """A number fills all lanes. An array of `Halves` gets float16, and one of other integers the nearest ones."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         values = as_vector(context, builder, arguments[2], value)
-        if array.dtype != types.float32:
+        if array.dtype == types.uint16:
+            values = builder.bitcast(builder.fptrunc(values, HALVES), ir.VectorType(ir.IntType(16), LANES))
+        elif array.dtype != types.float32:
             integers = ir.VectorType(context.get_data_type(array.dtype), LANES)
             values = builder.trunc(builder.fptosi(rounded(builder, values), INTEGERS), integers)
         builder.store(values, vector_at(context, builder, signature, arguments), align=1)

@@ -105,4 +105,5 @@ def report_attention(
         key = first + tl.arange(0, KEYS)
         scores = tl.load(kept_scores + key[None, :], key[None, :] < length, IMPOSSIBLE)
         weights = tl.where(head < ALIGNING_HEADS, tl.exp(scores - peak) / mass, 0.0)
-        tl.store(attention + row * PADDED_LONGEST + key, tl.sum(weights, 0) / ALIGNING_HEADS, key < length)
+        mean = tl.sum(weights, 0) / ALIGNING_HEADS
+        tl.store(attention + row * PADDED_LONGEST + key, mean.to(tl.float16))
