@@ -37,6 +37,9 @@ CONTESTANTS = {
     ),
     "http": Contestant("nmtserve, V2 over HTTP", partial(contestants.nmtserve, interface="http"), UNMIXED),
     "grpc": Contestant("nmtserve, V2 over gRPC", partial(contestants.nmtserve, interface="grpc"), UNMIXED),
+    "fallback": Contestant(
+        "nmtserve, ctranslate2 engine", partial(contestants.nmtserve, interface="rest", engine="ctranslate2")
+    ),
     "mlserver": Contestant("MLServer", contestants.mlserver),
     # It translates a list one item at a time, so a large request would only take minutes to repeat `lone`.
     "libretranslate": Contestant("LibreTranslate", contestants.libretranslate, ("lone", "crowd")),

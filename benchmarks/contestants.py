@@ -18,7 +18,7 @@ import numpy as np
 import tritonclient.grpc.aio as grpc
 
 from benchmarks.ports import free_ports
-from nmtserve.config.model import WEIGHTS_FOLDER, SentencePiece, read_config
+from nmtserve.config.model import CONFIG_FILE, WEIGHTS_FOLDER, SentencePiece, read_config
 from nmtserve.engine.device import choose_device
 from nmtserve.models.starter import NAME
 
@@ -59,6 +59,10 @@ class Arena:
             "batch_size": PEER_BATCH_SIZE[self.device.kind],
         }
 
+    def choose_engine(self, engine: str) -> None:
+        file = self.weights.with_name(CONFIG_FILE)
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"serving": {"engine": engine}}))
+
     @asynccontextmanager
     async def process(self, *command: str | Path, **variables: str) -> AsyncIterator[asyncio.subprocess.Process]:
         environment = {key: value for key, value in os.environ.items() if not key.startswith("NMTSERVE_")}
@@ -91,7 +95,8 @@ class Arena:
 
 
 @asynccontextmanager
-async def nmtserve(arena: Arena, interface: str, align: bool = True) -> AsyncIterator[Running]:
+async def nmtserve(arena: Arena, interface: str, align: bool = True, engine: str = "auto") -> AsyncIterator[Running]:
+    arena.choose_engine(engine)
     port, http_port, grpc_port, metrics_port = free_ports(4)
     config = {"target": arena.target, "align": align}
 

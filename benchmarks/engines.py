@@ -1,8 +1,8 @@
 """Both engines beside tuned CTranslate2, with no server: python -m benchmarks.engines FILE [VERSION_FOLDER]...
 
-It times the given models, such as model_repository/t5-small/1, on FILE's lines. Then it times random weights in the
-shapes of OPUS-MT and NLLB-600M, where each output is forced to its source's length and all use a full beam of 2.
-All run on the GPU if there is one.
+It times the given models, or else the starter, on FILE's lines. Then it times random weights in the shapes of OPUS-MT
+and NLLB-600M, where each output is forced to its source's length and all use a full beam of 2. All run on the GPU if
+there is one.
 """
 
 import tempfile
@@ -27,6 +27,7 @@ from nmtserve.config.model import FORMAT_VERSION, WEIGHTS_FOLDER, Languages, Mod
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.device import choose_device
 from nmtserve.engine.jobs import Job, Search
+from nmtserve.models.starter import NAME, ensure_starter
 
 SHAPES: dict[str, dict[str, Any]] = {
     "OPUS-MT": {"width": 512, "heads": 8, "inner": 2048, "layers": (6, 6), "targets": 58_101}
@@ -56,22 +57,32 @@ def main(file: Path, folders: tuple[Path, ...], reference: Path | None, size: in
     size = size or BULK_SENTENCES[choose_device(RANDOM_CONFIG).kind]
     lines = read_parallel(file, *filter(None, [reference]))
     lines = list(islice(cycle(lines[:: len(lines) // size or 1]), size))
-    for folder in folders:
-        config = read_config(folder)
-        codec = Codec(config, folder / WEIGHTS_FOLDER)
-        before, after, start = codec.frame(config)
-        sources = [(*before, *codec.source.encode(line[0]).pieces, *after) for line in lines]
-        jobs = [Job(source, start, min(3 * len(source), 256)) for source in sources]
-        timings = compare(Trial(config, folder / WEIGHTS_FOLDER, jobs, is_forced=False))
-        scores = {}
-        for label, timing in timings.items() if reference else ():
-            texts = [codec.target.decode(pieces[len(start) :]).text for pieces in timing.outputs]
-            scores[label] = CHRF().corpus_score(texts, [[line[-1] for line in lines]]).score
-        report(folder.resolve().parent.name, timings, scores)
+    with tempfile.TemporaryDirectory() as scratch:
+        if not folders:
+            ensure_starter(Path(scratch))
+        for folder in folders or [Path(scratch, NAME, "1")]:
+            time_real_model(folder, [line[0] for line in lines], [line[1] for line in lines] if reference else None)
     for name, shape in SHAPES.items():
         with tempfile.TemporaryDirectory() as scratch:
             weights = save(random_spec(**shape, sources=size + 64, end_bias=NEVER), Path(scratch))
             report(f"{name}, random", compare(Trial(RANDOM_CONFIG, weights, forced_jobs(size), is_forced=True)), {})
+
+
+def time_real_model(folder: Path, lines: list[str], references: list[str] | None) -> None:
+    config = read_config(folder)
+    codec = Codec(config, folder / WEIGHTS_FOLDER)
+    before, after, start = codec.frame(config)
+    sources = [(*before, *codec.source.encode(line).pieces, *after) for line in lines]
+    jobs = [Job(source, start, min(3 * len(source), 256)) for source in sources]
+    timings = compare(Trial(config, folder / WEIGHTS_FOLDER, jobs, is_forced=False))
+    scores = {}
+    if references:
+        scored = len(set(lines))  # repetitions would add nothing
+        metric = CHRF(references=[references[:scored]])
+        for label, timing in timings.items():
+            texts = [codec.target.decode(pieces[len(start) :]).text for pieces in timing.outputs[:scored]]
+            scores[label] = metric.corpus_score(texts, None).score
+    report(folder.resolve().parent.name, timings, scores)
 
 
 def forced_jobs(count: int) -> list[Job]:

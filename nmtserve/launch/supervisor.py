@@ -24,7 +24,8 @@ SIGNALS = {*FINISH, ABANDON, signal.SIGCHLD}
 DRAIN_SECONDS = 600
 IDLE_SECONDS, IDLE_CPU_SECONDS = 2.5, 0.1
 FIRST_PAUSE, LONGEST_PAUSE, STABLE_SECONDS = 0.5, 30.0, 60.0
-ROUTINE_OUTPUT = re.compile(rb"(?i)cuda|nvml|dcgm|^signal \(|^\s*$")  # without a GPU, Triton reports its absence
+# Without a GPU, Triton reports its absence. A model names the driver's own errors, which are news.
+ROUTINE_OUTPUT = re.compile(rb"(?i)cuda(?!_error_)|nvml|dcgm|^signal \(|^\s*$")
 
 
 def supervise(options: TritonOptions) -> None:

@@ -31,6 +31,34 @@ def test_a_dead_or_hung_model_is_replaced(own, number):
     assert own.process.wait(60) == 0
 
 
+FAILING_MODEL = """
+import os
+from nmtserve.engine.driver import CudaError
+from nmtserve.engine.stepping.batch import Batch
+from nmtserve.triton.model import TritonPythonModel
+
+def run(batch, most_steps, run=Batch.run):
+    if os.path.exists(os.environ["TRIGGER"]):
+        os.remove(os.environ["TRIGGER"])
+        raise CudaError("The GPU has failed with CUDA_ERROR_LAUNCH_FAILED.")
+    run(batch, most_steps)
+
+Batch.run = run
+"""
+
+
+def test_a_model_whose_gpu_fails_is_replaced(own_repository, tmp_path):
+    (own_repository / "t5-small" / "1" / "model.py").write_text(FAILING_MODEL)
+    trigger = tmp_path / "trigger"
+    with Server.embedded(own_repository, tmp_path / "log", environment={"TRIGGER": str(trigger)}) as server:
+        [process] = server.wait_until_ready().model_processes()
+        trigger.touch()
+        assert server.send(["The door is open."]).status_code == 503
+        wait_for(lambda: not is_alive(process))
+        wait_for(lambda: server.send(["The door is open."]).ok)
+        assert "CUDA_ERROR_LAUNCH_FAILED. The model's process ends." in server.log
+
+
 def test_a_dead_triton_is_restarted_and_an_unloaded_model_stays_so(own):
     own.named("tritonserver")[0].kill()
     wait_for(lambda: own.get("/status").status_code == 503)

@@ -19,17 +19,15 @@ def add_token(state: State, sentence: Record, parent: int, token: int, log_proba
 
 @inlined
 def take_cell(state: State, sentence: Record) -> int:
-    cell: int
     if sentence.spare_cell != NONE:
-        cell = sentence.spare_cell
-        sentence.spare_cell = NONE
-        return cell
+        spare, sentence.spare_cell = sentence.spare_cell, NONE
+        return int(spare)
     progress = state.progress[0]
     progress.free_cells -= 1
     cell = state.free_cells[progress.free_cells]
     state.nodes[cell].older_cell = sentence.newest_cell
     sentence.newest_cell = cell
-    return cell
+    return int(cell)
 
 
 @inlined

@@ -7,7 +7,7 @@ import pytest
 from ctranslate2.specs import Activation
 
 from benchmarks.random_models import random_spec, save
-from nmtserve.engine.driver import Gpu
+from nmtserve.engine.driver import CudaError, Gpu
 from nmtserve.engine.jobs import Job
 from nmtserve.engine.lane import Ticket
 from nmtserve.engine.queue import Queue
@@ -48,6 +48,11 @@ def test_no_search_depends_on_its_batch(tmp_path):
     chance = random.Random(0)
     jobs = [random_job(chance, 100) for _ in range(2000)]
     check_that_no_bit_depends_on_the_batch(describe(save(spec, tmp_path), 100), jobs)
+
+
+def test_an_error_of_the_driver_has_its_name():
+    with closing(Gpu(0)) as gpu, pytest.raises(CudaError, match="CUDA_ERROR_OUT_OF_MEMORY"):
+        gpu.allocate(2 * gpu.free_memory())
 
 
 def test_on_a_full_card_a_model_gets_ctranslate2_and_the_others_go_on(starter_weights):
