@@ -1,7 +1,7 @@
 # docker compose -f docker-compose.yml -f docker-compose.gpu.yml up
 services:
   triton:
-    image: nmtserve-triton-gpu # apart from the one without cuBLAS
+    image: nmtserve-triton-gpu # apart from the one without the gpu extra
     build:
       args: { EXTRAS: gpu }
     pull_policy: build

@@ -37,7 +37,10 @@ CONTESTANTS = {
     ),
     "http": Contestant("nmtserve, V2 over HTTP", partial(contestants.nmtserve, interface="http"), UNMIXED),
     "grpc": Contestant("nmtserve, V2 over gRPC", partial(contestants.nmtserve, interface="grpc"), UNMIXED),
-    "fallback": Contestant(
+    "stepping": Contestant(
+        "nmtserve, stepping engine", partial(contestants.nmtserve, interface="rest", engine="stepping")
+    ),
+    "ctranslate2": Contestant(
         "nmtserve, ctranslate2 engine", partial(contestants.nmtserve, interface="rest", engine="ctranslate2")
     ),
     "mlserver": Contestant("MLServer", contestants.mlserver),

@@ -9,11 +9,15 @@ import pytest
 
 from benchmarks.ports import free_ports
 from nmtserve.models.starter import ensure_starter
-from tests.servers import Server
+from tests.servers import Server, edit_config
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 os.environ["TRITON_INTERPRET"] = "1"  # before anything imports the kernels' language, as PyTorch may
+
+
+def pytest_addoption(parser):
+    parser.addoption("--engine", choices=["stepping", "ctranslate2"], help="for the starter, in place of `auto`")
 
 
 def pytest_runtest_setup(item):
@@ -22,9 +26,11 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(scope="session")
-def starter_repository(tmp_path_factory):
+def starter_repository(tmp_path_factory, pytestconfig):
     repository = tmp_path_factory.mktemp("starter")
     ensure_starter(repository)
+    if engine := pytestconfig.getoption("engine"):
+        edit_config(repository / "t5-small" / "1", serving={"engine": engine})
     return repository
 
 

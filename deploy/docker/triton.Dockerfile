@@ -1,6 +1,6 @@
 FROM nvcr.io/nvidia/tritonserver:26.07-py3
 
-# The image has CUDA 13, and CTranslate2 is built for cuBLAS 12, which the gpu extra brings. CPUs need none.
+# The gpu extra brings the kernels' compiler, and cuBLAS 12 for CTranslate2, as the image has 13. CPUs need neither.
 ARG EXTRAS=gpu
 COPY . /src
 RUN cd /src \

@@ -22,6 +22,7 @@ RUNS = {
     ],
     "triton": [
         *("nmtserve.cli.main", "nmtserve.translation.translator", "nmtserve.engine.stepping.engine"),
+        *("nmtserve.engine.stepping.x86.network", "nmtserve.engine.stepping.cuda.network"),
         *(
             "nmtserve.engine.tokenizers.moses",
             "nmtserve.engine.tokenizers.opennmt",
@@ -83,7 +84,7 @@ def test_an_image_imports_nothing_that_it_leaves_out(image):
         for module, owners in packages_distributions().items()
         if left_out & {owner.lower().replace("_", "-") for owner in owners}
     ]
-    assert "pytriton" in modules and "nvidia-cublas-cu12" in names(image, "gpu")
+    assert "pytriton" in modules and {"nvidia-cublas-cu12", "triton"} <= names(image, "gpu")
     run(
         sys.executable,
         "-c",

@@ -14,8 +14,8 @@ from nmtserve.engine.queue import Queue
 from nmtserve.engine.statistics import Statistics
 from nmtserve.engine.stepping.cuda.network import CudaNetwork
 from nmtserve.engine.stepping.engine import SteppingEngine
+from nmtserve.engine.stepping.model.variables import Unsupported
 from nmtserve.engine.tokenizers.sentencepiece import SentencePieceTokenizer
-from nmtserve.translation.translator import Translator
 from tests.engine.jobs import DOOR, TASK, all_at_once, exactly
 from tests.engine.stepping.decoding import describe
 from tests.engine.stepping.models import random_job
@@ -55,14 +55,17 @@ def test_an_error_of_the_driver_has_its_name():
         gpu.allocate(2 * gpu.free_memory())
 
 
-def test_on_a_full_card_a_model_gets_ctranslate2_and_the_others_go_on(starter_weights):
-    def translate(translator):
-        return exactly(all_at_once(Queue(translator.engine, 0, Statistics()), (Ticket(False), [DOOR]))[0])
+def test_a_full_card_refuses_a_model_and_the_others_go_on(starter_weights):
+    def start():
+        return closing(SteppingEngine(CudaNetwork(describe(starter_weights, 512), Gpu(0)), replicas=2))
 
-    with closing(Translator("first", starter_weights.parent)) as first, closing(Gpu(0)) as gpu:
+    def translate(engine):
+        return exactly(all_at_once(Queue(engine, 0, Statistics()), (Ticket(False), [DOOR]))[0])
+
+    with start() as first, closing(Gpu(0)) as gpu:
         before = translate(first)
-        gpu.allocate(gpu.free_memory() - (500 << 20))
-        with closing(Translator("second", starter_weights.parent)) as second:
-            assert (first.description.engine, second.description.engine) == ("stepping", "ctranslate2")
-            assert "MB on the GPU" in second.description.obstacle
-            assert translate(second) and translate(first) == before
+        gpu.allocate(gpu.free_memory() - (1000 << 20))
+        with start() as second:
+            with pytest.raises(Unsupported, match="MB on the GPU"):
+                start()
+            assert translate(second) == translate(first) == before
