@@ -48,6 +48,7 @@ def split_codes(context: click.Context, option: click.Parameter, values: tuple[s
     show_default=True,
     help="How converted weights are stored. float16 suits a GPU.",
 )
+@click.option("--allow-nonsense", is_flag=True, help="Add it even if its trial translations look like nonsense.")
 @model_repository
 def add(
     origins: tuple[str, ...],
@@ -56,6 +57,7 @@ def add(
     targets: tuple[str, ...],
     wizard_config: Path | None,
     quantization: str,
+    allow_nonsense: bool,
     repository: Path,
 ) -> None:
     """Add the OPUS-MT model for a pair of languages, or a model from the Hugging Face Hub, a folder or an archive.
@@ -68,7 +70,7 @@ def add(
     """
     from nmtserve.models.add import add_model
 
-    choices = Choices(sources, targets, quantization, wizard_config)
+    choices = Choices(sources, targets, quantization, wizard_config, allows_nonsense=allow_nonsense)
     if name is not None and len(origins) > 1:
         raise InvalidInput("--name is for one model at a time.")
     failures = []

@@ -19,6 +19,7 @@ from nmtserve.models.probe.alignment import choose_alignment
 from nmtserve.models.probe.coverage import check_coverage
 from nmtserve.models.probe.marker import choose_marker
 from nmtserve.models.probe.proof import prove
+from nmtserve.models.probe.sense import check_sense
 from nmtserve.models.probe.thresholds import choose_thresholds
 from nmtserve.models.probe.trial import Trial
 from nmtserve.models.repository import check_name, locked, publish, write_version
@@ -53,7 +54,7 @@ def add_model(
             write_version(built, replace(config, origin=origin_of(source)))
             # From here on the model runs from its files.
             Defaults(name, config := read_config(built)).resolve([], {})
-            config, sentence = probe(config, built / WEIGHTS_FOLDER, report)
+            config, sentence = probe(config, built / WEIGHTS_FOLDER, choices, report)
             compute_type = config.serving.compute_type
             on_cpu = replace(config.serving, compute_type=compute_type if runs_on_cpu(compute_type or "") else None)
             write_version(built, replace(config, serving=on_cpu))
@@ -68,11 +69,15 @@ def add_model(
             return Added(name, publish(repository, name, built), config, sentence, translation, engine)
 
 
-def probe(config: ModelConfig, weights: Path, report: Callable[[str], None]) -> tuple[ModelConfig, str]:
+def probe(
+    config: ModelConfig, weights: Path, choices: Choices, report: Callable[[str], None]
+) -> tuple[ModelConfig, str]:
     """The config with all that depends on how the model behaves, and a sentence to try it on."""
     with closing(Trial(config, weights)) as trial:
         check_coverage(trial)
         samples = trial.samples()
+        if not choices.allows_nonsense:
+            check_sense(trial, samples)
         report("Converted. Trying which layer aligns best, and which marker is copied.")
         config = replace(config, marker=choose_marker(trial), alignment=choose_alignment(trial, samples))
     if trial.is_native:

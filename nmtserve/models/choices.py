@@ -11,6 +11,7 @@ class Choices(NamedTuple):
     wizard_config: Path | None = None
     confined: bool = False  # the configuration is a stranger's, and may name no file outside the model's folder
     pair: tuple[str, ...] = ()  # that the model was asked for by, and so its default
+    allows_nonsense: bool = False
 
     def or_pair(self, source: str | None, target: str | None) -> "Choices":
         """With these languages where the user gave none."""

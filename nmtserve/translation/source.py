@@ -18,3 +18,8 @@ class Source(NamedTuple):
     prefix: str = ""
     alternatives: bool = False
     pairs: tuple[Pair, ...] = ()  # without any, all the prefix is for the first sentence
+
+    @property
+    def has_given_words(self) -> bool:
+        """A prefix of whitespace alone tells the model nothing."""
+        return bool(self.prefix.strip())

@@ -58,7 +58,7 @@ class Outline(Struct):
     visible: str | None  # the text with its markup blanked out; None where no alignment is wanted
     n_best: int
     aligns_sentences: bool  # then each block is one, unless markup ties it to the next
-    edits: list[tuple[Range, str]] = []  # of the markup
+    edits: list[tuple[Range, str]] = []  # of the markup, or of the whitespace that a prefix replaces
 
 
 class Split(Struct):
@@ -111,6 +111,9 @@ class Text:
         n_best = config.n_best or (DEFAULT_ALTERNATIVES if source.alternatives else 1)
         self.outline = Outline(source.text, visible, n_best, align and config.align_sentences)
         self.outline.edits = self._page.edits(config.target) if self._page else []
+        if source.prefix and not source.has_given_words:
+            indentation = len(source.text) - len(source.text.lstrip())
+            self.outline.edits = [((0, indentation), source.prefix)]
 
     def blocks(self) -> Iterator[Block]:
         if self._page is None:
@@ -144,7 +147,7 @@ class Text:
 
     def _plain_blocks(self) -> Iterator[Block]:
         text, position = self._source.text, 0
-        for start, end in () if self._source.prefix else message_ranges(text, self._settings):
+        for start, end in () if self._source.has_given_words else message_ranges(text, self._settings):
             yield from self._blocks_of(text[position:start], shift=position)
             message, views, sentences = read_message(text[start:end], self._settings.config), "", list[Sentence]()
             for view in message.views():
@@ -196,9 +199,9 @@ class Text:
             escaped = "" if sent is text else sent[start:end]
             return Sentence(text[start:end], start, own, self._plan, linked, n_best, branches, prefix, whole, escaped)
 
-        if (prefix := self._source.prefix).strip():
+        if self._source.has_given_words:
             # A prefix brings its own whitespace and bullets.
-            start = 0
+            prefix, start = self._source.prefix, 0
             for before, pair in pairwise([Pair(0, 0), *(self._source.pairs or [Pair(1, len(prefix))])]):
                 for _, end in list(islice(segments, pair.sentences - before.sentences))[-1:]:
                     own = prefix[before.prefix_end : pair.prefix_end]

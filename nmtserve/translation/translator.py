@@ -85,7 +85,7 @@ class Translator:
         self, sources: Sequence[Source], *, align: bool = True, max_batch_size: int | None = None
     ) -> list[Reply]:
         with self._admitted(sum([len(source.text) + len(source.prefix) for source in sources])):
-            if any(source.prefix for source in sources):
+            if any(source.has_given_words for source in sources):
                 sources = await self._paired(sources, max_batch_size)
             sentences, replies = await self._translate(sources, align, max_batch_size)
         self.statistics.sentences += sentences
@@ -108,7 +108,7 @@ class Translator:
 
     async def _paired(self, sources: Sequence[Source], batch_size: int | None) -> list[Source]:
         """With each prefix shared out over its text's sentences."""
-        prefixed = [source for source in sources if source.prefix]
+        prefixed = [source for source in sources if source.has_given_words]
         limits.check_reply_size(sum([len(source.text) + len(source.prefix) for source in prefixed]), 0)
         weight = weigh_with_settings(prefixed)
         reached = await self.workers.run(weight, weight <= URGENT_WEIGHT, sentences_in_reach, prefixed)
@@ -122,7 +122,7 @@ class Translator:
         texts = (reply.text.decode() for reply in (await self._translate(alone, False, batch_size))[1])
         drafts = [list(islice(texts, len(sentences))) for sentences in reached]
         pairs = iter(await self.workers.run(weight, weight <= URGENT_WEIGHT, pair_all, prefixed, drafts))
-        return [source._replace(pairs=next(pairs)) if source.prefix else source for source in sources]
+        return [source._replace(pairs=next(pairs)) if source.has_given_words else source for source in sources]
 
     async def _split(self, sources: Sequence[Source], align: bool) -> list[Split]:
         # Settings that many texts share are read once for each group, so large ones make for large groups.

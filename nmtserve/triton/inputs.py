@@ -64,7 +64,7 @@ def read_sources(
         Source(
             text,
             Asked((from_parameters, config, own), options, owner, kept),
-            prefix if prefix.strip() else "",
+            prefix,
             mode == "alternatives",
         )
         for text, prefix, mode, config, own, options in zip(

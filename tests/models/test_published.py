@@ -1,9 +1,12 @@
+import json
+
 import pytest
+from safetensors.numpy import load_file, save_file
 
 from nmtserve.config.layers import Defaults, read_layer
 from nmtserve.models.model_card import stated_licence
 from nmtserve.models.opus import hub_names, pair_in
-from tests.models import published
+from tests.models import published, tiny
 
 
 @pytest.mark.parametrize(
@@ -78,3 +81,15 @@ def test_pairs(source, pair):
 def test_a_pairs_own_model_comes_before_its_groups():
     names = hub_names(("en", "sr-Latn"))
     assert (names[0], names[-1]) == ("Helsinki-NLP/opus-mt-en-sr", "Helsinki-NLP/opus-mt-en-zls")
+
+
+@pytest.mark.parametrize("tied", [None, True, False])
+def test_a_stored_output_layer_counts_only_if_marian_is_not_tied(models, checkpoint, tied):
+    before = models.add(checkpoint).decode("The old house").log_probability
+    tensors = load_file(checkpoint / "model.safetensors")
+    stale = tensors["model.shared.weight"][::-1].copy()
+    save_file(tensors | {"lm_head.weight": stale}, checkpoint / "model.safetensors")
+    config = json.loads((checkpoint / "config.json").read_text())
+    del config["tie_word_embeddings"]
+    tiny.write_json(checkpoint / "config.json", config if tied is None else config | {"tie_word_embeddings": tied})
+    assert (models.add(checkpoint).decode("The old house").log_probability == before) == (tied is not False)

@@ -2,13 +2,17 @@
 
 import json
 import os
+import shutil
 import tarfile
 import zipfile
 
+import numpy as np
 import pytest
 import torch
 from safetensors.numpy import load_file, save_file
 
+from nmtserve.models import starter
+from nmtserve.models.hub import download
 from tests.models import tiny
 
 
@@ -28,6 +32,15 @@ def test_code_in_a_checkpoint_is_not_run(file, models, checkpoint, tmp_path):
     torch.save({"shared.weight": MakesFolder(tmp_path / "ran")}, checkpoint / file)
     assert "holds code" in models.refusal("add", checkpoint)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_model_that_writes_nonsense(models, tmp_path):
+    folder = shutil.copytree(download(starter.HUB_NAME, starter.REVISION), tmp_path / "t5")
+    tensors = load_file(folder / "model.safetensors")
+    head = np.random.default_rng(0).permutation(tensors["shared.weight"])
+    save_file(tensors | {"lm_head.weight": head}, folder / "model.safetensors")
+    assert "writes nonsense" in models.refusal("add", folder)
+    assert "Added t5" in models.output("add", folder, "--allow-nonsense")
 
 
 def test_a_clone_without_its_large_files(models, checkpoint):

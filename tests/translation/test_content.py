@@ -134,6 +134,16 @@ def test_the_translation_starts_with_the_prefix(translate, prefix):
     assert result.count("{x}") == ("\n" not in prefix)
 
 
+@pytest.mark.parametrize("prefix", [" ", "\n\t", "\u3000"])
+@pytest.mark.parametrize(
+    "text", ["The door is open. The cat is black.", "  The door", "", " ", "42", " {n, plural, other {# cats}}"]
+)
+def test_a_prefix_of_whitespace_replaces_the_sources_own(translate_all, translate, text, prefix):
+    [hypothesis] = translate_all([text], prefix=prefix)
+    assert hypothesis["text"] == prefix + translate(text).lstrip()
+    assert len(hypothesis["align"]) == len(translate_all([text])[0]["align"])
+
+
 @pytest.mark.parametrize(
     ("prefix", "expected"), [("Die Haus ", "Die Haus ist offen."), ("Die Haus", "Die Haustür ist offen.")]
 )

@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import zlib
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -17,6 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Nothing here allocates, so arrays need no reference counts.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+CODE, CHECKSUMS = "code", "checksums"  # in the cache's folder
 
 
 class AnyInstallation(UserProvidedCacheLocator):  # type: ignore[misc]
@@ -24,7 +26,7 @@ class AnyInstallation(UserProvidedCacheLocator):  # type: ignore[misc]
 
     @classmethod
     def get_suitable_cache_subpath(cls, py_file: str) -> str:
-        return "code"
+        return CODE
 
 
 def compiled(function: F) -> F:
@@ -50,12 +52,31 @@ def compile_once(function: Callable[..., Any], signature: tuple[Any, ...], nogil
         folder = cache_folder()
         folder.mkdir(parents=True, exist_ok=True)
         fcntl.flock(stack.enter_context((folder / "lock").open("w")), fcntl.LOCK_EX)  # of several models, one compiles
+        discard_damaged_files(folder)
         for name, value in ("CACHE_DIR", str(folder)), ("CACHE_LOCATOR_CLASSES", f"{__name__}.AnyInstallation"):
             stack.callback(setattr, numba.config, name, getattr(numba.config, name))
             setattr(numba.config, name, value)
         dispatcher.enable_caching()
         dispatcher.compile(signature)
+        record_checksums(folder)
     return dispatcher.compile(signature)
+
+
+def checksums(folder: Path) -> dict[Path, str]:
+    return {file: f"{file.name} {zlib.crc32(file.read_bytes())}" for file in (folder / CODE).glob("*")}
+
+
+def record_checksums(folder: Path) -> None:
+    (folder / CHECKSUMS).write_text("\n".join(checksums(folder).values()))
+
+
+def discard_damaged_files(folder: Path) -> None:
+    """Numba checks nothing: a damaged file would stop every start, or be run. It compiles what is missing again."""
+    record = folder / CHECKSUMS
+    known = record.read_text(errors="replace").splitlines() if record.exists() else []
+    for file, checksum in checksums(folder).items():
+        if checksum not in known:
+            file.unlink()
 
 
 def cache_folder() -> Path:

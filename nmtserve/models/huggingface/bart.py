@@ -25,6 +25,7 @@ class BartConfig(Struct):
     max_position_embeddings: int
     decoder_start_token_id: int | None = None
     scale_embedding: bool = False
+    tie_word_embeddings: bool = True  # several OPUS-MT checkpoints are tied, yet store a stale output layer
 
 
 def sinusoids(positions: range, width: int, steps: float) -> Tensor:
@@ -80,7 +81,7 @@ def bart_spec(config: BartConfig, layers: Layers, vocabularies: tuple[list[str],
         spec.config.decoder_start_token = vocabularies[1][config.decoder_start_token_id]
         if bias is not None and spec.config.decoder_start_token == "<pad>":
             bias[config.decoder_start_token_id] = -1e4
-    layers.embeddings(spec, vocabularies, bias if bias is not None and bias.any() else None)
+    layers.embeddings(spec, vocabularies, bias if bias is not None and bias.any() else None, config.tie_word_embeddings)
 
     def attention(part: Any, module: str) -> None:
         layers.attention(part, *(f"{module}.{projection}_proj" for projection in ("q", "k", "v", "out")))

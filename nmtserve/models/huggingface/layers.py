@@ -59,12 +59,18 @@ class Layers:
         for linear, modules in zip(spec.linear, [*groups, (output,)], strict=True):
             self.linear(linear, *modules)
 
-    def embeddings(self, spec: Any, vocabularies: tuple[list[str], list[str]], bias: Tensor | None = None) -> None:
-        """Both embeddings and the output projection, without the rows that the vocabularies have no token for."""
+    def embeddings(
+        self, spec: Any, vocabularies: tuple[list[str], list[str]], bias: Tensor | None = None, is_tied: bool = False
+    ) -> None:
+        """Both embeddings and the output projection, without the rows that the vocabularies have no token for.
+
+        If the projection `is_tied`, it is the decoder's embedding, whatever is stored under its own name.
+        """
         read = self.checkpoint.read
         encoder, decoder, head = "encoder.embed_tokens.weight", "decoder.embed_tokens.weight", "lm_head.weight"
         sources, targets = map(len, vocabularies)
         self.matrix(spec.encoder.embeddings[0], read(encoder, "shared.weight", decoder, head)[:sources])
-        self.matrix(spec.decoder.embeddings, read(decoder, "shared.weight", head, encoder)[:targets])
-        projection = read(head, decoder, "shared.weight", encoder)[:targets]
+        target_names = decoder, "shared.weight", head, encoder
+        self.matrix(spec.decoder.embeddings, read(*target_names)[:targets])
+        projection = (read(*target_names) if is_tied else read(head, *target_names))[:targets]
         self.matrix(spec.decoder.projection, projection, None if bias is None else bias[:targets])

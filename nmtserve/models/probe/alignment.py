@@ -37,7 +37,7 @@ class Example(NamedTuple):
 def choose_alignment(trial: Trial, translated: Sequence[Sample]) -> Alignment:
     """Leaves the choice in model.bin."""
     converted, layers = read_attention(trial.weights)
-    examples = [example(source, target) for source, target, _ in translated if target.text.strip()]
+    examples = [example(source, target) for source, target, *_ in translated if target.text.strip()]
     if not examples:
         return converted
     # A model trained with guided alignment comes with the right head chosen, so that is the first candidate.

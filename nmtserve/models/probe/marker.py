@@ -19,5 +19,5 @@ def count_intact(trial: Trial, marker: str) -> int:
     pairs = [(marker.format(n % 4 + 1), marker.format(n % 4 + 2)) for n in range(SENTENCES)]
     results = trial.translate([template.format(*pair) for template, pair in zip(trial.templates, pairs, strict=True)])
     return sum(
-        all(target.text.count(one) == 1 for one in pair) for (_, target, _), pair in zip(results, pairs, strict=True)
+        all(sample.target.text.count(one) == 1 for one in pair) for sample, pair in zip(results, pairs, strict=True)
     )

@@ -27,6 +27,7 @@ class Sample(NamedTuple):
     source: Tokens
     target: Tokens
     score: float
+    finished: bool
 
 
 class Trial:
@@ -67,10 +68,11 @@ class Trial:
         sources = [self.codec.source.encode(text) for text in texts]
         jobs = [self._job(source, [], 2 * len(source.pieces) + 10) for source in sources]
         start = len(self.frame.target_start)
-        return [
-            Sample(source, self.codec.target.decode(each.pieces[start:]), each.log_probability / each.chosen_tokens)
-            for source, each in zip(sources, self._decode(jobs), strict=True)
-        ]
+        samples = []
+        for source, decoded in zip(sources, self._decode(jobs), strict=True):
+            target = self.codec.target.decode(decoded.pieces[start:])
+            samples.append(Sample(source, target, decoded.log_probability / decoded.chosen_tokens, decoded.finished))
+        return samples
 
     def force(self, pairs: Sequence[tuple[Tokens, Tokens]]) -> list[Decoded]:
         return self._decode([self._job(source, target.pieces, 1) for source, target in pairs])

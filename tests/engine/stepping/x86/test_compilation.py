@@ -50,12 +50,21 @@ def load(starter_weights, folder, **variables):
     )
 
 
-def test_the_code_is_compiled_once_and_again_after_any_of_it_has_changed(starter_weights, tmp_path):
+def test_the_code_is_compiled_once_and_again_after_it_is_damaged_or_has_changed(starter_weights, tmp_path):
     package = shutil.copytree(Path(nmtserve.__file__).parent, tmp_path / "nmtserve")
     assert "data saved" in load(starter_weights, tmp_path, HOME=str(tmp_path))
     shutil.copytree(package, tmp_path / "elsewhere" / "nmtserve")
     second = load(starter_weights, tmp_path / "elsewhere", HOME=str(tmp_path))
     assert "data loaded" in second and "data saved" not in second
+
+    def damage(pattern, change):
+        file = max(tmp_path.glob(f".cache/nmtserve/*/code/{pattern}"), key=lambda file: file.stat().st_size)
+        file.write_bytes(change(file.read_bytes()))
+
+    damage("*join*.nbi", lambda content: b"")
+    damage("*leave*.nbc", lambda content: content[:2000] + bytes(500) + content[2500:])
+    third = load(starter_weights, tmp_path, HOME=str(tmp_path))
+    assert third.count("data saved") == 2 and "data loaded" in third and third.endswith("stepping\n")
     with (package / "engine/stepping/x86/attention.py").open("a") as file:
         file.write("CELLS_AHEAD = 9\n")
     assert "data saved" in load(starter_weights, tmp_path, HOME=str(tmp_path))
