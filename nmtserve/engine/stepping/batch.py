@@ -32,6 +32,11 @@ class Batch:
     def is_empty(self) -> bool:
         return not self._progress["present"]
 
+    @property
+    def turn_size(self) -> int:
+        """How many sentences the latest step had."""
+        return int(self._progress["turn"])
+
     def join(self, arrivals: Arrivals) -> None:
         self._join(self._state, arrivals)
 

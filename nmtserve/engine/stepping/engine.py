@@ -41,14 +41,14 @@ class SteppingEngine:
     def take(self, work: Work) -> None:
         self._wake_loop = partial(asyncio.get_running_loop().call_soon_threadsafe, self.take, work)
         for roster in self._rosters:
-            for entry, outcome in roster.take_outcomes():
+            for entry, outcome in roster.take_outcomes(work.statistics):
                 if isinstance(outcome, CudaError):
                     self.failure = outcome
                 work.report(entry, outcome)
         for lane in (work.small, work.bulk):
             self._admit(lane, work)
         for roster in self._rosters:
-            roster.send_newcomers(work.statistics)
+            roster.send_newcomers()
 
     def drop(self, entry: Entry) -> None:
         for roster in self._rosters:

@@ -17,6 +17,7 @@ class Reservation(NamedTuple):
     slot: int
     hypotheses: int
     cells: int
+    wait: float  # seconds in the queue
 
 
 class Roster:
@@ -42,30 +43,23 @@ class Roster:
         slot = self._free_slots.pop()
         self._free_hypotheses[entry.ticket.bulk] -= hypotheses
         self._free_cells[entry.ticket.bulk] -= cells
-        self._reservations[entry] = Reservation(slot, hypotheses, cells)
+        self._reservations[entry] = Reservation(slot, hypotheses, cells, time.monotonic() - entry.since)
         self._entries[slot] = self._newcomers[slot] = entry
 
-    def send_newcomers(self, statistics: Statistics) -> None:
-        if not self._newcomers:
-            return
-        self.worker.join(as_arrivals(self._newcomers, self._tokens))
-        now = time.monotonic()
-        self._waits += [now - entry.since for entry in self._newcomers.values()]
-        self._newcomers.clear()
-        # For the statistics, a batch is over when as many sentences have joined as it holds.
-        if len(self._waits) >= len(self._entries):
-            statistics.batches.append((len(self._entries), max(self._waits)))
-            self._waits.clear()
+    def send_newcomers(self) -> None:
+        if self._newcomers:
+            self.worker.join(as_arrivals(self._newcomers, self._tokens))
+            self._newcomers.clear()
 
     def drop(self, entry: Entry) -> None:
         """Stop a sentence if it is here. Its room is free once the worker says that it has ended."""
         if reservation := self._reservations.get(entry):
             self.worker.stop(reservation.slot)
 
-    def take_outcomes(self) -> Iterator[tuple[Entry, Outcome]]:
+    def take_outcomes(self, statistics: Statistics) -> Iterator[tuple[Entry, Outcome]]:
         """Free the room of the sentences that have ended, and yield what became of them."""
-        while self.worker.endings:
-            endings, error = self.worker.endings.popleft()
+        while self.worker.departures:
+            endings, error, batch_size = self.worker.departures.popleft()
             for slot, hypotheses in read_endings(endings, self._entries, self._tokens):
                 entry = self._entries.pop(slot)
                 reservation = self._reservations.pop(entry)
@@ -73,4 +67,9 @@ class Roster:
                 self._free_hypotheses[entry.ticket.bulk] += reservation.hypotheses
                 self._free_cells[entry.ticket.bulk] += reservation.cells
                 if hypotheses or entry.waiters:  # else it was dropped
+                    self._waits.append(reservation.wait)
                     yield entry, hypotheses or error or ArithmeticError("The model's scores are not numbers.")
+            # For the statistics, a batch is over when as many sentences have ended as a step holds.
+            while len(self._waits) >= batch_size > 0:
+                statistics.batches.append((batch_size, max(self._waits[:batch_size])))
+                del self._waits[:batch_size]

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 from queue import SimpleQueue
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,17 @@ from nmtserve.engine.stepping.search.membership import Arrivals, Endings
 MOST_STEPS = 32  # in one call, so that a call which takes minutes is known to be stuck
 
 
+class Departure(NamedTuple):
+    endings: Endings
+    error: Exception | None  # that stopped those without a result
+    batch_size: int
+
+
 class Worker:
     def __init__(self, batch: Batch, report: Callable[[], None]) -> None:
-        """The thread calls `report` when `endings` is worth reading."""
+        """The thread calls `report` when `departures` is worth reading."""
         self.batch = batch
-        self.endings: deque[tuple[Endings, Exception | None]] = deque()  # with the error that stopped them, if any
+        self.departures: deque[Departure] = deque()
         self.call_started = math.inf
         self._report = report
         self._inbox: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
@@ -45,7 +52,7 @@ class Worker:
         while self._read_inbox():
             error = self._step()
             if endings := self.batch.take_endings():
-                self.endings.append((endings, error))
+                self.departures.append(Departure(endings, error, self.batch.turn_size))
             if self.batch.take_report():
                 self._report()
 

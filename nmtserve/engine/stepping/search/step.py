@@ -15,12 +15,13 @@ from nmtserve.engine.stepping.search.turns import choose_turn
 
 @inlined
 def begin_step(state: State, exchange: Exchange) -> bool:
-    """List the next rows, or return false if Python has something to do first."""
-    if not state.progress[0].steps_left:
+    """List the next rows, or return false if all sentences are over or Python has something to do first."""
+    progress = state.progress[0]
+    if not progress.steps_left or progress.leaving == progress.present:
         return False
     choose_turn(state)
     list_rows(state, exchange)
-    return bool(state.progress[0].turn)
+    return True
 
 
 @inlined

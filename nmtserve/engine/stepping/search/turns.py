@@ -8,7 +8,7 @@ BULK_BESIDE_SMALL = 2  # a step with so few takes little longer than one that on
 
 @inlined
 def choose_turn(state: State) -> None:
-    """Fill `state.turn`. It stays empty only if every sentence is over."""
+    """Fill `state.turn`. Unless every sentence is over, it gets at least one."""
     progress = state.progress[0]
     # A request with a low `max_batch_size` holds up no other: they take turns.
     progress.turn = 0
