@@ -1,5 +1,6 @@
 """Where a model runs, and in which precision."""
 
+import math
 from typing import NamedTuple
 
 import ctranslate2
@@ -10,6 +11,7 @@ from nmtserve.engine.cores import count_cores
 from nmtserve.engine.cublas import ADVICE, load_cublas
 
 GPU_REPLICAS = 2  # one decodes while Python serves the other
+LONE_THREADS = 4
 BACKLOG = {"cpu": 256, "cuda": 4096}  # about ten batches' worth of requests
 
 
@@ -19,6 +21,7 @@ class Device(NamedTuple):
     compute_type: str
     replicas: int
     advice: str | None = None  # on a GPU that it could have had
+    lone_threads: int = 1  # for a batch that runs alone on the CPU
 
     @property
     def backlog(self) -> int:
@@ -36,7 +39,10 @@ def choose_device(config: ModelConfig, instance_kind: str = "MODEL", gpu: int = 
     compute_type = serving.compute_type or "int8"
     if has_gpu and (instance_kind == "GPU" or not runs_on_cpu(compute_type)):
         raise InvalidInput(f"The model is set to run on a GPU, and {ADVICE}")
-    return Device("cpu", 0, compute_type, serving.replicas or count_cores(), ADVICE if has_gpu else None)
+    replicas = serving.replicas or count_cores()
+    # Such threads spin while they wait for each other, so each needs a whole core of a quota.
+    lone_threads = serving.lone_threads or min(replicas, count_cores(rounding=math.floor), LONE_THREADS)
+    return Device("cpu", 0, compute_type, replicas, ADVICE if has_gpu else None, lone_threads)
 
 
 def runs_on_cpu(compute_type: str) -> bool:

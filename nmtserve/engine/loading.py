@@ -58,4 +58,4 @@ def load_stepping_engine(model: Model, device: Device) -> Engine:
         return SteppingEngine(CudaNetwork(model, Gpu(device.gpu)), device.replicas)
     from nmtserve.engine.stepping.x86.network import X86Network
 
-    return SteppingEngine(X86Network(model), device.replicas)
+    return SteppingEngine(X86Network(model, device.lone_threads), device.replicas)

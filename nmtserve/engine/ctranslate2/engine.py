@@ -21,7 +21,6 @@ from nmtserve.engine.model_file import ModelFile
 from nmtserve.engine.protocol import Work
 
 CPU_BATCH_TOKENS = 1024
-LONE_THREADS = 4
 LONE_WEIGHTS_BYTES = 300_000_000  # those threads need a second copy of the weights
 RETURN_SECONDS = 0.05  # a client that sends one sentence after another is back by then
 DOUBT_THRESHOLD = 0.4  # for a language that the config has none for
@@ -116,7 +115,5 @@ class CTranslate2Engine:
 
 def lone_threads(config: ModelConfig, weights: Path, device: Device) -> int:
     """For a batch that runs alone."""
-    if device.kind != "cpu":
-        return 1
     is_small = sum(file.stat().st_size for file in weights.iterdir()) <= LONE_WEIGHTS_BYTES
-    return config.serving.lone_threads or (min(device.replicas, LONE_THREADS) if is_small else 1)
+    return device.lone_threads if is_small or config.serving.lone_threads else 1

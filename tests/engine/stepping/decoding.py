@@ -15,8 +15,8 @@ def describe(weights, max_length=64):
     return read_model(weights, *read_vocabularies(weights), max_length)
 
 
-def load(weights, max_length=64):
-    return X86Network(describe(weights, max_length))
+def load(weights, max_length=64, lone_threads=1):
+    return X86Network(describe(weights, max_length), lone_threads)
 
 
 class Stepped:

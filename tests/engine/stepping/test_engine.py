@@ -82,6 +82,19 @@ def test_threads_and_mixed_searches_change_no_bit(network):
     assert list(map(exactly, results)) == [exactly(alone.decode(job)) for job in mixed[::2] + mixed[1::2]]
 
 
+@pytest.mark.parametrize("threads", [2, 5])
+def test_helpers_change_no_bit(tmp_path, threads):
+    """The products are wide enough to be shared unevenly, and the helpers come and go as the second batch does."""
+    weights = save(random_spec(width=192, inner=700, targets=3000, end_bias=NEVER), tmp_path)
+    alone, engine = Stepped(load(weights)), SteppingEngine(load(weights, lone_threads=threads), replicas=2)
+    for some in (*([job] for job in jobs(1, 4)), jobs(2, 2, beam_size=7), [*jobs(3, 1, limit=5), *jobs(4, 1)]):
+        results = all_at_once(Queue(engine, 0, Statistics()), (Ticket(False), some))
+        assert list(map(exactly, results)) == [exactly(alone.decode(job)) for job in some]
+    shares = [client.crew.shares[1:]["end"] for client in engine.network._helpers.clients]
+    engine.close()
+    assert any(ends.any() for ends in shares)
+
+
 def test_a_small_request_joins_at_the_next_step_and_most_bulk_work_pauses(recorded, queue):
     [small], bulk = jobs(1, 1, limit=5), Ticket(bulk=True)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nmtserve.engine.stepping.arrays import Bytes, Floats, Record
+from nmtserve.engine.stepping.arrays import Bytes, Floats, Indices, Record
 from nmtserve.engine.stepping.jit import compiled
 from nmtserve.engine.stepping.x86.kernel import (
     GROUP,
@@ -12,7 +12,7 @@ from nmtserve.engine.stepping.x86.kernel import (
     WEIGHT_OFFSET,
     multiply_tile,
 )
-from nmtserve.engine.stepping.x86.records import Quantized
+from nmtserve.engine.stepping.x86.records import Packed, Quantized, Scratch
 from nmtserve.engine.stepping.x86.vectors import LANES, absolute, filled, largest, load, neighbours, store, total
 
 TINY = 1e-20
@@ -45,27 +45,37 @@ def quantize_rows(rows: Floats, width: int, result: Quantized) -> None:
 
 
 @compiled
-def multiply(packed: Bytes, numbers: Floats, matrix: Record, rows: Quantized, results: Floats) -> None:
-    """A residual matrix adds to `results`."""
-    count, groups, panel_bytes = len(results), matrix.inputs // GROUP, LANES * matrix.inputs
+def plan_product(product: Record, matrix: Record, count: int, rows: Quantized) -> None:
+    groups, panel_bytes = matrix.inputs // GROUP, LANES * matrix.inputs
+    product.matrix = matrix
+    product.first, product.end = 0, matrix.outputs
+    product.rows = count
     # After a ReLU most inputs are zero. Row by row, they can be skipped, and the sums are the same.
     nonzero = list_nonzero(rows, count, groups) if matrix.follows_relu else count * groups
-    is_sparse = nonzero < SPARSE * count * groups
-    tiles = count if is_sparse else (count + TILE_ROWS - 1) // TILE_ROWS
+    product.is_sparse = nonzero < SPARSE * count * groups
+    product.tiles = count if product.is_sparse else (count + TILE_ROWS - 1) // TILE_ROWS
     # Between them, a panel's tiles fetch the next panel, unless most of it will be skipped.
-    reads = nonzero if is_sparse else tiles * groups
-    pace = (panel_bytes + reads - 1) // reads if reads >= groups else 0
-    for output in range(0, matrix.outputs, LANES):
-        panel = packed[matrix.packed + output * matrix.inputs :][:panel_bytes]
+    reads = nonzero if product.is_sparse else product.tiles * groups
+    product.pace = (panel_bytes + reads - 1) // reads if reads >= groups else 0
+
+
+@compiled
+def multiply_panels(model: Packed, product: Record, scratch: Scratch, sums: Indices) -> None:
+    matrix, rows, numbers = product.matrix, scratch.quantized, model.numbers
+    count, tiles, pace, is_sparse = product.rows, product.tiles, product.pace, product.is_sparse
+    groups, panel_bytes = matrix.inputs // GROUP, LANES * matrix.inputs
+    results = scratch.states if matrix.is_residual else scratch.inner
+    for output in range(product.first, product.end, LANES):
+        panel = model.packed[matrix.packed + output * matrix.inputs :][:panel_bytes]
         top, ahead = 0, panel_bytes
         for tile in range(tiles):
             bottom = (tile + 1) * count // tiles  # even heights, as a low tile is slow
             used = rows.nonzero[top, : rows.nonzero_counts[top]] if is_sparse else rows.nonzero[-1, :groups]
-            multiply_tile(panel, rows.groups[top:bottom], used, rows.sums, ahead, pace)
+            multiply_tile(panel, rows.groups[top:bottom], used, sums, ahead, pace)
             ahead += len(used) * pace
             scales, biases = load(numbers, matrix.scales + output), load(numbers, matrix.biases + output)
             for row in range(top, bottom):
-                result = (load(rows.sums, (row - top, 0)) - rows.offsets[row]) * rows.scales[row] * scales + biases
+                result = (load(sums, (row - top, 0)) - rows.offsets[row]) * rows.scales[row] * scales + biases
                 store(results, (row, output), result + load(results, (row, output)) if matrix.is_residual else result)
             top = bottom
 

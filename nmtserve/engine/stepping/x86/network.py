@@ -14,10 +14,21 @@ from nmtserve.engine.stepping.model.variables import Unsupported
 from nmtserve.engine.stepping.network import Capacity, Room
 from nmtserve.engine.stepping.search.records import State
 from nmtserve.engine.stepping.search.step import begin_step, end_step
+from nmtserve.engine.stepping.x86.helpers import Client, Helpers
 from nmtserve.engine.stepping.x86.kernel import AVAILABLE, GROUP, TILE_ROWS
 from nmtserve.engine.stepping.x86.packing import pack
 from nmtserve.engine.stepping.x86.ranking import SLICE, rank_tokens
-from nmtserve.engine.stepping.x86.records import CROSS_ATTENTION, DECODER, ENCODER, Packed, Quantized, Scratch
+from nmtserve.engine.stepping.x86.records import (
+    CROSS_ATTENTION,
+    DECODER,
+    ENCODER,
+    PRODUCT,
+    Crew,
+    Packed,
+    Quantized,
+    Scratch,
+)
+from nmtserve.engine.stepping.x86.sharing import assist
 from nmtserve.engine.stepping.x86.transformer import run_stack
 from nmtserve.engine.stepping.x86.vectors import LANES
 
@@ -40,11 +51,14 @@ def run_steps(model: Packed, scratch: Scratch, state: State, exchange: Exchange)
 class X86Network:
     compute_type = "int8_float32"
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, lone_threads: int = 1) -> None:
+        """A batch that runs alone gets `lone_threads`."""
         if not AVAILABLE:
             raise Unsupported("the processor lacks AVX2")
         self.model = model
         self.packed = pack(model)
+        self._lone_threads = lone_threads
+        self._helpers = Helpers(lone_threads - 1)
         # A layer of a cell has keys and values, and a float's four bytes for each vector of them.
         self._values_per_layer = 2 * model.heads.padded
         self._bytes_per_layer = self._values_per_layer + padded(4 * self._values_per_layer // LANES)
@@ -59,8 +73,17 @@ class X86Network:
         sources = capacity.joining_rows(longest)
         targets = sources + capacity.hypotheses
         exchange = allocate_exchange(aligned_zeros, sources, targets, capacity.hypotheses, longest)
-        arguments = self.packed, self._allocate_scratch(targets, capacity.cells), state, exchange
-        return partial(entry_point(run_steps, *arguments, nogil=True), *arguments)
+        scratch = self._allocate_scratch(targets, capacity.cells)
+        run = entry_point(run_steps, self.packed, scratch, state, exchange, nogil=True)
+        run_helper = entry_point(assist, self.packed, scratch, 0, 0, nogil=True)
+        client = Client(state, scratch.crew, partial(run_helper, self.packed, scratch))
+        self._helpers.clients.append(client)
+
+        def step() -> None:
+            with self._helpers.helping(client):
+                run(self.packed, scratch, state, exchange)
+
+        return step
 
     def attend_with(self, layer: int, heads: int) -> None:
         """Report that layer's attention from now on, as if model.bin said so. 0 heads are all."""
@@ -69,7 +92,7 @@ class X86Network:
         blocks["aligning_heads"] = is_chosen * (heads or self.packed.heads)
 
     def close(self) -> None:
-        """All its memory is Python's."""
+        self._helpers.close()
 
     def _allocate_scratch(self, rows: int, cells: int) -> Scratch:
         model = self.model
@@ -83,6 +106,7 @@ class X86Network:
             inner=aligned_zeros((rows, widest + 16), np.float32),
             scores=aligned_zeros((model.heads.padded // LANES, padded(model.longest) + LANES + 16), np.float32),
             quantized=allocate_quantized(rows, widest),
+            crew=allocate_crew(self._lone_threads),
         )
 
 
@@ -97,5 +121,13 @@ def allocate_quantized(rows: int, width: int) -> Quantized:
         groups=values.view(np.int32),
         nonzero=nonzero,
         nonzero_counts=np.zeros(rows, np.int32),
-        sums=aligned_zeros((TILE_ROWS, LANES), np.int32),
+    )
+
+
+def allocate_crew(seats: int) -> Crew:
+    return Crew(
+        call=aligned_zeros((1,), np.int64),
+        states=aligned_zeros((seats, 16), np.int64),
+        shares=aligned_zeros((seats,), PRODUCT),
+        sums=aligned_zeros((seats, TILE_ROWS, LANES), np.int32),
     )

@@ -8,8 +8,9 @@ import math
 from nmtserve.engine.stepping.arrays import IMPOSSIBLE, Floats, Indices, Record
 from nmtserve.engine.stepping.exchange import Exchange
 from nmtserve.engine.stepping.jit import compiled
-from nmtserve.engine.stepping.x86.linear import multiply, quantize_rows
+from nmtserve.engine.stepping.x86.linear import quantize_rows
 from nmtserve.engine.stepping.x86.records import Packed, Scratch
+from nmtserve.engine.stepping.x86.sharing import multiply
 from nmtserve.engine.stepping.x86.vectors import LANES, exp, filled, largest, load, total
 
 SLICE = 1024
@@ -24,7 +25,7 @@ def rank_tokens(model: Packed, exchange: Exchange, scratch: Scratch) -> None:
     quantize_rows(scratch.states[:count], model.projection[0].inputs, scratch.quantized)
     for number in range(len(model.projection)):
         matrix, first = model.projection[number], number * SLICE
-        multiply(model.packed, model.numbers, matrix, scratch.quantized, scratch.inner[:count])
+        multiply(model, matrix, count, scratch)
         for index in range(count):
             row, logits = exchange.targets[index], scratch.inner[index][: matrix.outputs]
             penalize(row, exchange.lists, logits, first)

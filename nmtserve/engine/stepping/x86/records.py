@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nmtserve.engine.stepping.arrays import Bytes, Floats, Indices, Records, record
 
@@ -22,6 +23,8 @@ BLOCK = record(
 )
 STACK = record(embeddings=MATRIX, positions=int, starts_from_zero=bool, first_block=int, end_block=int)
 ENCODER, DECODER = range(2)
+# A product, or the share of its outputs from `first` to `end`. It fills two cache lines.
+PRODUCT = record(matrix=MATRIX, first=int, end=int, rows=int, is_sparse=bool, tiles=int, pace=int, unused=(int, 4))
 
 
 class Packed(NamedTuple):
@@ -47,7 +50,15 @@ class Quantized(NamedTuple):
     groups: Indices  # `values` again, four at a time
     nonzero: Indices  # for each row, the groups that are not zero; the last lists all groups
     nonzero_counts: Indices
-    sums: Indices  # of one tile
+
+
+class Crew(NamedTuple):
+    """Seat 0 is the batch's own thread, and the others are its helpers. Each seat has cache lines of its own."""
+
+    call: NDArray[np.int64]  # one number: helpers stay while it is the one that they came for
+    states: NDArray[np.int64]  # by seat, in the first column
+    shares: Records  # by seat
+    sums: Indices  # by seat: those of one tile
 
 
 class Scratch(NamedTuple):
@@ -59,3 +70,4 @@ class Scratch(NamedTuple):
     inner: Floats  # each row inside a block
     scores: Floats  # one row's attention, by vector of keys
     quantized: Quantized
+    crew: Crew

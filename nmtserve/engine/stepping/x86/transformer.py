@@ -7,15 +7,16 @@ from nmtserve.engine.stepping.exchange import Exchange
 from nmtserve.engine.stepping.jit import compiled
 from nmtserve.engine.stepping.model.description import CURVE_RANGE
 from nmtserve.engine.stepping.x86.attention import mix_values, remember, score_keys, softmax
-from nmtserve.engine.stepping.x86.linear import multiply, quantize_rows, unpack_row
+from nmtserve.engine.stepping.x86.linear import quantize_rows, unpack_row
 from nmtserve.engine.stepping.x86.records import CROSS_ATTENTION, FEED_FORWARD, NORMALIZE, REMEMBER, Packed, Scratch
+from nmtserve.engine.stepping.x86.sharing import multiply
 from nmtserve.engine.stepping.x86.vectors import LANES, exp, filled, load, store, total
 
 
 @compiled
 def run_stack(model: Packed, stack: Record, rows: Records, exchange: Exchange, scratch: Scratch) -> None:
     """Take the rows from their tokens to their final states."""
-    packed, numbers, quantized = model.packed, model.numbers, scratch.quantized
+    numbers, quantized = model.numbers, scratch.quantized
     states, inner = scratch.states[: len(rows)], scratch.inner[: len(rows)]
     if not len(rows):
         return
@@ -30,14 +31,14 @@ def run_stack(model: Packed, stack: Record, rows: Records, exchange: Exchange, s
         if block.kind == NORMALIZE:
             continue
         quantize_rows(inputs, block.inward.inputs, quantized)
-        multiply(packed, numbers, block.inward, quantized, inner)
+        multiply(model, block.inward, len(rows), scratch)
         if block.kind == FEED_FORWARD:
             activate(block, inner)
         else:
             run_attention(model, block, rows, exchange, scratch)
         if block.kind != REMEMBER:
             quantize_rows(inner, block.outward.inputs, quantized)
-            multiply(packed, numbers, block.outward, quantized, states)
+            multiply(model, block.outward, len(rows), scratch)
 
 
 @compiled
