@@ -29,6 +29,7 @@ class Contestant(NamedTuple):
     workloads: tuple[str, ...] = ("lone", "crowd", "bulk", "mixed")
 
 
+START_SECONDS = 120
 UNMIXED = ("lone", "crowd", "repeats", "bulk")
 CONTESTANTS = {
     "nmtserve": Contestant("nmtserve", partial(contestants.nmtserve, interface="rest"), (*UNMIXED, "mixed")),
@@ -113,8 +114,9 @@ async def measure(contestant: Contestant, arena: Arena, workloads: Workloads) ->
 
 
 async def wait_until_ready(server: Running, arena: Arena) -> None:
+    deadline = time.monotonic() + START_SECONDS
     while not await answers(server):
-        if server.process.returncode is not None:
+        if server.process.returncode is not None or time.monotonic() > deadline:
             raise click.ClickException(f"The server did not start:\n{(arena.scratch / 'log').read_text()[-2000:]}")
         await asyncio.sleep(0.05)
 

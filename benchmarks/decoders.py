@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from nmtserve.engine.device import choose_device
 from nmtserve.engine.jobs import Job
 from nmtserve.engine.lane import Ticket
 from nmtserve.engine.loading import load_stepping_engine
+from nmtserve.engine.numbering import Numbering
 from nmtserve.engine.protocol import Engine
 from nmtserve.engine.queue import Queue
 from nmtserve.engine.statistics import Statistics
@@ -32,6 +34,9 @@ class Trial(NamedTuple):
     weights: Path
     jobs: list[Job]
     is_forced: bool  # every output runs to its limit
+
+    def numbering(self) -> Numbering:
+        return Numbering(*read_vocabularies(self.weights))
 
 
 class Tuning(NamedTuple):
@@ -53,21 +58,23 @@ def tunings(trial: Trial) -> list[Tuning]:
 
 def stepping_engine(trial: Trial) -> AbstractContextManager[Decode]:
     model = read_model(trial.weights, *read_vocabularies(trial.weights), trial.config.max_length)
-    return behind_a_queue(load_stepping_engine(model, choose_device(trial.config)))
+    return behind_a_queue(load_stepping_engine(model, choose_device(trial.config)), trial.numbering())
 
 
 @contextmanager
 def ctranslate2_engine(trial: Trial) -> Iterator[Decode]:
     """It gets the peers' beam and skips attention. In the server it would be greedy, and retry doubtful sentences."""
-    engine = CTranslate2Engine(trial.config, trial.weights, choose_device(trial.config), trial.jobs[0])
-    with behind_a_queue(engine) as decode:
+    engine = CTranslate2Engine(
+        trial.config, trial.weights, choose_device(trial.config), trial.numbering(), trial.jobs[0]
+    )
+    with behind_a_queue(engine, trial.numbering()) as decode:
         yield lambda jobs: decode(
             [job._replace(search=job.search._replace(beam_size=BEAM), wants_attention=False) for job in jobs]
         )
 
 
 @contextmanager
-def behind_a_queue(engine: Engine) -> Iterator[Decode]:
+def behind_a_queue(engine: Engine, numbering: Numbering) -> Iterator[Decode]:
     async def decode(jobs: list[Job]) -> list[list[str]]:
         queue = Queue(engine, 0, Statistics())
         # The queue would decode equal sentences once, so each repetition is another owner's request.
@@ -76,9 +83,11 @@ def behind_a_queue(engine: Engine) -> Iterator[Decode]:
         for index, job in enumerate(jobs):
             requests[repetitions[job]][index] = job
             repetitions[job] += 1
-        replies = await asyncio.gather(
-            *(queue.decode([*some.values()], Ticket(len(jobs) > 1, owner=str(n))) for n, some in requests.items())
-        )
+        calls = []
+        for repetition, some in requests.items():
+            submit = partial(queue.submit, ticket=Ticket(bulk=len(jobs) > 1, owner=str(repetition)))
+            calls.append(numbering.decode(submit, [*some.values()]))
+        replies = await asyncio.gather(*calls)
         answers = dict(zip(chain(*requests.values()), chain(*replies), strict=True))
         return [answers[index][0].pieces for index in range(len(jobs))]
 

@@ -17,6 +17,7 @@ from prometheus_client import (
     Histogram,
     disable_created_metrics,
     generate_latest,
+    values,
 )
 from prometheus_client.multiprocess import MultiProcessCollector
 from sanic import HTTPResponse, Request, Sanic, raw
@@ -35,6 +36,10 @@ LATENCY = Histogram("nmtserve_request_seconds", "Time to answer a request.", ["r
 
 
 def monitor(app: Sanic[Any, Any]) -> None:
+    options = app.ctx.options
+    if options.has_several_processes:
+        # Each counts in files of its own. By number, those of processes that come and go do not pile up.
+        values.ValueClass = values.MultiProcessValue(lambda: options.process_number)  # type: ignore[no-untyped-call]
     app.signal("http.routing.before")(begin)
     app.on_response(end)
 
@@ -60,7 +65,7 @@ async def end(request: Request, response: HTTPResponse) -> None:
 
 async def metrics(request: Request) -> HTTPResponse:
     registry = REGISTRY
-    if request.app.ctx.options.workers > 1:
+    if request.app.ctx.options.has_several_processes:
         MultiProcessCollector(registry := CollectorRegistry())  # type: ignore[no-untyped-call]
     text = generate_latest(registry)
     if url := request.app.ctx.options.triton_metrics_url:

@@ -19,4 +19,14 @@ class FrontendOptions:
     admin_key: str | None = None
     default_model: str | None = None
     triton_metrics_url: str | None = None  # of an embedded Triton, whose metrics are served with the frontend's
-    workers: int = 1
+    workers: int = 1  # processes that always run
+    spare_workers: int = 0  # further ones, which run only under load
+    process_number: int = 0  # of this one
+
+    @property
+    def has_several_processes(self) -> bool:
+        return self.workers + self.spare_workers > 1
+
+    @property
+    def is_spare(self) -> bool:
+        return self.process_number >= self.workers

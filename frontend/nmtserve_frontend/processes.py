@@ -1,22 +1,28 @@
 """Further frontend processes, which share the listening socket.
 
 The first process alone watches the Tritons. It tells the others how things stand, and loads and unloads for them.
+Spare ones start while any process is busy, and end by themselves when they are idle.
 """
 
 import asyncio
 import itertools
+import math
 import signal
 import socket
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from nmtserve.contract.errors import NmtserveError
+from nmtserve.contract.line import Line
 from nmtserve_frontend.cluster.cluster import Cluster, Management
-from nmtserve_frontend.line import Line
 from nmtserve_frontend.options import FrontendOptions
 
 RESTART_SECONDS = 1
+SETTLING_SECONDS = 0.7
+BUSY = "busy"
 FOLLOW = "from nmtserve_frontend.server import follow; follow()"
 
 
@@ -28,13 +34,23 @@ class Followers:
         self._lines: dict[asyncio.subprocess.Process, Line] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._stopping = False
+        self._management: Management
+        self._unused_numbers = list(range(options.workers, options.workers + options.spare_workers))
+        self._last_added = -math.inf
 
     @property
     def any_alive(self) -> bool:
         return bool(self._lines)
 
     async def run(self, management: Management) -> None:
-        await asyncio.gather(*(self._keep_one(management) for _ in range(self._options.workers - 1)))
+        self._management = management
+        await asyncio.gather(*map(self._keep_one, range(1, self._options.workers)))
+
+    def add_spare(self) -> None:
+        """Start another process, if there may be one more and the last has had time to take its share."""
+        if self._unused_numbers and not self._stopping and time.monotonic() > self._last_added + SETTLING_SECONDS:
+            self._last_added = time.monotonic()
+            self._in_background(self._run_spare(self._unused_numbers.pop()))
 
     def publish(self) -> None:
         for line in self._lines.values():
@@ -46,23 +62,37 @@ class Followers:
             with suppress(ProcessLookupError):
                 process.send_signal(number)
 
-    async def _keep_one(self, management: Management) -> None:
+    async def _keep_one(self, number: int) -> None:
         while not self._stopping:
-            process, line = await Line.to_new_process(FOLLOW, descriptor := self._listener.fileno())
-            self._lines[process] = line
-            line.send(self._options, descriptor, self._cluster.views)
-            async for request in line.messages():
-                self._tasks.add(task := asyncio.create_task(self._change(management, line, *request)))
-                task.add_done_callback(self._tasks.discard)
-            await process.wait()
-            del self._lines[process]
+            await self._run_one(number)
             await asyncio.sleep(RESTART_SECONDS)
 
-    @staticmethod
-    async def _change(management: Management, line: Line, number: int, action: str, name: str | None) -> None:
+    async def _run_spare(self, number: int) -> None:
+        try:
+            await self._run_one(number)
+        finally:
+            self._unused_numbers.append(number)
+
+    async def _run_one(self, number: int) -> None:
+        process, line = await Line.to_new_process(FOLLOW, descriptor := self._listener.fileno())
+        self._lines[process] = line
+        line.send(replace(self._options, process_number=number), descriptor, self._cluster.views)
+        async for request in line.messages():
+            if request == (BUSY,):
+                self.add_spare()
+            else:
+                self._in_background(self._change(line, *request))
+        await process.wait()
+        del self._lines[process]
+
+    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
+    async def _change(self, line: Line, number: int, action: str, name: str | None) -> None:
         failure = NmtserveError("Internal server error.")
         try:
-            await getattr(management, action)(name)
+            await getattr(self._management, action)(name)
             line.send(number, None)
         except Exception as error:
             line.send(number, error if isinstance(error, NmtserveError) else failure)
@@ -86,6 +116,9 @@ class Leader:
                 self._cluster.show(url, view)
             for url in self._cluster.replicas.keys() - content.keys():
                 await self._cluster.drop(url)
+
+    def report_busy(self) -> None:
+        self._line.send(BUSY)
 
     async def reload(self, name: str | None) -> None:
         await self._ask("reload", name)

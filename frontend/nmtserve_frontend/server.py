@@ -7,15 +7,17 @@ import resource
 import signal
 import socket
 from collections.abc import Coroutine, Iterable
+from functools import partial
 from typing import Any
 
 import uvloop
 from sanic import Sanic
 
+from nmtserve.contract.line import Line
 from nmtserve_frontend.app import create_app
 from nmtserve_frontend.cluster.cluster import Cluster
 from nmtserve_frontend.cluster.manager import Manager
-from nmtserve_frontend.line import Line
+from nmtserve_frontend.load import Load
 from nmtserve_frontend.options import FrontendOptions
 from nmtserve_frontend.processes import Followers, Leader
 from nmtserve_frontend.summary import announce
@@ -33,7 +35,7 @@ def run(options: FrontendOptions, listener: socket.socket) -> signal.Signals:
         followers = Followers(options, listener, cluster)
         manager = Manager(options.triton_urls, cluster, followers.publish)
         work = manager.run(), followers.run(manager), announce(options, cluster, listener)
-        return await serve(create_app(options, cluster, manager), listener, work, followers)
+        return await serve(create_app(options, cluster, manager), listener, work, Load(followers.add_spare), followers)
 
     set_up_process()
     return uvloop.run(lead())
@@ -53,7 +55,8 @@ def follow() -> None:
             await leader.listen(messages)
             signal.raise_signal(signal.SIGINT)
 
-        await serve(create_app(options, cluster, leader), socket.socket(fileno=descriptor), [until_alone()])
+        load = Load(leader.report_busy, partial(signal.raise_signal, signal.SIGTERM) if options.is_spare else None)
+        await serve(create_app(options, cluster, leader), socket.socket(fileno=descriptor), [until_alone()], load)
         await asyncio.gather(*map(cluster.drop, [*cluster.replicas]))
 
     set_up_process()
@@ -73,18 +76,26 @@ async def serve(
     app: Sanic[Any, Any],
     listener: socket.socket,
     work: Iterable[Coroutine[Any, Any, None]],
+    load: Load,
     followers: Followers | None = None,
 ) -> signal.Signals:
     loop = asyncio.get_running_loop()
     signals: asyncio.Queue[signal.Signals] = asyncio.Queue()
     for number in DRAIN_SECONDS:
         loop.add_signal_handler(number, signals.put_nowait, number)
+    options: FrontendOptions = app.ctx.options
+    if options.spare_workers:
+        app.on_response(load.after_reply)
     server = await app.create_server(
         sock=listener.dup(), backlog=4096, access_log=False, asyncio_server_kwargs={"start_serving": False}
     )
     assert server
     await server.startup()
-    background = {asyncio.create_task(each) for each in (*work, *app.ctx.runner.loops())}
+    if options.spare_workers:
+        work = *work, load.watch(server.connections)
+    if not options.is_spare:  # a spare may end at any time, and a document would have to start afresh
+        work = *work, *app.ctx.runner.loops()
+    background = set(map(asyncio.create_task, work))
     await server.start_serving()
 
     received = await signals.get()

@@ -14,11 +14,13 @@ import click
 import platformdirs
 
 from nmtserve.cli.options import model_repository
+from nmtserve.contract.cores import count_cores
 from nmtserve.contract.errors import InvalidInput, Unavailable
 from nmtserve.launch.command import TritonOptions, check_installation
 from nmtserve.launch.embedded import embedded_triton
 from nmtserve.launch.supervisor import supervise
 
+CORES_PER_WORKER = 2  # at most; the models need the rest
 LOOPBACK = "127.0.0.1"
 PORT = click.IntRange(1, 65535)
 
@@ -46,7 +48,7 @@ admin_key_file = option(
 @triton_ports
 @option("--triton-url", multiple=True, help="Start no Triton, and use this one. Repeat it for several.")
 @option("--default-model", help="Serves requests that name no model or language. Default: t5-small, else the first.")
-@option("--workers", type=click.IntRange(1), default=1, help="The frontend's processes.")
+@option("--workers", type=click.IntRange(1), help="The frontend's processes. Default: one, and more under load.")
 @option(
     "--database-url", help="Of the store: postgresql://… or sqlite:///FILE. Default: ~/.local/share/nmtserve/store.db."
 )
@@ -65,7 +67,7 @@ def serve(
     port: int,
     triton_url: tuple[str, ...],
     default_model: str | None,
-    workers: int,
+    workers: int | None,
     database_url: str | None,
     store_mb: int,
     document_hours: float,
@@ -94,7 +96,10 @@ def serve(
             drain_triton = stack.enter_context(embedded_triton(options))
             urls, metrics_url = [f"{LOOPBACK}:{options.http_port}"], f"http://{LOOPBACK}:{options.metrics_port}/metrics"
 
-        if workers > 1:  # they count in files there, which Prometheus's client must know before it is imported
+        spare_workers = 0 if workers else max(count_cores() // CORES_PER_WORKER - 1, 0)
+        workers = workers or 1
+        if workers + spare_workers > 1:
+            # They count in files there, which Prometheus's client must know before it is imported.
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(
                 tempfile.TemporaryDirectory(prefix="nmtserve-")
             )
@@ -111,7 +116,16 @@ def serve(
             tuple(map(str.lower, without_commas(public_host))),
         )
         frontend = FrontendOptions(
-            tuple(urls), secret, address, store, api_keys, admin_key, default_model, metrics_url, workers
+            triton_urls=tuple(urls),
+            triton_secret=secret,
+            address=address,
+            store=store,
+            api_keys=api_keys,
+            admin_key=admin_key,
+            default_model=default_model,
+            triton_metrics_url=metrics_url,
+            workers=workers,
+            spare_workers=spare_workers,
         )
         if run(frontend, listener) == signal.SIGTERM and drain_triton:
             drain_triton()

@@ -29,6 +29,7 @@ DESCRIBE = "describe"  # true: `hypotheses` holds the model's Description, and n
 OWNER = "owner"  # stands for the client's API key; requests of different owners share no cached result
 CANCEL_TOKEN = "cancel_token"  # names this request
 CANCEL = "cancel"  # stops the request of that name; Triton does not notice an HTTP client leaving
+MAILBOX = "mailbox"  # the call carries several requests; see mail.py
 GLOSSARIES = "glossaries"  # the names of glossaries that the model keeps, separated by commas; the later wins
 WITH_TERMS = "with_terms"  # true: `config` starts with an element for each, with its `source` and its `glossary`
 

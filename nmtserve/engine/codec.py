@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from nmtserve.config.model import ModelConfig, MosesBpe, SentencePiece, SourceTag, Tokenization
 from nmtserve.contract.errors import InvalidInput
+from nmtserve.engine.numbering import Numbering
 from nmtserve.engine.tokenizers.base import Tokenizer
 from nmtserve.engine.tokenizers.sentencepiece import SentencePieceTokenizer
 from nmtserve.engine.vocabulary import read_vocabularies
@@ -24,6 +25,7 @@ class Codec:
     def __init__(self, config: ModelConfig, weights: Path) -> None:
         self.source, self.target = load_tokenizers(config, weights)
         self.source_vocabulary, self.target_vocabulary = read_vocabularies(weights)
+        self.numbering = Numbering(self.source_vocabulary, self.target_vocabulary)
         self._can_read_character = lru_cache(maxsize=65536)(self._can_read)
         self._lookalikes = readable_punctuation(self._can_read)
 

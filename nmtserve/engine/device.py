@@ -6,8 +6,8 @@ from typing import NamedTuple
 import ctranslate2
 
 from nmtserve.config.model import ModelConfig
+from nmtserve.contract.cores import count_cores
 from nmtserve.contract.errors import InvalidInput
-from nmtserve.engine.cores import count_cores
 from nmtserve.engine.cublas import ADVICE, load_cublas
 
 GPU_REPLICAS = 2  # one decodes while Python serves the other

@@ -28,6 +28,3 @@ class Decoded(NamedTuple):
     chosen_tokens: int
     finished: bool
     attention: NDArray[np.float16] | None  # a row per piece, and one for the end token; a column per source token
-
-
-Outcome = list[Decoded] | Exception

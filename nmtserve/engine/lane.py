@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from nmtserve.engine.jobs import Decoded, Job, Outcome, Search
+from nmtserve.engine.jobs import Search
+from nmtserve.engine.numbering import ID_BYTES, NumberedJob, NumberedResult, Outcome
 
 SERIAL = itertools.count()
 
@@ -27,7 +28,7 @@ class Order:
     """Jobs that are awaited together."""
 
     def __init__(self, count: int) -> None:
-        self.future: asyncio.Future[list[list[Decoded]]] = asyncio.get_running_loop().create_future()
+        self.future: asyncio.Future[list[list[NumberedResult]]] = asyncio.get_running_loop().create_future()
         self._answers: list[Any] = [None] * count
         self._missing = count
         if not count:
@@ -47,7 +48,7 @@ class Order:
 
 @dataclass(eq=False, slots=True)
 class Entry:
-    job: Job
+    job: NumberedJob
     ticket: Ticket
     length: int
     breadth: int
@@ -60,14 +61,15 @@ class Lane:
     """Requests take turns to name the next sentence."""
 
     def __init__(self) -> None:
-        self.unanswered: dict[tuple[str, Job], Entry] = {}  # queued or running, by owner
+        self.unanswered: dict[tuple[str, NumberedJob], Entry] = {}  # queued or running, by owner
         self.tokens = 0  # of the queued sentences, times their beams
         self._by_length: dict[Search, dict[int, dict[Entry, None]]] = defaultdict(lambda: defaultdict(dict))
         self._turns: dict[Ticket, list[tuple[int, int, int, Entry]]] = {}  # heaps, which may hold unqueued entries
 
-    def add(self, job: Job, ticket: Ticket, rank: int) -> Entry:
+    def add(self, job: NumberedJob, ticket: Ticket, rank: int) -> Entry:
         """A request's lower ranks go first. Within one, long sentences do, so that it ends on short ones."""
-        entry = self.unanswered[ticket.owner, job] = Entry(job, ticket, len(job.source), job.search.beam_size or 1)
+        entry = Entry(job, ticket, len(job.source) // ID_BYTES, job.search.beam_size or 1)
+        self.unanswered[ticket.owner, job] = entry
         self._by_length[job.search][entry.length][entry] = None
         heapq.heappush(self._turns.setdefault(ticket, []), (rank, -entry.length, next(SERIAL), entry))
         self.tokens += entry.length * entry.breadth

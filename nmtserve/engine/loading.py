@@ -36,7 +36,7 @@ def load_engine(
             obstacle = str(error)
     if serving.engine == "stepping":
         raise InvalidInput(f"`serving.engine` demands the stepping engine, but {mismatch or obstacle}.")
-    return CTranslate2Engine(config, weights, device, trial), obstacle
+    return CTranslate2Engine(config, weights, device, codec.numbering, trial), obstacle
 
 
 def stepping_mismatch(compute_type: str | None, device: Device) -> str | None:

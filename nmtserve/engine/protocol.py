@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from nmtserve.engine.jobs import Outcome
 from nmtserve.engine.lane import Entry, Lane
+from nmtserve.engine.numbering import Outcome
 from nmtserve.engine.statistics import Statistics
 
 

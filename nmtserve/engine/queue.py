@@ -9,13 +9,12 @@ from functools import partial
 
 from cachetools import LRUCache
 
-from nmtserve.engine.jobs import Decoded, Job, Outcome
 from nmtserve.engine.lane import Entry, Lane, Order, Ticket
+from nmtserve.engine.numbering import NumberedJob, NumberedResult, Outcome
 from nmtserve.engine.protocol import Engine, Work
 from nmtserve.engine.statistics import Statistics
 
-CACHE_BYTES_PER_HYPOTHESIS = 800
-CACHE_BYTES_PER_PIECE = 80
+CACHE_BYTES_PER_HYPOTHESIS = 800  # in objects
 
 
 class Queue:
@@ -24,12 +23,14 @@ class Queue:
     def __init__(self, engine: Engine, cache_bytes: int, statistics: Statistics) -> None:
         self._engine = engine
         self._work = Work(Lane(), Lane(), self._report, statistics)
-        self._cache: LRUCache[tuple[str, Job], tuple[list[Decoded], int]] = LRUCache(
+        self._cache: LRUCache[tuple[str, NumberedJob], tuple[list[NumberedResult], int]] = LRUCache(
             cache_bytes, getsizeof=lambda item: item[1]
         )
         self._offer_is_due = False
 
-    def decode(self, jobs: Sequence[Job], ticket: Ticket, rank: int = 0) -> asyncio.Future[list[list[Decoded]]]:
+    def submit(
+        self, jobs: Sequence[NumberedJob], ticket: Ticket, rank: int = 0
+    ) -> asyncio.Future[list[list[NumberedResult]]]:
         """Cancelling the future calls the jobs off, apart from those that another request waits for too."""
         order, lane, waited_for = Order(len(jobs)), self._lane(ticket), []
         for index, job in enumerate(jobs):
@@ -74,10 +75,8 @@ class Queue:
             order.answer(index, outcome)
 
 
-def size_in_memory(job: Job, hypotheses: list[Decoded]) -> int:
-    return sum(
-        CACHE_BYTES_PER_HYPOTHESIS
-        + CACHE_BYTES_PER_PIECE * (len(job.source) + len(decoded.pieces))
-        + (0 if decoded.attention is None else decoded.attention.nbytes)
-        for decoded in hypotheses
-    )
+def size_in_memory(job: NumberedJob, results: list[NumberedResult]) -> int:
+    size = len(job.source) + len(job.prefix)
+    for result in results:
+        size += CACHE_BYTES_PER_HYPOTHESIS + len(result.ids) + len(result.attention or b"")
+    return size

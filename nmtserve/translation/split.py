@@ -68,6 +68,10 @@ class Split(Struct):
     reply_characters: int  # about
     aligned_words: int
 
+    @property
+    def weight(self) -> int:
+        return sum([batch.weight for batch in self.batches])
+
 
 def split(tools: Tools, sources: Sequence[Source], align: bool) -> Split:
     outlines: list[Outline] = []
@@ -90,6 +94,7 @@ def split(tools: Tools, sources: Sequence[Source], align: bool) -> Split:
     for batch in in_groups(blocks(), lambda block: block.weight, BATCH_WEIGHT):
         limits.check_reply_size(result.reply_characters, result.aligned_words)
         result.batches.append(Parcel(batch, sum(block.weight for block in batch)).sealed_in_worker())
+    limits.check_reply_size(result.reply_characters, result.aligned_words)
     result.outlines.weight = result.reply_characters + SENTENCE_WEIGHT * len(sources)
     return result
 

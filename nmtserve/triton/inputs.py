@@ -59,18 +59,11 @@ def read_sources(
         raise InvalidInput(f"`mode` is {min(unknown)!r}; it may be {' or '.join(get_args(Mode))}.")
     settings = {key: parameters[key] for key in SETTINGS.intersection(parameters)}
     from_parameters, owner = msgspec.json.encode(settings) if settings else b"", str(parameters.get(tensors.OWNER, ""))
-    columns = column(tensors.CONFIG), column(tensors.TEXT_CONFIG), column(tensors.OPTIONS)
-    return [
-        Source(
-            text,
-            Asked((from_parameters, config, own), options, owner, kept),
-            prefix,
-            mode == "alternatives",
-        )
-        for text, prefix, mode, config, own, options in zip(
-            texts, strings(tensors.TARGET_PREFIX), modes, *columns, strict=True
-        )
-    ]
+    # Texts with equal settings share one object, which is then hashed and pickled once.
+    columns = [*zip(column(tensors.CONFIG), column(tensors.TEXT_CONFIG), column(tensors.OPTIONS), strict=True)]
+    asked = {sent: Asked((from_parameters, *sent[:2]), sent[2], owner, kept) for sent in set(columns)}
+    alternatives = [mode == "alternatives" for mode in modes]
+    return list(map(Source, texts, map(asked.__getitem__, columns), strings(tensors.TARGET_PREFIX), alternatives))
 
 
 def read_max_batch_size(parameters: Mapping[str, Any]) -> int | None:

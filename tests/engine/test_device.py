@@ -6,9 +6,9 @@ import Stemmer
 from msgspec.structs import replace
 
 from nmtserve.config.model import Serving, read_config
+from nmtserve.contract.cores import count_cores
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine import cublas
-from nmtserve.engine.cores import count_cores
 from nmtserve.engine.device import choose_device, gpu_compute_type
 
 

@@ -1,4 +1,6 @@
 import asyncio
+from contextlib import suppress
+from functools import partial
 
 import msgspec
 import pytest
@@ -15,6 +17,10 @@ def run():
     """One event loop for all tests, as a model has."""
     loop = asyncio.new_event_loop()
     yield loop.run_until_complete
+    for task in asyncio.all_tasks(loop):  # those that listened to workers
+        task.cancel()
+        with suppress(asyncio.CancelledError):
+            loop.run_until_complete(task)
     loop.close()
 
 
@@ -44,13 +50,13 @@ def translate(translate_all):
 @pytest.fixture(scope="session")
 def decode_as(translator):
     """The engine's answer to a job, had it chosen these words. The attention is real."""
-    decode = translator.queue.decode
+    submit = partial(translator.queue.submit, ticket=Ticket(bulk=False))
 
     async def force(job, output):
         output, mean_score = output if isinstance(output, tuple) else (output, 0.0)
         pieces = translator.tools.codec.target.encode(output).pieces
         forced = job._replace(prefix=tuple(pieces), limit=len(pieces) + 1, search=Search())
-        [[decoded]] = await decode([forced], Ticket(bulk=False))
+        [[decoded]] = await translator.tools.codec.numbering.decode(submit, [forced])
         attention = decoded.attention if job.wants_attention else None  # as CTranslate2 has it
         return Decoded(decoded.pieces[: len(pieces)], mean_score, 1, True, attention)
 
@@ -65,14 +71,16 @@ def script(translator, decode_as, monkeypatch):
     """
 
     def use(outputs):
-        seen = []
+        seen, numbering = [], translator.tools.codec.numbering
 
-        async def decode(jobs, ticket, rank):
+        async def decode(numbered_jobs):
+            jobs = [numbering.spell_job(job) for job in numbered_jobs]
             read = [translator.tools.codec.source.decode(list(job.source)).text.split(": ", 1)[1] for job in jobs]
             seen.extend(read)
-            return [[await decode_as(job, outputs[sentence])] for job, sentence in zip(jobs, read, strict=True)]
+            answers = [await decode_as(job, outputs[sentence]) for job, sentence in zip(jobs, read, strict=True)]
+            return [[numbering.number_result(decoded)] for decoded in answers]
 
-        monkeypatch.setattr(translator.queue, "decode", decode)
+        monkeypatch.setattr(translator.queue, "submit", lambda jobs, ticket, rank: asyncio.ensure_future(decode(jobs)))
         return seen
 
     return use

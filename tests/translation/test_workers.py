@@ -8,8 +8,8 @@ from nmtserve.contract.errors import InvalidInput
 from nmtserve.translation.source import Source
 from nmtserve.translation.tools import Asked
 from nmtserve.translation.translator import Translator
+from nmtserve.translation.workers.messages import WorkerFailed
 from nmtserve.translation.workers.pool import Pool
-from nmtserve.translation.workers.process import WorkerFailed
 from tests.servers import children_running, sentences
 
 HTML = Asked((b'{"format": "html", "n_best": 2}',))

@@ -15,9 +15,10 @@ import msgspec
 from cachetools import TTLCache
 from yarl import URL
 
-from nmtserve.contract import tensors
+from nmtserve.contract import mail, tensors
 from nmtserve.contract.access import KEY_NAME, triton_key
 from nmtserve.contract.errors import InvalidInput, NmtserveError, TimedOut, Unavailable
+from nmtserve.contract.mail import Letter
 from nmtserve.contract.replies import Description
 from nmtserve_frontend.cluster.binary_tensors import HEADER_LENGTH, Outputs, read_reply, write_request
 
@@ -70,10 +71,20 @@ class Connection:
             parameters = {**call.parameters, tensors.CANCEL_TOKEN: token}
             return await (self._infer_with_terms if call.terms else self._infer)(call, parameters)
         except asyncio.CancelledError:
-            cancellation = asyncio.create_task(self._cancel(call.model, token))
-            self._cancellations.add(cancellation)
-            cancellation.add_done_callback(self._cancellations.discard)
+            self.cancel_soon(call.model, token)
             raise
+
+    async def post(self, model: str, version: str, mailbox: str, letters: list[Letter]) -> memoryview:
+        """Send letters, and return whichever answers come back."""
+        call = Inference(model, {tensors.TEXT.name: [mail.write(letters)]}, version=version)
+        outputs = await self._infer(call, {tensors.MAILBOX: mailbox})
+        answers: memoryview = outputs[tensors.HYPOTHESES.name][0]
+        return answers
+
+    def cancel_soon(self, model: str, token: str) -> None:
+        cancellation = asyncio.create_task(self._cancel(model, token))
+        self._cancellations.add(cancellation)
+        cancellation.add_done_callback(self._cancellations.discard)
 
     async def describe(self, model: str) -> Description:
         outputs = await self._infer(Inference(model), {tensors.DESCRIBE: True})
@@ -163,6 +174,10 @@ def our_error(status: int, body: bytearray) -> NmtserveError:
         message = str(json.loads(body)["error"])
     except (ValueError, KeyError, TypeError):
         return Unreachable(f"Triton's address answered with status {status}.")
+    return error_for(status, message)
+
+
+def error_for(status: int, message: str) -> NmtserveError:
     if message == tensors.TIMED_OUT:
         return TimedOut(message)
     if status == 500 and "is not healthy" in message:

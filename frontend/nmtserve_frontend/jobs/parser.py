@@ -9,12 +9,12 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 import msgspec
 
 from nmtserve.contract.errors import NmtserveError, describe_crash
+from nmtserve.contract.line import Line
 from nmtserve.contract.prose import prose_of
 from nmtserve.contract.replies import Hypothesis
 from nmtserve.contract.settings import Format
 from nmtserve.documents.formats import ROOT_WITHIN, format_of
 from nmtserve.documents.work import FIRST_REQUEST_CHARACTERS, Work
-from nmtserve_frontend.line import Line
 
 T = TypeVar("T")
 P = ParamSpec("P")

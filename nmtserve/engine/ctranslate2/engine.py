@@ -15,9 +15,10 @@ from nmtserve.engine.ctranslate2.batching import padded_tokens, take_batch
 from nmtserve.engine.ctranslate2.decoder import Decoder
 from nmtserve.engine.device import Device
 from nmtserve.engine.driver import Gpu
-from nmtserve.engine.jobs import Job, Outcome
+from nmtserve.engine.jobs import Job
 from nmtserve.engine.lane import Entry
 from nmtserve.engine.model_file import ModelFile
+from nmtserve.engine.numbering import Numbering, Outcome
 from nmtserve.engine.protocol import Work
 
 CPU_BATCH_TOKENS = 1024
@@ -42,7 +43,8 @@ class CTranslate2Engine:
     name = "ctranslate2"
     failure: Exception | None = None
 
-    def __init__(self, config: ModelConfig, weights: Path, device: Device, trial: Job) -> None:
+    def __init__(self, config: ModelConfig, weights: Path, device: Device, numbering: Numbering, trial: Job) -> None:
+        self._numbering = numbering
         self._replicas = device.replicas
         self.decoder = Decoder(weights, device, lone_threads(config, weights, device))
         self.decoder.warm_up(trial)
@@ -93,7 +95,8 @@ class CTranslate2Engine:
     def _run(self, entries: list[Entry], alone: bool = False) -> Sequence[Outcome]:
         """A batch that fails is halved: it may be too large, or hold a bad sentence that must harm no other."""
         try:
-            return self.decoder.decode([entry.job for entry in entries], alone)
+            answers = self.decoder.decode([self._numbering.spell_job(entry.job) for entry in entries], alone)
+            return [[*map(self._numbering.number_result, hypotheses)] for hypotheses in answers]
         except Exception as error:
             if len(entries) == 1:
                 return [error]

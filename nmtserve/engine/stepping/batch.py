@@ -19,11 +19,13 @@ class Batch:
         self._state = state
         self._progress = state.progress[0]
         self._progress["end_token"] = model.tokens.end
+        self._progress["tokens_before"] = model.tokens.before
+        self._progress["tokens_added"] = model.tokens.added
         self._progress["joining_tokens"] = capacity.joining_tokens
         self._progress["report_steps"] = capacity.report_steps
         self._run = network.stepper(capacity, state)
         # These are brief, and keep the GIL rather than wait for it again.
-        self._join = entry_point(membership.join, state, Arrivals(np.zeros(0, JOB), np.zeros(0, np.int32)))
+        self._join = entry_point(membership.join, state, Arrivals(np.zeros(0, JOB), state.present, state.present))
         self._stop = entry_point(membership.stop, state, state.present)
         self._measure_endings = entry_point(membership.measure_endings, state)
         self._leave = entry_point(membership.leave, state, allocate_endings(0, 0, 0, 0))

@@ -6,8 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from nmtserve.engine.jobs import Decoded, Job, Search
 from nmtserve.engine.lane import Entry
+from nmtserve.engine.numbering import ID_BYTES, NumberedJob, NumberedResult
 from nmtserve.engine.stepping.exchange import WIDEST_BEAM
 from nmtserve.engine.stepping.model.description import Model
 from nmtserve.engine.stepping.model.tokens import Tokens
@@ -17,68 +17,64 @@ from nmtserve.engine.stepping.search.records import JOB
 # The quick search is a beam that keeps a second hypothesis only while its log-probability is this close to the best.
 QUICK_BEAM, QUICK_MARGIN = 2, 0.6
 MOST_BATCH_SIZE = 1 << 30  # a client may name any integer, and a record holds only so much
+WEIGHT_BYTES = 2
 
 
-def beam_of(job: Job) -> int:
-    return job.search.beam_size or QUICK_BEAM
+def needs_of(job: NumberedJob, model: Model) -> tuple[int, int]:
+    """Return the hypotheses and the cells that a job reserves. Compiled code checks no bounds, so this does."""
+    source_length, forced = len(job.source) // ID_BYTES + model.tokens.added, len(job.prefix) // ID_BYTES
+    beam = job.search.beam_size or QUICK_BEAM
+    if source_length > model.longest or not forced < job.limit <= model.longest or beam > WIDEST_BEAM:
+        raise ValueError("The job is past the model's limits.")
+    return beam, cells_for(source_length, forced, job.limit, beam)
 
 
-def cells_for(job: Job) -> int:
-    """Return the most that it can need: the model's own three tokens, and each hypothesis with one that has ended."""
-    return len(job.source) + len(job.prefix) + 3 + beam_of(job) * (job.limit - len(job.prefix) + 2)
+def cells_for(source_length: int, forced: int, limit: int, beam: int) -> int:
+    """Return the most that a sentence can need: what is given, and each hypothesis with one more that has ended."""
+    return source_length + 1 + forced + beam * (limit - forced + 2)
 
 
 def cells_for_largest_job(longest: int) -> int:
-    return cells_for(Job(("",) * longest, (), longest, Search(WIDEST_BEAM)))
-
-
-def is_within_limits(job: Job, model: Model) -> bool:
-    source_length = len(model.tokens.before) + len(job.source) + len(model.tokens.after)
-    fits_positions = source_length <= model.longest and len(job.prefix) < job.limit <= model.longest
-    return fits_positions and beam_of(job) <= WIDEST_BEAM
+    return cells_for(longest, 0, longest, WIDEST_BEAM)
 
 
 def as_arrivals(entries: Mapping[int, Entry], tokens: Tokens) -> Arrivals:
     """Convert sentences, which are given by their slots."""
-    jobs, ids = [], []
+    jobs = []
     for slot, entry in entries.items():
         job, search, ticket = entry.job, entry.job.search, entry.ticket
-        source = tokens.source_ids(job.source)
-        ids += source
-        ids += tokens.target_ids(job.prefix)
         jobs.append(
             (
-                *(slot, id(ticket), ticket.bulk, min(ticket.max_batch_size or 0, MOST_BATCH_SIZE)),
-                *(len(source), len(job.prefix), job.limit),
-                *(beam_of(job), search.hypotheses, math.inf if search.beam_size else QUICK_MARGIN),
-                *(search.length_penalty, search.repetition_penalty, search.no_repeat_ngram_size),
+                slot,
+                id(ticket),
+                ticket.bulk,
+                min(ticket.max_batch_size or 0, MOST_BATCH_SIZE),
+                entry.length + tokens.added,
+                len(job.prefix) // ID_BYTES,
+                job.limit,
+                search.beam_size or QUICK_BEAM,
+                search.hypotheses,
+                math.inf if search.beam_size else QUICK_MARGIN,
+                search.length_penalty,
+                search.repetition_penalty,
+                search.no_repeat_ngram_size,
             )
         )
-    return Arrivals(np.array(jobs, JOB), np.array(ids, np.int32))
+    sources = tokens.sources([entry.job.source for entry in entries.values()])
+    return Arrivals(np.array(jobs, JOB), sources, tokens.prefixes([entry.job.prefix for entry in entries.values()]))
 
 
-def read_endings(endings: Endings, entries: Mapping[int, Entry], tokens: Tokens) -> Iterator[tuple[int, list[Decoded]]]:
+def read_endings(endings: Endings, tokens: Tokens) -> Iterator[tuple[int, list[NumberedResult]]]:
     """Yield each slot with its hypotheses."""
-    results, all_ids = iter(endings.results.tolist()), endings.tokens.tolist()
-    all_attention = endings.attention.view(np.float16)
+    records = iter(endings.results.tolist())
+    all_ids, all_attention = tokens.written(endings.tokens), endings.attention.tobytes()
     ids_start = attention_start = 0
-    skipped, added = len(tokens.before), len(tokens.before) + len(tokens.after)
     for slot, count in zip(endings.slots.tolist(), endings.result_counts.tolist(), strict=True):
-        job, hypotheses = entries[slot].job, []
-        width = len(job.source) + added
-        for length, log_probability in islice(results, count):
-            ids = all_ids[ids_start : ids_start + length]
-            ids_start += length
-            attention = all_attention[attention_start : attention_start + length * width].reshape(length, width)
-            attention_start += length * width
-            finished = ids[-1] == tokens.end
-            hypotheses.append(
-                Decoded(
-                    pieces=tokens.pieces(ids[:-1] if finished else ids),
-                    log_probability=log_probability,
-                    chosen_tokens=length - len(job.prefix),
-                    finished=finished,
-                    attention=attention[:, skipped : skipped + len(job.source)].copy(),
-                )
-            )
-        yield slot, hypotheses
+        results = []
+        for length, width, chosen_tokens, finished, log_probability in islice(records, count):
+            ids = all_ids[ids_start : ids_start + (length - finished) * ID_BYTES]
+            ids_start += length * ID_BYTES
+            attention = all_attention[attention_start : attention_start + length * width * WEIGHT_BYTES]
+            attention_start += len(attention)
+            results.append(NumberedResult(ids, log_probability, chosen_tokens, finished, attention))
+        yield slot, results

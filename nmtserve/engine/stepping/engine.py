@@ -11,7 +11,7 @@ from nmtserve.engine.driver import CudaError
 from nmtserve.engine.lane import Entry, Lane
 from nmtserve.engine.protocol import Work
 from nmtserve.engine.stepping.batch import Batch
-from nmtserve.engine.stepping.conversion import beam_of, cells_for, is_within_limits
+from nmtserve.engine.stepping.conversion import needs_of
 from nmtserve.engine.stepping.network import Network
 from nmtserve.engine.stepping.roster import Roster
 from nmtserve.engine.stepping.worker import Worker
@@ -63,14 +63,23 @@ class SteppingEngine:
 
     def _admit(self, lane: Lane, work: Work) -> None:
         while (entry := lane.first()) is not None:
-            if not is_within_limits(entry.job, self.network.model):  # and compiled code checks no bounds
-                work.report(entry, ValueError("The job is past the model's limits."))
+            try:
+                hypotheses, cells = needs_of(entry.job, self.network.model)
+            except ValueError as error:
+                work.report(entry, error)
                 continue
-            bulk, beam, cells = entry.ticket.bulk, beam_of(entry.job), cells_for(entry.job)
-            if not (fitting := [roster for roster in self._rosters if roster.has_room(bulk, beam, cells)]):
+            if (roster := self._least_busy(entry.ticket.bulk, hypotheses, cells)) is None:
                 return
             lane.start(entry)
-            max(fitting, key=lambda roster: roster.leisure(entry.ticket.bulk)).add(entry, beam, cells)
+            roster.add(entry, hypotheses, cells)
+
+    def _least_busy(self, bulk: bool, hypotheses: int, cells: int) -> Roster | None:
+        """Choose among those that have room."""
+        chosen, most = None, (0, 0)
+        for roster in self._rosters:
+            if roster.has_room(bulk, hypotheses, cells) and (leisure := roster.leisure(bulk)) > most:
+                chosen, most = roster, leisure
+        return chosen
 
     def _report(self) -> None:
         with suppress(RuntimeError):  # the loop has closed

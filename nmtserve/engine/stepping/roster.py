@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nmtserve.engine.jobs import Outcome
 from nmtserve.engine.lane import Entry
+from nmtserve.engine.numbering import Outcome
 from nmtserve.engine.statistics import Statistics
 from nmtserve.engine.stepping.conversion import as_arrivals, read_endings
 from nmtserve.engine.stepping.model.tokens import Tokens
@@ -60,7 +60,7 @@ class Roster:
         """Free the room of the sentences that have ended, and yield what became of them."""
         while self.worker.departures:
             endings, error, batch_size = self.worker.departures.popleft()
-            for slot, hypotheses in read_endings(endings, self._entries, self._tokens):
+            for slot, hypotheses in read_endings(endings, self._tokens):
                 entry = self._entries.pop(slot)
                 reservation = self._reservations.pop(entry)
                 self._free_slots.append(slot)

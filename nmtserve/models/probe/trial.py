@@ -1,5 +1,6 @@
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -85,7 +86,8 @@ class Trial:
 
     def _decode(self, jobs: list[Job]) -> list[Decoded]:
         async def decode(engine: Engine) -> list[list[Decoded]]:
-            return await Queue(engine, 0, Statistics()).decode(jobs, Ticket(bulk=False))
+            submit = partial(Queue(engine, 0, Statistics()).submit, ticket=Ticket(bulk=False))
+            return await self.codec.numbering.decode(submit, jobs)
 
         damaged = InvalidInput("The model's weights are damaged: its scores are not numbers.")
         warm_up = self._job(self.codec.source.encode("1"), [], 1)

@@ -1,42 +1,62 @@
-"""A worker: it runs the functions that are sent to it, one at a time. Its standard input is a socket."""
+"""A worker: it runs the functions that are sent to it, and goes on with others while one waits for the engine."""
 
+import asyncio
 import gc
-import pickle
-import socket
-import struct
-import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable
+from functools import partial
+from inspect import iscoroutinefunction
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any
 
-from nmtserve.config.model import ModelConfig
+import uvloop
+
 from nmtserve.contract.errors import NmtserveError, describe_crash
+from nmtserve.contract.line import Line
 from nmtserve.engine.codec import Codec
-from nmtserve.engine.model_file import MODEL_FILE
 from nmtserve.launch.lifetime import die_with_parent
 from nmtserve.translation.tools import Tools
+from nmtserve.translation.workers.messages import CALL, CANCEL, DECODE, OUTCOME, READY, Setup, WorkerFailed
 from nmtserve.translation.workers.parcel import Parcel
 
-LENGTH = struct.Struct("<Q")  # before each message, which is a pickle
+OBJECTS_PER_COLLECTION = 200_000  # a large text makes millions of objects, and few cycles
 
 
-class Setup(NamedTuple):
-    """The first message. It has the tokenizer's files, as the model's folder may have changed since it was loaded."""
+class Calls:
+    def __init__(self, tools: Tools, line: Line) -> None:
+        self._tools = tools
+        self._line = line
+        self._tasks: dict[int, asyncio.Task[None]] = {}
+        self._decoding: dict[int, asyncio.Future[Any]] = {}
 
-    name: str
-    config: ModelConfig
-    files: Mapping[Path, bytes]
-    doubt_thresholds: Mapping[str, float]
+    def receive(self, kind: str, number: int, *content: Any) -> None:
+        if kind == CALL:
+            self._tasks[number] = asyncio.create_task(self._run(number, *content))
+        elif kind == CANCEL:
+            self._decoding.pop(number, None)
+            if task := self._tasks.pop(number, None):
+                task.cancel()
+        elif future := self._decoding.pop(number, None):
+            future.set_result(*content)
 
+    async def _run(self, number: int, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+        try:
+            if iscoroutinefunction(function):
+                outcome = await function(self._tools, partial(self._decode, number), *arguments)
+            else:
+                outcome = function(self._tools, *arguments)
+        except Exception as error:
+            outcome = error if isinstance(error, NmtserveError) else WorkerFailed(describe_crash(error))
+        del self._tasks[number]
+        self._line.send(OUTCOME, number, outcome)
 
-class WorkerFailed(Exception):
-    """Its message is fit for the log."""
-
-
-def tokenizer_files(weights: Path) -> dict[Path, bytes]:
-    files = (file for file in weights.rglob("*") if file.is_file() and file.name != MODEL_FILE)
-    return {file.relative_to(weights): file.read_bytes() for file in files}
+    async def _decode(self, number: int, *arguments: Any) -> Any:
+        future = self._decoding[number] = asyncio.get_running_loop().create_future()
+        self._line.send(DECODE, number, arguments)
+        answers = await future
+        if isinstance(answers, Exception):
+            raise answers
+        return answers
 
 
 def load_tools(setup: Setup) -> Tools:
@@ -47,31 +67,18 @@ def load_tools(setup: Setup) -> Tools:
         return Tools(setup.name, setup.config, Codec(setup.config, Path(folder)), setup.doubt_thresholds)
 
 
-def receive(stream: BinaryIO) -> Any:
-    if len(header := stream.read(LENGTH.size)) < LENGTH.size:
-        sys.exit()
-    return pickle.loads(stream.read(*LENGTH.unpack(header)))
-
-
-def answer(tools: Tools, function: Any, *arguments: Any) -> bytes:
-    try:
-        outcome = function(tools, *arguments)
-    except Exception as error:
-        outcome = error if isinstance(error, NmtserveError) else WorkerFailed(describe_crash(error))
-    return pickle.dumps(outcome, pickle.HIGHEST_PROTOCOL)
+async def serve() -> None:
+    line = await Line.to_parent()
+    messages = line.messages()
+    calls = Calls(load_tools(*await anext(messages)), line)
+    gc.freeze()
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    line.send(READY, 0, None)
+    async for message in messages:
+        calls.receive(*message)
 
 
 def main() -> None:
     die_with_parent()
     Parcel.in_worker = True
-    parent = socket.socket(fileno=sys.stdin.fileno())
-    messages = parent.makefile("rb")
-    tools = load_tools(receive(messages))
-    gc.freeze()
-    gc.disable()  # a large text makes millions of objects, and few cycles
-    while True:
-        message = answer(tools, *receive(messages))
-        parent.sendall(LENGTH.pack(len(message)))
-        parent.sendall(message)
-        gc.collect()
-        gc.freeze()
+    uvloop.run(serve())

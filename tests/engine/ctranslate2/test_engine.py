@@ -1,6 +1,7 @@
 """The queue over the real CTranslate2, with a record of the batches that are formed."""
 
 import asyncio
+import string
 
 import pytest
 from msgspec.structs import replace
@@ -12,15 +13,18 @@ from nmtserve.engine.device import Device
 from nmtserve.engine.jobs import Search
 from nmtserve.engine.lane import Ticket
 from nmtserve.engine.model_file import ModelFile
-from nmtserve.engine.queue import Queue
-from nmtserve.engine.statistics import Statistics
-from tests.engine.jobs import DOOR, all_at_once, job
+from nmtserve.engine.numbering import Numbering
+from nmtserve.engine.vocabulary import read_vocabularies
+from tests.engine.jobs import DOOR, Desk, exactly, job
+
+WORDS = [*string.ascii_letters, *"▁a ▁the ▁of ▁to ▁in ▁is ▁and ▁it ▁on ▁at ▁for ▁you".split()]  # 64 of the vocabulary
 
 
 class Recorded:
     def __init__(self, weights):
         config = replace(read_config(weights.parent), serving=Serving(lone_threads=2))
-        self.engine = CTranslate2Engine(config, weights, Device("cpu", 0, "int8", replicas=1), job(4))
+        numbering = Numbering(*read_vocabularies(weights))
+        self.engine = CTranslate2Engine(config, weights, Device("cpu", 0, "int8", replicas=1), numbering, job(4))
         self.engine.batch_tokens = 64
         self.batches, self.most_that_fit = [], 1000
         decode = self.engine.decoder.decode
@@ -32,10 +36,10 @@ class Recorded:
             return decode(jobs, alone)
 
         self.engine.decoder.decode = record
-        self.queue = Queue(self.engine, 1 << 20, Statistics())
+        self.desk = Desk(self.engine, weights, cache_bytes=1 << 20)
 
     def run(self, *requests):
-        return all_at_once(self.queue, *requests)
+        return self.desk.run(*requests)
 
     def lengths(self):
         return [sorted(len(job.source) for job in batch) for batch in self.batches]
@@ -63,7 +67,7 @@ def test_max_batch_size_binds_every_batch_with_a_sentence_of_that_request(record
 
 def test_bulk_requests_take_turns_and_small_ones_neither_wait_nor_starve_them(recorded):
     long, short = ([job(length) for length in lengths] for lengths in (range(50, 56), range(40, 42)))
-    crowd = [(Ticket(bulk=False), [job(60, f"▁{number}")]) for number in range(1, 30)]
+    crowd = [(Ticket(bulk=False), [job(60, WORDS[number])]) for number in range(1, 30)]
     recorded.run((Ticket(bulk=True), long), (Ticket(bulk=True), short), *crowd)
     order = [length for [length] in recorded.lengths()]
     assert sorted(order[:2]) == [55, 60] and order[-1] == 60
@@ -72,7 +76,7 @@ def test_bulk_requests_take_turns_and_small_ones_neither_wait_nor_starve_them(re
 
 def test_equal_sentences_are_decoded_once(recorded):
     first = recorded.run((Ticket(False), [job(4), job(4)]), (Ticket(False), [job(4)]))
-    assert recorded.run((Ticket(True), [job(4)]))[0] is first[0] is first[2]
+    assert exactly(recorded.run((Ticket(True), [job(4)]))[0]) == exactly(first[0]) == exactly(first[2])
     assert recorded.lengths() == [[4]]
 
 
@@ -84,8 +88,8 @@ def test_owners_share_nothing_in_flight_or_from_the_cache(recorded):
 
 def test_cancelled_work_is_dropped_unless_another_request_wants_it(recorded):
     async def cancel_some():
-        leaving = [recorded.queue.decode([job(length)], Ticket(False)) for length in (60, 61, 62, 63)]
-        staying = recorded.queue.decode([job(62)], Ticket(False))
+        leaving = [recorded.desk.submit([job(length)], Ticket(False)) for length in (60, 61, 62, 63)]
+        staying = recorded.desk.submit([job(62)], Ticket(False))
         for future in leaving:
             future.cancel()
         await staying
@@ -95,7 +99,7 @@ def test_cancelled_work_is_dropped_unless_another_request_wants_it(recorded):
 
 
 def test_a_bad_sentence_fails_alone(recorded):
-    good, bad = recorded.run((Ticket(False), [job(4)]), (Ticket(False), [job(4, word=None)]))
+    good, bad = recorded.run((Ticket(False), [job(4)]), (Ticket(False), [job(4)._replace(limit=None)]))
     assert isinstance(bad, TypeError) and good[0].pieces
 
 
@@ -108,7 +112,7 @@ def test_a_cut_off_result_does_not_depend_on_batch_mates_or_threads(recorded, be
 
 def test_a_batch_that_runs_out_of_memory_is_halved_and_later_ones_are_smaller(recorded):
     recorded.engine.batch_tokens, recorded.most_that_fit = 1024, 16
-    results = recorded.run((Ticket(True), [job(32, f"▁{number}") for number in range(64)]))
+    results = recorded.run((Ticket(True), [job(32, WORDS[number]) for number in range(64)]))
     assert all(hypotheses[0].pieces for hypotheses in results)
     assert [len(batch) for batch in recorded.batches] == [32, 16, 16, 16, 16]
 

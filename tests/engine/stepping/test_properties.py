@@ -8,7 +8,7 @@ import pytest
 from benchmarks.random_models import random_spec, save
 from nmtserve.engine.jobs import Job, Search
 from nmtserve.engine.lane import Ticket
-from nmtserve.engine.stepping.conversion import beam_of, cells_for
+from nmtserve.engine.stepping.conversion import QUICK_BEAM, cells_for
 from tests.engine.jobs import exactly
 from tests.engine.stepping import models
 from tests.engine.stepping.decoding import Stepped, load
@@ -28,6 +28,14 @@ def random_job(chance):
     return models.random_job(chance, LONGEST)
 
 
+def beam_of(job):
+    return job.search.beam_size or QUICK_BEAM
+
+
+def cells_of(job):
+    return cells_for(len(job.source), len(job.prefix), job.limit, beam_of(job))
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_joining_pausing_and_leaving_change_no_bit(network, seed):
     """Bulk sentences pause beside small ones, and any under a low `max_batch_size`."""
@@ -36,12 +44,12 @@ def test_joining_pausing_and_leaving_change_no_bit(network, seed):
     batch, stopped, checked = Stepped(network, hypotheses, cells), None, 0
     tickets = Ticket(False), Ticket(True), Ticket(True), Ticket(True, max_batch_size=3), Ticket(False, max_batch_size=1)
     while checked < 60:
-        jobs = [*(entry.job for entry in batch.entries.values()), job := random_job(chance)]
-        if sum(map(beam_of, jobs)) <= hypotheses and sum(map(cells_for, jobs)) <= cells:
+        jobs = [*batch.jobs.values(), job := random_job(chance)]
+        if sum(map(beam_of, jobs)) <= hypotheses and sum(map(cells_of, jobs)) <= cells:
             batch.join(job, chance.choice(tickets))
-        if batch.entries and chance.random() < 0.05:
-            batch.stop(slot := chance.choice([*batch.entries]))
-            stopped = batch.entries[slot].job
+        if batch.jobs and chance.random() < 0.05:
+            batch.stop(slot := chance.choice([*batch.jobs]))
+            stopped = batch.jobs[slot]
         for job, results in batch.step():
             assert exactly(results) == ([] if job is stopped else exactly(alone.decode(job)))
             checked += job is not stopped
@@ -50,7 +58,7 @@ def test_joining_pausing_and_leaving_change_no_bit(network, seed):
 def test_a_job_needs_no_more_cells_than_it_reserves(network):
     chance = random.Random(0)
     for job in (random_job(chance) for _ in range(100)):
-        results = Stepped(network, beam_of(job), cells_for(job)).decode(job)
+        results = Stepped(network, beam_of(job), cells_of(job)).decode(job)
         assert results
         for decoded in results:
             assert len(decoded.pieces) + decoded.finished == len(job.prefix) + decoded.chosen_tokens <= job.limit

@@ -18,7 +18,7 @@ import triton
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
-from nmtserve.engine.cores import count_cores
+from nmtserve.contract.cores import count_cores
 from nmtserve.engine.driver import WARP
 from nmtserve.engine.stepping.cuda import kernels
 from nmtserve.engine.stepping.cuda.binaries import Binary

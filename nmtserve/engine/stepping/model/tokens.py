@@ -1,38 +1,48 @@
 """The numbers of a model's tokens, and the special tokens that it wants around a sentence."""
 
-from itertools import repeat
-
+import numpy as np
 from msgspec.structs import replace
 
+from nmtserve.engine.numbering import UNKNOWN_ID, as_ids
+from nmtserve.engine.stepping.arrays import Indices
 from nmtserve.engine.stepping.model.variables import Unsupported, Variables
-from nmtserve.engine.tokenizers.base import UNKNOWN
 from nmtserve.engine.vocabulary import Conventions, Vocabulary
 
 
 class Tokens:
+    """Converts the ids of many jobs at once, as they differ from the network's only in the special tokens."""
+
     def __init__(self, source: Vocabulary, target: Vocabulary, special: Conventions) -> None:
         if special.decoder_start_token is None or special.eos_token not in target.ids:
             raise Unsupported("the model has no start token or no end token")
-        self.before = (special.bos_token,) * special.add_source_bos
-        self.after = (special.eos_token,) * special.add_source_eos
+        self.before = int(special.add_source_bos)  # how many tokens the model puts before a source
+        self.added = self.before + special.add_source_eos  # and how many on both sides
         self.end = target.ids[special.eos_token]
-        self._start = special.decoder_start_token
-        self._source_ids, self._target_ids = source.ids, target.ids
+        self._before = as_ids([special.bos_token] * special.add_source_bos, source.ids)
+        self._after = as_ids([special.eos_token] * special.add_source_eos, source.ids)
+        self._start = as_ids([special.decoder_start_token], target.ids)
         # Where the file lacks the unknown token, CTranslate2 numbers it last.
         self._source_unknown = source.ids.get(special.unk_token, len(source.tokens))
         self._target_unknown = target.ids.get(special.unk_token, len(target.tokens))
-        self._pieces = [*target.tokens[: self._target_unknown], UNKNOWN, *target.tokens[self._target_unknown + 1 :]]
         self.source_count = max(len(source.tokens), self._source_unknown + 1)
-        self.target_count = len(self._pieces)
+        self.target_count = max(len(target.tokens), self._target_unknown + 1)
 
-    def source_ids(self, pieces: tuple[str, ...]) -> list[int]:
-        return [*map(self._source_ids.get, self.before + pieces + self.after, repeat(self._source_unknown))]
+    def sources(self, sources: list[bytes]) -> Indices:
+        """Return them one after the other, each with the model's own tokens around it."""
+        ids = np.frombuffer(self._before + (self._after + self._before).join(sources) + self._after, np.int32)
+        return replaced(ids, UNKNOWN_ID, self._source_unknown)
 
-    def target_ids(self, prefix: tuple[str, ...]) -> list[int]:
-        return [*map(self._target_ids.get, (self._start, *prefix), repeat(self._target_unknown))]
+    def prefixes(self, prefixes: list[bytes]) -> Indices:
+        """Return them one after the other, each after the start token."""
+        ids = np.frombuffer(self._start + self._start.join(prefixes), np.int32)
+        return replaced(ids, UNKNOWN_ID, self._target_unknown)
 
-    def pieces(self, ids: list[int]) -> list[str]:
-        return [*map(self._pieces.__getitem__, ids)]
+    def written(self, ids: Indices) -> bytes:
+        return replaced(ids, self._target_unknown, UNKNOWN_ID).tobytes()
+
+
+def replaced(ids: Indices, old: int, new: int) -> Indices:
+    return np.where(ids == old, np.int32(new), ids)
 
 
 def stored_conventions(variables: Variables) -> Conventions:

@@ -9,12 +9,13 @@ from nmtserve.engine.stepping.jit import inlined
 from nmtserve.engine.stepping.search.cells import add_token, free_cells
 from nmtserve.engine.stepping.search.records import State
 
-RESULT = record(length=int, log_probability=float)
+RESULT = record(length=int, width=int, chosen_tokens=int, finished=bool, log_probability=float)
 
 
 class Arrivals(NamedTuple):
     jobs: Records
-    tokens: Indices  # for each job in turn: its source, the start token, and the forced ones
+    sources: Indices  # each job's in turn
+    prefixes: Indices  # likewise: the start token, and the forced ones
 
 
 class Endings(NamedTuple):
@@ -24,11 +25,11 @@ class Endings(NamedTuple):
     result_counts: Indices  # 0 for a sentence that was stopped, or whose scores are not numbers
     results: Records
     tokens: Indices
-    attention: Halves  # for each token, a weight for each position of the source
+    attention: Halves  # for each token, `width` weights: one for each token of the job's source
 
 
 def join(state: State, arrivals: Arrivals) -> None:
-    progress, tokens = state.progress[0], arrivals.tokens
+    progress, sources, prefixes = state.progress[0], arrivals.sources, arrivals.prefixes
     for job in arrivals.jobs:
         state.present[progress.present] = job.slot
         progress.present += 1
@@ -41,13 +42,13 @@ def join(state: State, arrivals: Arrivals) -> None:
         # These tokens are given, and so have no log-probability.
         cell = NONE
         for position in range(job.source_length):
-            cell = add_token(state, sentence, cell, tokens[position], 0.0)
+            cell = add_token(state, sentence, cell, sources[position], 0.0)
             state.sources[job.slot, position] = cell
-        tokens = tokens[job.source_length :]
+        sources = sources[job.source_length :]
         cell = NONE
         for position in range(1 + job.forced):
-            cell = add_token(state, sentence, cell, tokens[position], 0.0)
-        tokens = tokens[1 + job.forced :]
+            cell = add_token(state, sentence, cell, prefixes[position], 0.0)
+        prefixes = prefixes[1 + job.forced :]
         sentence.live[0] = cell
         sentence.live_count = 1
 
@@ -78,7 +79,7 @@ def measure_endings(state: State) -> tuple[int, int, int]:
             length = state.nodes[sentence.ended[index]].position
             results += 1
             tokens += length
-            weights += length * sentence.job.source_length
+            weights += length * (sentence.job.source_length - state.progress[0].tokens_added)
     return results, tokens, weights
 
 
@@ -91,9 +92,13 @@ def leave(state: State, endings: Endings) -> None:
         endings.slots[number] = sentence.job.slot
         endings.result_counts[number] = count_results(sentence)
         for index in range(count_results(sentence)):
-            last, width = state.nodes[sentence.ended[index]], sentence.job.source_length
-            results[0].length = last.position
-            results[0].log_probability = last.log_probability
+            last, result = state.nodes[sentence.ended[index]], results[0]
+            width = sentence.job.source_length - progress.tokens_added
+            result.length = last.position
+            result.width = width
+            result.chosen_tokens = last.position - sentence.job.forced
+            result.finished = last.token == progress.end_token
+            result.log_probability = last.log_probability
             copy_path(state, last, width, tokens, attention)
             results, tokens, attention = results[1:], tokens[last.position :], attention[last.position * width :]
         free_cells(state, sentence)
@@ -115,10 +120,11 @@ def count_results(sentence: Record) -> int:
 @inlined
 def copy_path(state: State, node: Record, width: int, tokens: Indices, attention: Halves) -> None:
     """Copy the tokens up to `node`, each with the attention under which it was chosen, which is its parent's."""
+    skipped = state.progress[0].tokens_before
     while node.parent != NONE:
         tokens[node.position - 1] = node.token
-        for start in range(0, width, ALIGNMENT):
-            kept, weights = state.attention[start // ALIGNMENT, node.parent], attention[(node.position - 1) * width :]
-            for position in range(min(width - start, ALIGNMENT)):
-                weights[np.uint32(start + position)] = kept[position]
+        weights = attention[(node.position - 1) * width :]
+        for column in range(width):
+            position = np.uint32(skipped + column)
+            weights[column] = state.attention[position // ALIGNMENT, node.parent, position % ALIGNMENT]
         node = state.nodes[node.parent]

@@ -46,6 +46,8 @@ SENTENCE = record(
 )
 PROGRESS = record(
     end_token=int,
+    tokens_before=int,  # that the model puts before a source, and the next on both sides; replies leave them out
+    tokens_added=int,
     joining_tokens=int,
     report_steps=int,
     present=int,  # this and the next four count what is in use of the arrays with their names

@@ -10,13 +10,11 @@ from benchmarks.random_models import random_spec, save
 from nmtserve.engine.driver import CudaError, Gpu
 from nmtserve.engine.jobs import Job
 from nmtserve.engine.lane import Ticket
-from nmtserve.engine.queue import Queue
-from nmtserve.engine.statistics import Statistics
 from nmtserve.engine.stepping.cuda.network import CudaNetwork
 from nmtserve.engine.stepping.engine import SteppingEngine
 from nmtserve.engine.stepping.model.variables import Unsupported
 from nmtserve.engine.tokenizers.sentencepiece import SentencePieceTokenizer
-from tests.engine.jobs import DOOR, TASK, all_at_once, exactly
+from tests.engine.jobs import DOOR, TASK, Desk, exactly
 from tests.engine.stepping.decoding import describe
 from tests.engine.stepping.models import random_job
 from tests.servers import sentences
@@ -29,7 +27,7 @@ def check_that_no_bit_depends_on_the_batch(model, jobs):
     with closing(SteppingEngine(CudaNetwork(model, Gpu(0)), replicas=2)) as engine:
 
         def decode(some, bulk):
-            return list(map(exactly, all_at_once(Queue(engine, 0, Statistics()), (Ticket(bulk), some))))
+            return list(map(exactly, Desk(engine, model.file.path.parent).run((Ticket(bulk), some))))
 
         together = decode(jobs, bulk=True)
         assert [decode([job], bulk=False)[0] for job in jobs[::20]] == together[::20]
@@ -60,7 +58,7 @@ def test_a_full_card_refuses_a_model_and_the_others_go_on(starter_weights):
         return closing(SteppingEngine(CudaNetwork(describe(starter_weights, 512), Gpu(0)), replicas=2))
 
     def translate(engine):
-        return exactly(all_at_once(Queue(engine, 0, Statistics()), (Ticket(False), [DOOR]))[0])
+        return exactly(Desk(engine, starter_weights).run((Ticket(False), [DOOR]))[0])
 
     with start() as first, closing(Gpu(0)) as gpu:
         before = translate(first)

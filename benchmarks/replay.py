@@ -1,0 +1,44 @@
+"""A model for Triton whose engine answers at once whatever the real one has answered before, and has no cache."""
+
+import os
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+from nmtserve.engine.lane import Entry
+from nmtserve.engine.protocol import Engine, Work
+from nmtserve.engine.queue import Queue
+from nmtserve.translation.workers.pool import Pool
+from nmtserve.triton import model
+
+OFFLOAD_WORKERS = 3
+
+
+class Replay:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._recorded: dict[Hashable, Any] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._engine, name)
+
+    def take(self, work: Work) -> None:
+        def record(entry: Entry, outcome: Any) -> None:
+            self._recorded[entry.job] = outcome
+            work.report(entry, outcome)
+
+        for lane in (work.small, work.bulk):
+            while (entry := lane.first()) and entry.job in self._recorded:
+                lane.start(entry)
+                work.report(entry, self._recorded[entry.job])
+        self._engine.take(work._replace(report=record))
+
+
+class TritonPythonModel(model.TritonPythonModel):
+    def initialize(self, args: dict[str, str]) -> None:
+        super().initialize(args)
+        Path(f"/proc/self/task/{self._thread.native_id}/comm").write_text("loop")
+        translator = self._translator
+        translator.queue = Queue(Replay(translator.engine), 0, translator.statistics)
+        if os.environ.get("REPLAY_OFFLOAD"):
+            translator.workers = Pool(translator.tools, translator.setup, OFFLOAD_WORKERS, inline_share=0)

@@ -1,0 +1,57 @@
+"""The pieces of a request that run in one place, inline or in a worker. Each does as much as it can there."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+
+from msgspec import Struct
+
+from nmtserve.engine.numbering import NumberedJob, NumberedResult
+from nmtserve.translation.finish import Finished
+from nmtserve.translation.render import Reply, render
+from nmtserve.translation.rounds import translate_blocks
+from nmtserve.translation.source import Source
+from nmtserve.translation.split import Block, Split, split
+from nmtserve.translation.tools import Tools
+from nmtserve.translation.workers.parcel import Parcel
+
+LIGHT_WEIGHT = 10_000  # anything heavier could hold up whatever shares its process
+SMALL_SENTENCES = 8  # a request with more is bulk
+
+# Takes whether the request is bulk, and jobs. It leads to the model's one queue, from any process.
+ToQueue = Callable[[bool, list[NumberedJob]], Awaitable[list[list[NumberedResult]]]]
+
+
+class Translated(Struct):
+    replies: list[Reply]
+    sentences: int
+    retries: int
+
+
+def is_bulk(sentences: int) -> bool:
+    return sentences > SMALL_SENTENCES
+
+
+def is_light(texts: Split) -> bool:
+    return max(texts.outlines.weight, texts.weight) <= LIGHT_WEIGHT
+
+
+async def translate_request(
+    tools: Tools, to_queue: ToQueue, sources: Sequence[Source], align: bool
+) -> Translated | Split:
+    """Do all of a light request. One that turns out to be heavy is only split."""
+    texts = split(tools, sources, align)
+    return await translate_texts(tools, to_queue, texts, is_bulk(texts.sentences)) if is_light(texts) else texts
+
+
+async def translate_texts(tools: Tools, to_queue: ToQueue, texts: Split, bulk: bool) -> Translated:
+    blocks = [block for batch in texts.batches for block in batch.open()]
+    finished, retries = await translate_blocks(tools.codec, partial(to_queue, bulk), blocks)
+    return Translated(render(tools, texts.outlines, [Parcel(finished, 0)]), texts.sentences, retries)
+
+
+async def translate_batch(
+    tools: Tools, to_queue: ToQueue, batch: Parcel[list[Block]], bulk: bool
+) -> tuple[Parcel[list[Finished]], int]:
+    """Do a part of texts that are too heavy for one place. Also return the count of retries."""
+    finished, retries = await translate_blocks(tools.codec, partial(to_queue, bulk), batch.open())
+    return Parcel(finished, 0), retries

@@ -1,0 +1,35 @@
+"""What the model's process and a worker say to each other. Each message is one of these words, a number, and more."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from nmtserve.config.model import ModelConfig
+from nmtserve.engine.model_file import MODEL_FILE
+
+# To the worker, after its Setup.
+CALL = "call"  # a function and its arguments
+CANCEL = "cancel"
+DECODED = "decoded"  # the answers to the call's jobs, or an error
+# From the worker.
+READY = "ready"
+DECODE = "decode"  # the call's arguments for the queue
+OUTCOME = "outcome"  # what the call returned or raised
+
+
+class Setup(NamedTuple):
+    """It has the tokenizer's files, as the model's folder may have changed since it was loaded."""
+
+    name: str
+    config: ModelConfig
+    files: Mapping[Path, bytes]
+    doubt_thresholds: Mapping[str, float]
+
+
+class WorkerFailed(Exception):
+    """Its message is fit for the log."""
+
+
+def tokenizer_files(weights: Path) -> dict[Path, bytes]:
+    files = (file for file in weights.rglob("*") if file.is_file() and file.name != MODEL_FILE)
+    return {file.relative_to(weights): file.read_bytes() for file in files}

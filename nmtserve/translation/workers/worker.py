@@ -1,0 +1,103 @@
+"""One worker process, as the model's process sees it."""
+
+import asyncio
+import itertools
+import socket
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import psutil
+
+from nmtserve.contract.line import Line
+from nmtserve.translation.workers.messages import CALL, CANCEL, DECODE, DECODED, READY, Setup, WorkerFailed
+
+# The errands are imported at once, so that a worker which says it is ready is.
+MAIN = "import nmtserve.translation.errands; from nmtserve.translation.workers.process import main; main()"
+COMMAND = sys.executable, "-I", "-c", MAIN
+
+Enqueue = Callable[..., asyncio.Future[Any]]
+
+
+@dataclass(slots=True)
+class Call:
+    outcome: asyncio.Future[Any]
+    enqueue: Enqueue | None
+    decoding: asyncio.Future[Any] | None = None
+
+
+class Worker:
+    def __init__(self, setup: Setup) -> None:
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(COMMAND, stdin=theirs.fileno())
+        self.is_ready = False  # it has started, and would begin a call at once
+        self.is_alive = True
+        self._line: Line
+        self._is_connected = asyncio.Event()
+        self._calls: dict[int, Call] = {}
+        self._numbers = itertools.count(1)
+        self._listening = asyncio.create_task(self._listen(setup))
+
+    @property
+    def resident_bytes(self) -> int:
+        return psutil.Process(self._process.pid).memory_info().rss
+
+    async def call(self, function: Callable[..., Any], arguments: tuple[Any, ...], enqueue: Enqueue | None) -> Any:
+        """Run the function there. The jobs that it sends back go to `enqueue`."""
+        number = next(self._numbers)
+        call = self._calls[number] = Call(asyncio.get_running_loop().create_future(), enqueue)
+        try:
+            await self._is_connected.wait()
+            self._line.send(CALL, number, function, arguments)
+            outcome = await call.outcome
+        except asyncio.CancelledError:
+            if self._is_connected.is_set():
+                self._line.send(CANCEL, number)
+            raise
+        finally:
+            del self._calls[number]
+            if call.decoding:
+                call.decoding.cancel()
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def kill(self) -> None:
+        """Its end of the line closes, upon which `_listen` clears up."""
+        self.is_alive = False
+        self._process.kill()
+        self._process.wait()
+
+    async def _listen(self, setup: Setup) -> None:
+        self._line = await Line.over(self._socket)
+        self._line.send(setup)
+        self._is_connected.set()
+        try:
+            async for message in self._line.messages():
+                self._receive(*message)
+        finally:
+            self.kill()
+            self._line.close()
+            for call in self._calls.values():
+                if not call.outcome.done():
+                    call.outcome.set_result(WorkerFailed("A worker process has died."))
+
+    def _receive(self, kind: str, number: int, content: Any) -> None:
+        if kind == READY:
+            self.is_ready = True
+        elif (call := self._calls.get(number)) is None or call.outcome.done():
+            return  # it has been cancelled
+        elif kind == DECODE:
+            assert call.enqueue
+            call.decoding = call.enqueue(*content)
+            call.decoding.add_done_callback(partial(self._send_answers, number))
+        else:
+            call.outcome.set_result(content)
+
+    def _send_answers(self, number: int, decoding: asyncio.Future[Any]) -> None:
+        if not decoding.cancelled():
+            self._line.send(DECODED, number, decoding.exception() or decoding.result())
