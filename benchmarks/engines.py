@@ -27,6 +27,8 @@ from nmtserve.config.model import FORMAT_VERSION, WEIGHTS_FOLDER, Languages, Mod
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.device import choose_device
 from nmtserve.engine.jobs import Job, Search
+from nmtserve.engine.stepping.model.architecture import read_model
+from nmtserve.engine.stepping.model.screen import read_screen
 from nmtserve.models.starter import NAME, ensure_starter
 
 SHAPES: dict[str, dict[str, Any]] = {
@@ -73,7 +75,9 @@ def time_real_model(folder: Path, lines: list[str], references: list[str] | None
     codec = Codec(config, folder / WEIGHTS_FOLDER)
     before, after, start = codec.frame(config)
     sources = [(*before, *codec.source.encode(line).pieces, *after) for line in lines]
-    jobs = [Job(source, start, min(3 * len(source), 256)) for source in sources]
+    screen = read_screen(read_model(folder / WEIGHTS_FOLDER, codec.source_vocabulary, codec.target_vocabulary, 64))
+    search = Search(may_screen=screen is not None and (config.source, config.target) in screen.pairs)
+    jobs = [Job(source, start, min(3 * len(source), 256), search) for source in sources]
     timings = compare(Trial(config, folder / WEIGHTS_FOLDER, jobs, is_forced=False))
     scores = {}
     if references:

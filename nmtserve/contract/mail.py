@@ -18,7 +18,7 @@ class Letter(Struct, array_like=True, gc=False):
     token: str  # as the parameter `cancel_token`
     inputs: Mapping[str, Sequence[bytes]]
     outputs: Sequence[str]
-    parameters: Mapping[str, Any]
+    parameters: bytes  # in JSON, which takes any number
     timeout: float  # seconds; 0 for none
 
 

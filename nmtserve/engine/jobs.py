@@ -12,6 +12,7 @@ class Search(NamedTuple):
     length_penalty: float = 1.0
     repetition_penalty: float = 1.0
     no_repeat_ngram_size: int = 0
+    may_screen: bool = False  # the engine's screen is proved for its languages
 
 
 class Job(NamedTuple):

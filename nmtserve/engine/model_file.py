@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from nmtserve.contract.errors import InvalidInput
 
 MODEL_FILE = "model.bin"
+SCREEN_FILE = "screen.npz"  # ours, beside it; see stepping/model/screen.py
 VERSIONS = range(4, 7)  # earlier ones have another layout, and later ones may
 TYPES = (np.float32, np.int8, np.int16, np.int32, np.float16, ml_dtypes.bfloat16)
 

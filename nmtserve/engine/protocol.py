@@ -20,6 +20,7 @@ class Work(NamedTuple):
 class Engine(Protocol):
     name: str
     compute_type: str
+    screened_pairs: frozenset[tuple[str, str]]  # the languages whose searches may say `may_screen`
     failure: Exception | None  # of its device, from which only a new process recovers
 
     def doubt_threshold(self, target: str) -> float:

@@ -19,6 +19,7 @@ from nmtserve.models.probe.alignment import choose_alignment
 from nmtserve.models.probe.coverage import check_coverage
 from nmtserve.models.probe.marker import choose_marker
 from nmtserve.models.probe.proof import prove
+from nmtserve.models.probe.screen import add_screen
 from nmtserve.models.probe.sense import check_sense
 from nmtserve.models.probe.thresholds import choose_thresholds
 from nmtserve.models.probe.trial import Trial
@@ -80,6 +81,8 @@ def probe(
             check_sense(trial, samples)
         report("Converted. Trying which layer aligns best, and which marker is copied.")
         config = replace(config, marker=choose_marker(trial), alignment=choose_alignment(trial, samples))
+        if screened := add_screen(trial):
+            report(f"A screen for its output layer is proved for {', '.join(screened)}.")
     if trial.is_native:
         return replace(config, **choose_thresholds(samples)), samples[0].source.text
     # How it treats a foreign language says nothing of how it usually does.

@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
@@ -50,8 +51,12 @@ def build_weights(weights: Path) -> ModelConfig:
     from nmtserve.models.choices import Choices
     from nmtserve.models.hub import download
     from nmtserve.models.huggingface.importer import import_checkpoint
+    from nmtserve.models.probe.screen import add_screen
+    from nmtserve.models.probe.trial import Trial
 
     weights.mkdir(parents=True)
     config = import_checkpoint(download(HUB_NAME, REVISION), weights, Choices())
     set_attention(weights, ALIGNMENT)
+    with closing(Trial(config, weights)) as trial:
+        add_screen(trial)
     return msgspec.structs.replace(config, alignment=ALIGNMENT, origin=HUB_NAME, doubt_thresholds=DOUBT_THRESHOLDS)

@@ -36,11 +36,18 @@ class Asked(NamedTuple):
         return sum(map(len, self.configs)) + len(self.options) + sum([len(each.config) for each in self.kept])
 
 
+class EngineTraits(NamedTuple):
+    """What a sentence's plan needs to know of the engine."""
+
+    doubt_thresholds: Mapping[str, float]  # by target language
+    screened_pairs: frozenset[tuple[str, str]]
+
+
 class Tools:
-    def __init__(self, name: str, config: ModelConfig, codec: Codec, doubt_thresholds: Mapping[str, float]) -> None:
+    def __init__(self, name: str, config: ModelConfig, codec: Codec, engine: EngineTraits) -> None:
         self.codec = codec
         self._defaults = Defaults(name, config)
-        self._doubt_thresholds = doubt_thresholds
+        self._engine = engine
         # A client sends the same glossary with each request, and it is indexed once.
         self._layers: LRUCache[tuple[str, bytes], tuple[Layer, int]] = LRUCache(
             2 * limits.BODY_BYTES, lambda item: item[1]
@@ -65,11 +72,19 @@ class Tools:
         return found[0]
 
     def _plan(self, config: ModelConfig) -> Plan:
+        pair = config.source, config.target
+        search = Search(
+            beam_size=config.beam_size,
+            length_penalty=config.length_penalty,
+            repetition_penalty=config.repetition_penalty,
+            no_repeat_ngram_size=config.no_repeat_ngram_size,
+            may_screen=pair in self._engine.screened_pairs,
+        )
         return Plan(
             self.codec.frame(config),
-            (config.source, config.target),
-            Search(config.beam_size, 1, config.length_penalty, config.repetition_penalty, config.no_repeat_ngram_size),
-            self._doubt_thresholds[config.target],
+            pair,
+            search,
+            self._engine.doubt_thresholds[config.target],
             min(LONGEST_SENTENCE, config.max_length // 3) if config.split_sentences else config.max_length // 2,
             config.max_length,
             config.marker,

@@ -23,7 +23,7 @@ from nmtserve.translation.pairing import pair_all, sentences_in_reach
 from nmtserve.translation.render import Reply
 from nmtserve.translation.request import Request, is_urgent, weigh_with_settings
 from nmtserve.translation.source import Source
-from nmtserve.translation.tools import Tools
+from nmtserve.translation.tools import EngineTraits, Tools
 from nmtserve.translation.workers.messages import Setup, tokenizer_files
 from nmtserve.translation.workers.pool import Pool
 
@@ -45,8 +45,9 @@ class Translator:
         self.queue = Queue(self.engine, config.serving.cache_mb << 20, self.statistics)
 
         thresholds = {target: self.engine.doubt_threshold(target) for target in config.languages.targets}
-        self.tools = Tools(name, config, codec, thresholds)
-        self.setup = Setup(name, config, tokenizer_files(weights), thresholds)
+        traits = EngineTraits(thresholds, self.engine.screened_pairs)
+        self.tools = Tools(name, config, codec, traits)
+        self.setup = Setup(name, config, tokenizer_files(weights), traits)
         self.workers = Pool(self.tools, self.setup, config.serving.text_workers or count_cores())
         self.description = Description(
             uuid.uuid4().hex,

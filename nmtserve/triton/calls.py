@@ -105,6 +105,7 @@ class Calls:
     def _open_letters(self, call: Call) -> None:
         try:
             letters = mail.read_letters(b"".join(call.inputs[tensors.TEXT.name]))
+            all_parameters = [msgspec.json.decode(letter.parameters, type=dict) for letter in letters]
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             call.answer(Failure(InvalidInput.status, f"The parameter `{tensors.MAILBOX}` is for the frontend."))
             return
@@ -113,9 +114,9 @@ class Calls:
             self._mailboxes[name] = Mailbox(on_empty=partial(self._mailboxes.pop, name))
         mailbox = self._mailboxes[name]
         mailbox.add_call(lambda answers: call.answer({tensors.HYPOTHESES.name: [answers]}), len(letters))
-        for letter in letters:
+        for letter, parameters in zip(letters, all_parameters, strict=True):
             inputs = {name: list(values) for name, values in letter.inputs.items()}
-            parameters = {**letter.parameters, tensors.CANCEL_TOKEN: letter.token}
+            parameters[tensors.CANCEL_TOKEN] = letter.token
             answer = partial(self._answer_letter, mailbox, letter.token)
             self._start_request(Call(inputs, parameters, letter.outputs, letter.timeout, answer))
 

@@ -1,5 +1,6 @@
 """Reads a V2 request's tensors and parameters."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
@@ -68,6 +69,6 @@ def read_sources(
 
 def read_max_batch_size(parameters: Mapping[str, Any]) -> int | None:
     size = parameters.get(tensors.MAX_BATCH_SIZE)
-    if size is not None and (type(size) is not int or size < 1):
+    if size is not None and (type(size) is not int or not 0 < size <= sys.maxsize):
         raise InvalidInput(f"`{tensors.MAX_BATCH_SIZE}` must be a positive integer.")
     return size

@@ -6,6 +6,8 @@ import secrets
 from collections.abc import Callable
 from functools import partial
 
+import msgspec
+
 from nmtserve.contract import mail
 from nmtserve.contract.errors import NmtserveError
 from nmtserve.contract.mail import Answer, Letter
@@ -36,7 +38,8 @@ class Merger:
 
     async def infer(self, call: Inference) -> Outputs:
         token = f"{self._mailbox}-{next(self._numbers)}"
-        self._unsent[token] = Letter(token, call.inputs, call.outputs, call.parameters, call.timeout or 0)
+        parameters = msgspec.json.encode(call.parameters)
+        self._unsent[token] = Letter(token, call.inputs, call.outputs, parameters, call.timeout or 0)
         future: asyncio.Future[Outputs] = asyncio.get_running_loop().create_future()
         self._unanswered[token] = future
         self._send_soon()

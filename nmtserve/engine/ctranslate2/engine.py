@@ -41,6 +41,7 @@ class CTranslate2Engine:
     """
 
     name = "ctranslate2"
+    screened_pairs: frozenset[tuple[str, str]] = frozenset()
     failure: Exception | None = None
 
     def __init__(self, config: ModelConfig, weights: Path, device: Device, numbering: Numbering, trial: Job) -> None:

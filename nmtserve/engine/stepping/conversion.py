@@ -16,7 +16,6 @@ from nmtserve.engine.stepping.search.records import JOB
 
 # The quick search is a beam that keeps a second hypothesis only while its log-probability is this close to the best.
 QUICK_BEAM, QUICK_MARGIN = 2, 0.6
-MOST_BATCH_SIZE = 1 << 30  # a client may name any integer, and a record holds only so much
 WEIGHT_BYTES = 2
 
 
@@ -48,7 +47,7 @@ def as_arrivals(entries: Mapping[int, Entry], tokens: Tokens) -> Arrivals:
                 slot,
                 id(ticket),
                 ticket.bulk,
-                min(ticket.max_batch_size or 0, MOST_BATCH_SIZE),
+                ticket.max_batch_size or 0,
                 entry.length + tokens.added,
                 len(job.prefix) // ID_BYTES,
                 job.limit,
@@ -58,6 +57,7 @@ def as_arrivals(entries: Mapping[int, Entry], tokens: Tokens) -> Arrivals:
                 search.length_penalty,
                 search.repetition_penalty,
                 search.no_repeat_ngram_size,
+                search.may_screen,
             )
         )
     sources = tokens.sources([entry.job.source for entry in entries.values()])

@@ -24,6 +24,7 @@ class SteppingEngine:
         """The engine closes the network, also if it cannot start."""
         self.network = network
         self.compute_type = network.compute_type
+        self.screened_pairs = network.screened_pairs
         self.failure: Exception | None = None
         self._rosters: list[Roster] = []
         self._wake_loop: Callable[[], object] = lambda: None

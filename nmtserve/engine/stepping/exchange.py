@@ -25,6 +25,7 @@ ROW = record(
     banned=SPAN,  # tokens whose logit becomes IMPOSSIBLE
     penalty=np.float64,
     margin=np.float64,  # a token that is further behind the best may be left out
+    may_screen=bool,  # so may one that only seems unlikely; such a row has no penalized tokens
 )
 # A row's likeliest next tokens, best first. The exponentials of all its logits, less `peak`, sum to `mass`.
 RANKING = record(

@@ -38,6 +38,7 @@ class Capacity(NamedTuple):
 class Network(Protocol):
     model: Model
     compute_type: str
+    screened_pairs: frozenset[tuple[str, str]]  # the languages whose jobs may say `may_screen`
 
     def capacities(self, replicas: int) -> list[Capacity]:
         """Return the batches that suit the device, each of which gets a thread."""

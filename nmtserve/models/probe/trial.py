@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nmtserve.config.model import Alignment, ModelConfig
 from nmtserve.contract.errors import InvalidInput
-from nmtserve.engine.codec import Codec
+from nmtserve.engine.codec import Codec, Frame
 from nmtserve.engine.device import choose_device
 from nmtserve.engine.jobs import Decoded, Job, Search
 from nmtserve.engine.lane import Ticket
@@ -15,6 +15,8 @@ from nmtserve.engine.loading import load_engine
 from nmtserve.engine.protocol import Engine
 from nmtserve.engine.queue import Queue
 from nmtserve.engine.statistics import Statistics
+from nmtserve.engine.stepping.arrays import Floats
+from nmtserve.engine.stepping.model.description import Model
 from nmtserve.engine.tokenizers.base import Tokens
 from nmtserve.models.attention import set_attention
 from nmtserve.models.json_file import read_json
@@ -78,8 +80,27 @@ class Trial:
     def force(self, pairs: Sequence[tuple[Tokens, Tokens]]) -> list[Decoded]:
         return self._decode([self._job(source, target.pieces, 1) for source, target in pairs])
 
-    def _job(self, source: Tokens, forced: list[str], free_tokens: int) -> Job:
-        frame, longest = self.frame, self.config.max_length
+    def stepping_model(self) -> Model | None:
+        """Return the model's description, if the stepping decoder runs it."""
+        network = getattr(self._loaded_engine(), "network", None)
+        return network.model if network else None
+
+    def states(self, texts: Sequence[str], frame: Frame) -> Floats:
+        """Return what reaches the stepping decoder's output layer while it translates them."""
+        from nmtserve.engine.stepping.x86.observing import final_states
+
+        sources = [self.codec.source.encode(text) for text in texts]
+        jobs = [self._job(source, [], len(source.pieces) + 10, frame) for source in sources]
+        network = self._loaded_engine().network  # type: ignore[attr-defined]
+        return final_states(network, [self.codec.numbering.number_job(job) for job in jobs])
+
+    def _loaded_engine(self) -> Engine:
+        warm_up = self._job(self.codec.source.encode("1"), [], 1)
+        self._engine = self._engine or load_engine(self.config, self.weights, self._device, self.codec, warm_up)[0]
+        return self._engine
+
+    def _job(self, source: Tokens, forced: list[str], free_tokens: int, frame: Frame | None = None) -> Job:
+        frame, longest = frame or self.frame, self.config.max_length
         prefix = (*frame.target_start, *forced)
         pieces = source.pieces[: longest - len(frame.before) - len(frame.after)]
         return Job((*frame.before, *pieces, *frame.after), prefix, min(len(prefix) + free_tokens, longest), GREEDY)
@@ -90,10 +111,8 @@ class Trial:
             return await self.codec.numbering.decode(submit, jobs)
 
         damaged = InvalidInput("The model's weights are damaged: its scores are not numbers.")
-        warm_up = self._job(self.codec.source.encode("1"), [], 1)
-        self._engine = self._engine or load_engine(self.config, self.weights, self._device, self.codec, warm_up)[0]
         try:
-            results = [hypotheses[0] for hypotheses in asyncio.run(decode(self._engine))]
+            results = [hypotheses[0] for hypotheses in asyncio.run(decode(self._loaded_engine()))]
         except ArithmeticError:
             raise damaged from None
         if not all(result.log_probability > -1e30 for result in results):  # where CTranslate2 meets NaN, it gives -3e38

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nmtserve.config.model import ModelConfig
-from nmtserve.engine.model_file import MODEL_FILE
+from nmtserve.engine.model_file import MODEL_FILE, SCREEN_FILE
+from nmtserve.translation.tools import EngineTraits
 
 # To the worker, after its Setup.
 CALL = "call"  # a function and its arguments
@@ -23,7 +24,7 @@ class Setup(NamedTuple):
     name: str
     config: ModelConfig
     files: Mapping[Path, bytes]
-    doubt_thresholds: Mapping[str, float]
+    engine: EngineTraits
 
 
 class WorkerFailed(Exception):
@@ -31,5 +32,5 @@ class WorkerFailed(Exception):
 
 
 def tokenizer_files(weights: Path) -> dict[Path, bytes]:
-    files = (file for file in weights.rglob("*") if file.is_file() and file.name != MODEL_FILE)
+    files = (file for file in weights.rglob("*") if file.is_file() and file.name not in (MODEL_FILE, SCREEN_FILE))
     return {file.relative_to(weights): file.read_bytes() for file in files}

@@ -64,7 +64,7 @@ def load_tools(setup: Setup) -> Tools:
         for name, content in setup.files.items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_bytes(content)
-        return Tools(setup.name, setup.config, Codec(setup.config, Path(folder)), setup.doubt_thresholds)
+        return Tools(setup.name, setup.config, Codec(setup.config, Path(folder)), setup.engine)
 
 
 async def serve() -> None:

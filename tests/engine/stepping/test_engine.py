@@ -1,6 +1,7 @@
 """The queue over the stepping decoder's threads, with a record of the sentences in each step."""
 
 import asyncio
+import sys
 import threading
 
 import pytest
@@ -161,7 +162,7 @@ def test_a_job_past_the_limits_fails_alone(desk, change):
 
 
 def test_any_max_batch_size_is_taken(desk):
-    [[decoded]] = desk.run((Ticket(False, max_batch_size=10**30), jobs(1, 1)))
+    [[decoded]] = desk.run((Ticket(False, max_batch_size=sys.maxsize), jobs(1, 1)))
     assert decoded.pieces
 
 

@@ -26,6 +26,7 @@ OLDEST_CAPABILITY = 80  # before it, the compiler uses no tensor cores
 
 class CudaNetwork:
     compute_type = "float16"
+    screened_pairs: frozenset[tuple[str, str]] = frozenset()
 
     def __init__(self, model: Model, gpu: Gpu, graphs: Graphs | None = None) -> None:
         self.model = model

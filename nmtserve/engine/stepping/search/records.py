@@ -30,6 +30,7 @@ JOB = record(
     length_penalty=float,
     repetition_penalty=float,
     no_repeat_ngram_size=int,
+    may_screen=bool,
 )
 SENTENCE = record(
     job=JOB,

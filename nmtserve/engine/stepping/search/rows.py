@@ -1,5 +1,7 @@
 """Lists the rows that the network is to compute in a step."""
 
+import math
+
 from nmtserve.engine.stepping.arrays import Record
 from nmtserve.engine.stepping.exchange import Exchange
 from nmtserve.engine.stepping.jit import inlined
@@ -38,6 +40,9 @@ def list_hypotheses(state: State, sentence: Record, exchange: Exchange) -> None:
         row.source_path.length = job.source_length
         row.wanted = 2 * job.beam  # so that others can take the places of hypotheses that end
         row.margin = job.margin
+        # Any other search follows CTranslate2's rules, and penalties can make a token of any rank the best.
+        is_plain = job.margin < math.inf and job.repetition_penalty == 1 and not job.no_repeat_ngram_size
+        row.may_screen = job.may_screen and is_plain
         list_penalties(state, job, row, exchange)
 
 

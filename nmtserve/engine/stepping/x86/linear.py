@@ -37,11 +37,16 @@ def quantize(values: Floats, result: Bytes) -> float:
 @compiled
 def quantize_rows(rows: Floats, width: int, result: Quantized) -> None:
     for row in range(len(rows)):
-        result.scales[row] = quantize(rows[row][:width], result.values[row])
-        sums = filled(0)
-        for at in range(0, width, LANES):
-            sums += load(result.values, (row, at))
-        result.offsets[row] = WEIGHT_OFFSET * total(sums)
+        quantize_row(rows[row][:width], result, row)
+
+
+@compiled
+def quantize_row(values: Floats, result: Quantized, row: int) -> None:
+    result.scales[row] = quantize(values, result.values[row])
+    sums = filled(0)
+    for at in range(0, len(values), LANES):
+        sums += load(result.values, (row, at))
+    result.offsets[row] = WEIGHT_OFFSET * total(sums)
 
 
 @compiled

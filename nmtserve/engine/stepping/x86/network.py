@@ -10,6 +10,7 @@ from nmtserve.engine.stepping.conversion import cells_for_largest_job
 from nmtserve.engine.stepping.exchange import Exchange, allocate_exchange
 from nmtserve.engine.stepping.jit import entry_point
 from nmtserve.engine.stepping.model.description import Model
+from nmtserve.engine.stepping.model.screen import read_screen
 from nmtserve.engine.stepping.model.variables import Unsupported
 from nmtserve.engine.stepping.network import Capacity, Room
 from nmtserve.engine.stepping.search.records import State
@@ -27,7 +28,9 @@ from nmtserve.engine.stepping.x86.records import (
     Packed,
     Quantized,
     Scratch,
+    Screening,
 )
+from nmtserve.engine.stepping.x86.screening import GROUPS, rank_screened
 from nmtserve.engine.stepping.x86.sharing import assist
 from nmtserve.engine.stepping.x86.transformer import run_stack
 from nmtserve.engine.stepping.x86.vectors import LANES
@@ -44,6 +47,7 @@ def run_steps(model: Packed, scratch: Scratch, state: State, exchange: Exchange)
     while begin_step(state, exchange):
         run_stack(model, model.stacks[ENCODER], exchange.sources[: counts.sources], exchange, scratch)
         run_stack(model, model.stacks[DECODER], exchange.targets[: counts.targets], exchange, scratch)
+        rank_screened(model, exchange, scratch)
         rank_tokens(model, exchange, scratch)
         end_step(state, exchange)
 
@@ -56,7 +60,10 @@ class X86Network:
         if not AVAILABLE:
             raise Unsupported("the processor lacks AVX2")
         self.model = model
-        self.packed = pack(model)
+        screen = read_screen(model)
+        self.screened_pairs = screen.pairs if screen else frozenset()
+        self.packed = pack(model, screen)
+        self.newest_scratch: Scratch
         self._lone_threads = lone_threads
         self._helpers = Helpers(lone_threads - 1)
         # A layer of a cell has keys and values, and a float's four bytes for each vector of them.
@@ -73,7 +80,7 @@ class X86Network:
         sources = capacity.joining_rows(longest)
         targets = sources + capacity.hypotheses
         exchange = allocate_exchange(aligned_zeros, sources, targets, capacity.hypotheses, longest)
-        scratch = self._allocate_scratch(targets, capacity.cells)
+        scratch = self.newest_scratch = self._allocate_scratch(targets, capacity)
         run = entry_point(run_steps, self.packed, scratch, state, exchange, nogil=True)
         run_helper = entry_point(assist, self.packed, scratch, 0, 0, nogil=True)
         client = Client(state, scratch.crew, partial(run_helper, self.packed, scratch))
@@ -94,18 +101,21 @@ class X86Network:
     def close(self) -> None:
         self._helpers.close()
 
-    def _allocate_scratch(self, rows: int, cells: int) -> Scratch:
-        model = self.model
+    def _allocate_scratch(self, rows: int, capacity: Capacity) -> Scratch:
+        model, cells = self.model, capacity.cells
         contents = aligned_zeros((model.layers, cells, self._bytes_per_layer), np.int8)
         # Rows are a little wider than needed: a power of two apart, they would compete for places in the cache.
         widest = max(self.packed.blocks["inward"]["outputs"].max(), model.width.padded, SLICE) + LANES
         return Scratch(
             cells=contents,
             cell_scales=contents[:, :, self._values_per_layer :].view(np.float32),
+            cell_tokens=np.zeros(cells, np.int32),
             states=aligned_zeros((rows, model.width.padded), np.float32),
             inner=aligned_zeros((rows, widest + 16), np.float32),
             scores=aligned_zeros((model.heads.padded // LANES, padded(model.longest) + LANES + 16), np.float32),
+            ranked_rows=np.zeros(capacity.hypotheses, np.int32),
             quantized=allocate_quantized(rows, widest),
+            screening=allocate_screening(model, capacity.hypotheses),
             crew=allocate_crew(self._lone_threads),
         )
 
@@ -121,6 +131,16 @@ def allocate_quantized(rows: int, width: int) -> Quantized:
         groups=values.view(np.int32),
         nonzero=nonzero,
         nonzero_counts=np.zeros(rows, np.int32),
+    )
+
+
+def allocate_screening(model: Model, hypotheses: int) -> Screening:
+    most_candidates = padded(2 * GROUPS + model.longest + 1)
+    return Screening(
+        survivors=aligned_zeros((hypotheses, 2 * GROUPS + 16), np.float32),
+        candidates=np.zeros(most_candidates, np.int32),
+        logits=aligned_zeros((most_candidates,), np.float32),
+        is_listed=np.zeros(model.tokens.target_count, bool),
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from nmtserve.engine.stepping.arrays import IMPOSSIBLE, NONE, Floats, padded
 from nmtserve.engine.stepping.model.description import Attention, Block, Curve, FeedForward, Model, Norm, Remember
+from nmtserve.engine.stepping.model.screen import Screen
 from nmtserve.engine.stepping.x86 import records
 from nmtserve.engine.stepping.x86.panels import PackedMatrix, Packer
 from nmtserve.engine.stepping.x86.ranking import SLICE
@@ -33,7 +34,7 @@ class PackedBlock(NamedTuple):
     curve: Curve = NO_CURVE
 
 
-def pack(model: Model) -> Packed:
+def pack(model: Model, screen: Screen | None) -> Packed:
     packer = Packer(model.file)
     zeros = np.zeros((model.heads.groups, 2 * model.longest), np.float32)
     no_bias = pack_position_bias(packer, zeros)
@@ -43,6 +44,7 @@ def pack(model: Model) -> Packed:
         bias = no_bias if stack.position_bias is None else pack_position_bias(packer, stack.position_bias)
         bounds.append((len(blocks), len(blocks) + len(stack.blocks)))
         blocks += [pack_block(packer, block, bias, no_bias) for block in stack.blocks]
+    screening = pack_screen(packer, screen, model.projection.biases) if screen else []
     projection = packer.matrix(model.projection, padding=IMPOSSIBLE)
     stacks = []
     for stack, (first_block, end_block) in zip((model.encoder, model.decoder), bounds, strict=True):
@@ -55,6 +57,8 @@ def pack(model: Model) -> Packed:
         stacks=np.array(stacks, records.STACK),
         blocks=np.array(blocks, records.BLOCK),
         projection=np.array(projection.slices(SLICE), records.MATRIX),
+        screen=np.array(screening, records.MATRIX),
+        token_rows=packer.rows(model.projection) if screen else np.zeros((0, 0), np.int8),
         width=model.width.size,
         heads=model.heads.groups,
         head_size=padded(model.heads.size),
@@ -86,6 +90,12 @@ def pack_block(packer: Packer, block: Block, self_attention_bias: int, cross_att
                 outward=packer.matrix(block.outward)._replace(is_residual=True, follows_relu=block.curve is None),
                 curve=block.curve or NO_CURVE,
             )
+
+
+def pack_screen(packer: Packer, screen: Screen, biases: Floats) -> list[PackedMatrix]:
+    reduction = packer.computed_matrix("reduction", screen.reduction, np.zeros(len(screen.reduction), np.float32))
+    expansion = packer.computed_matrix("expansion", screen.expansion, biases, padding=IMPOSSIBLE)
+    return [reduction, *expansion.slices(SLICE)]
 
 
 def pack_norm(packer: Packer, norm: Norm | None) -> PackedNorm:

@@ -39,7 +39,7 @@ class PackedMatrix(NamedTuple):
 
 
 class Weights(NamedTuple):
-    stored: Variable
+    stored: Variable | str
     inputs: Axis
     outputs: Axis
 
@@ -49,6 +49,7 @@ class Packer:
 
     def __init__(self, file: ModelFile) -> None:
         self._file = file
+        self._computed: dict[str, NDArray[Any]] = {}  # weights that are not in the file
         self._numbers: list[Floats] = []
         self._count = 0
         self._places: dict[Weights, tuple[str, int]] = {}  # tied weights are packed once
@@ -75,24 +76,40 @@ class Packer:
             outputs=outputs.padded * len(parts),
         )
 
+    def computed_matrix(self, name: str, weights: NDArray[Any], biases: Floats, padding: float = 0) -> PackedMatrix:
+        self._computed[name] = weights
+        outputs, inputs = map(Axis, weights.shape)
+        return self.matrix(Matrix(name, inputs, outputs, np.ones(outputs.size), biases), padding=padding)
+
+    def rows(self, matrix: Matrix) -> Bytes:
+        """Return the same weights as in its panels, with a row for each output."""
+        weights = self._read(matrix.name)
+        rows = aligned_zeros((len(weights), matrix.inputs.padded), np.int8)
+        for some in in_parts(len(rows)):
+            rows[some] = matrix.inputs.pad(as_int8(weights[some]))
+        return rows
+
     def finish(self) -> tuple[Bytes, Floats]:
         packed = aligned_zeros((self._size,), np.int8)
         for (_, inputs, outputs), (name, offset) in self._places.items():
-            weights = self._file.read(name)
+            weights = self._read(name)
             rows = outputs.pad(np.arange(outputs.stored))  # any row can pad, as its scale is zero
             for some in in_parts(len(rows)):
                 panels = in_panels(inputs.pad(as_int8(weights[rows[some]])))
                 packed[offset + some.start * inputs.padded :][: len(panels)] = panels
         return packed, np.concatenate(self._numbers, out=aligned_zeros((self._count,), np.float32))
 
+    def _read(self, name: str) -> NDArray[Any]:
+        return self._computed[name] if name in self._computed else self._file.read(name)
+
     def _scales(self, matrix: Matrix) -> NDArray[np.float64]:
-        weights = self._file.read(matrix.name)
+        weights = self._read(matrix.name)
         if weights.dtype == np.int8:
             return matrix.scales
         return finite(matrix.scales * np.concatenate([scales_for(weights[some]) for some in in_parts(len(weights))]))
 
     def _place(self, matrix: Matrix) -> int:
-        key = Weights(self._file.variables[matrix.name], matrix.inputs, matrix.outputs)
+        key = Weights(self._file.variables.get(matrix.name, matrix.name), matrix.inputs, matrix.outputs)
         if key not in self._places:
             self._places[key] = matrix.name, self._size
             self._size += matrix.inputs.padded * matrix.outputs.padded

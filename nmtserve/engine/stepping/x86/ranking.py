@@ -8,7 +8,7 @@ import math
 from nmtserve.engine.stepping.arrays import IMPOSSIBLE, Floats, Indices, Record
 from nmtserve.engine.stepping.exchange import Exchange
 from nmtserve.engine.stepping.jit import compiled
-from nmtserve.engine.stepping.x86.linear import quantize_rows
+from nmtserve.engine.stepping.x86.linear import quantize_row
 from nmtserve.engine.stepping.x86.records import Packed, Scratch
 from nmtserve.engine.stepping.x86.sharing import multiply
 from nmtserve.engine.stepping.x86.vectors import LANES, exp, filled, largest, load, total
@@ -18,18 +18,29 @@ SLICE = 1024
 
 @compiled
 def rank_tokens(model: Packed, exchange: Exchange, scratch: Scratch) -> None:
-    """Fill the rankings of the hypotheses, from their final states."""
-    count = exchange.counts[0].hypotheses
-    for index in range(count):
-        clear(exchange.rankings[index], exchange.targets[index].wanted)
-    quantize_rows(scratch.states[:count], model.projection[0].inputs, scratch.quantized)
-    for number in range(len(model.projection)):
-        matrix, first = model.projection[number], number * SLICE
+    """Fill the rankings of the hypotheses that need the whole layer."""
+    count = quantize_states(model, exchange, scratch, False)
+    for part in range(len(model.projection) if count else 0):
+        matrix, first = model.projection[part], part * SLICE
         multiply(model, matrix, count, scratch)
-        for index in range(count):
-            row, logits = exchange.targets[index], scratch.inner[index][: matrix.outputs]
-            penalize(row, exchange.lists, logits, first)
-            rank_slice(row, exchange.rankings[index], logits, first)
+        for number in range(count):
+            index, logits = scratch.ranked_rows[number], scratch.inner[number][: matrix.outputs]
+            penalize(exchange.targets[index], exchange.lists, logits, first)
+            rank_slice(exchange.targets[index], exchange.rankings[index], logits, first)
+
+
+@compiled
+def quantize_states(model: Packed, exchange: Exchange, scratch: Scratch, screened: bool) -> int:
+    """Get the hypotheses that are screened, or else the others, ready for a product. Return how many they are."""
+    count = 0
+    for index in range(exchange.counts[0].hypotheses):
+        row = exchange.targets[index]
+        if (row.may_screen and len(model.screen) > 0) == screened:
+            clear(exchange.rankings[index], row.wanted)
+            quantize_row(scratch.states[index][: model.projection[0].inputs], scratch.quantized, count)
+            scratch.ranked_rows[count] = index
+            count += 1
+    return count
 
 
 @compiled

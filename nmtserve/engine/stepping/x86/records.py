@@ -35,6 +35,8 @@ class Packed(NamedTuple):
     stacks: Records
     blocks: Records
     projection: Records  # a matrix for each slice of the vocabulary
+    screen: Records  # if there is one: its reduction, and then its expansion in such slices
+    token_rows: Bytes  # with a screen, the projection again, as a row for each token
     width: int  # before padding
     heads: int
     head_size: int
@@ -61,13 +63,23 @@ class Crew(NamedTuple):
     sums: Indices  # by seat: those of one tile
 
 
+class Screening(NamedTuple):
+    survivors: Floats  # by row: each group's best approximate logit, and then each one's second best
+    candidates: Indices  # one row's tokens
+    logits: Floats  # theirs
+    is_listed: NDArray[np.bool_]  # by token; all false between uses
+
+
 class Scratch(NamedTuple):
     """One thread's memory."""
 
     cells: Bytes  # by layer and cell: keys, values, and room for their scales
     cell_scales: Floats  # that room: one for each vector of keys, then of values
+    cell_tokens: Indices
     states: Floats  # each row's residual stream
     inner: Floats  # each row inside a block
     scores: Floats  # one row's attention, by vector of keys
+    ranked_rows: Indices  # which hypotheses are in `quantized`
     quantized: Quantized
+    screening: Screening
     crew: Crew

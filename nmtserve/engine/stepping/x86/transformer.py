@@ -22,6 +22,7 @@ def run_stack(model: Packed, stack: Record, rows: Records, exchange: Exchange, s
         return
     for index in range(len(rows)):
         embed(model, stack, rows[index], states[index])
+        scratch.cell_tokens[rows[index].cell] = rows[index].token
     for number in range(stack.first_block, stack.end_block):
         block = model.blocks[number]
         inputs = states

@@ -127,6 +127,18 @@ def neighbours(typing: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def tagged(typing: Any, vector: Any, tag: Any, mask: Any) -> Any:
+    """In each lane, the bits of the mask are replaced by the tag."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        tags, masks = (repeat(builder, builder.trunc(number, INTEGER), LANES) for number in arguments[1:])
+        kept = builder.and_(builder.bitcast(arguments[0], INTEGERS), builder.not_(masks))
+        return builder.bitcast(builder.or_(kept, tags), FLOATS)
+
+    return VECTOR(VECTOR, types.int64, types.int64), generate
+
+
+@intrinsic
 def total(typing: Any, vector: Any) -> Any:
     name = f"llvm.vector.reduce.fadd.v{LANES}f32"
     return types.float32(VECTOR), lambda _, builder, __, arguments: call(
