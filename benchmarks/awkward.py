@@ -52,6 +52,7 @@ PATTERNS: dict[str, tuple[str, dict[str, Any]]] = {
     "one long paragraph": ("The <b>old house</b> is <i>empty. It</i> is. ", HTML),
     "empty tags": ("<p>1", HTML),
     "entities": ("&amp;&nbsp;", HTML),
+    "numeric cells": ("<td>12.5</td>", HTML),
 }
 
 

@@ -1,10 +1,13 @@
 """A frontend of several processes is one server to its clients."""
 
 import signal
+import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
+import requests
 
 from tests.servers import Server, children_running, is_alive, sentences, wait_for
 
@@ -69,3 +72,42 @@ def test_all_processes_end_together(own, number):
         assert number == signal.SIGKILL or (accepted.result().ok and own.process.wait(60) == 0)
     wait_for(lambda: not any(map(is_alive, family)))
     assert "Traceback" not in own.log
+
+
+MANY_CORES = """
+import sys
+import nmtserve.cli.serve, nmtserve_frontend.load, nmtserve_frontend.processes
+nmtserve.cli.serve.count_cores = lambda: 4
+nmtserve_frontend.load.BUSY_SHARE = 0.1
+nmtserve_frontend.processes.FOLLOW = "import nmtserve_frontend.load as load; load.IDLE_SECONDS = 2; " + (
+    nmtserve_frontend.processes.FOLLOW
+)
+from nmtserve.cli.main import main
+main(sys.argv[1:])
+"""
+
+
+def test_a_spare_process_takes_clients_under_load_and_ends_when_idle(starter_repository, tmp_path, monkeypatch):
+    monkeypatch.setattr("tests.servers.NMTSERVE", [sys.executable, "-c", MANY_CORES])
+    with Server.embedded(starter_repository, tmp_path / "log") as server, ThreadPoolExecutor(4) as pool:
+        assert server.wait_until_ready().translates() and not follower(server)
+        enough, port = threading.Event(), int(server.url.split(":")[2])
+
+        def keep_one_connection():
+            count = 0
+            with requests.Session() as session:
+                while not enough.is_set():
+                    assert session.post(f"{server.url}/translate", json={"src": [{"text": "1"}]}, timeout=60).ok
+                    count += 1
+            return count
+
+        clients = [pool.submit(keep_one_connection) for _ in range(4)]
+        try:
+            spare = wait_for(lambda: follower(server))
+            wait_for(lambda: any(link.raddr and link.laddr.port == port for link in spare.net_connections()))
+        finally:
+            enough.set()
+        sent = 1 + sum(client.result() for client in clients)
+        wait_for(lambda: not is_alive(spare))
+        assert f'{{route="POST /translate",status="200"}} {sent}.0' in server.get("/metrics").text
+        assert server.translates() and "Traceback" not in server.log

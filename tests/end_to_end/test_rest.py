@@ -124,6 +124,15 @@ def test_a_reply_is_the_same_alone_in_bulk_and_under_load(own_repository, tmp_pa
             assert list(pool.map(server.hypotheses, texts)) == alone
 
 
+def test_a_small_requests_timeout_is_its_own(server):
+    def send(timeout):
+        slow = [{"text": text, "config": {"beam_size": 16}} for text in sentences(8, int(1e6 * timeout))]
+        return server.post("/translate", {"src": slow, "options": {"timeout": timeout}}).status_code
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(send, [0.001, 100, 0.002, 101, 0.003, 102])) == [504, 200] * 3
+
+
 def test_a_timeout_stops_the_work(server):
     before = server.settled_metric("nmtserve_model_batch_size_sum")
     body = {"src": [{"text": text} for text in sentences(9000, 10_000)], "options": {"timeout": 0.5}}

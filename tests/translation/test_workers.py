@@ -9,7 +9,7 @@ from nmtserve.translation.source import Source
 from nmtserve.translation.tools import Asked
 from nmtserve.translation.translator import Translator
 from nmtserve.translation.workers.messages import WorkerFailed
-from nmtserve.translation.workers.pool import Pool
+from nmtserve.translation.workers.pool import CALL_WEIGHT, Pool
 from tests.servers import children_running, sentences
 
 HTML = Asked((b'{"format": "html", "n_best": 2}',))
@@ -28,7 +28,7 @@ def offloaded(starter_weights, tmp_path):
     folder = shutil.copytree(starter_weights.parent, tmp_path / "1")
     translator = Translator("t5-small", folder)
     shutil.rmtree(folder)
-    translator.workers = Pool(translator.tools, translator.setup, 2, inline_share=0)
+    translator.workers = Pool(translator.tools, translator.setup, 3, inline_share=0)
     yield translator
     translator.close()
 
@@ -43,6 +43,27 @@ def test_workers_give_what_the_event_loop_gives(translator, offloaded, run):
     assert run(offloaded.translate(SOURCES)) == inline and workers() - others
     offloaded.workers.retire(idle_seconds=0)
     assert workers() == others
+
+
+def test_small_requests_share_workers_and_one_that_fails_or_leaves_harms_no_other(translator, offloaded, run):
+    good, bad = [Source(text) for text in sentences(40, 500)], Source("<a>", Asked((b'{"format": "xml"}',)))
+    inline = [run(translator.translate([source])) for source in good]
+    others = workers()
+
+    async def crowd():
+        while not any(member.worker.is_ready for member in offloaded.workers._members):
+            await offloaded.translate([Source("1")])  # inline, until a worker has started
+            await asyncio.sleep(0.01)
+        started = workers() - others
+        tasks = [asyncio.create_task(offloaded.translate([source])) for source in (*good, bad, Source("I leave."))]
+        await asyncio.sleep(0)
+        assert sum(member.load for member in offloaded.workers._members) > len(tasks) * CALL_WEIGHT
+        tasks[-1].cancel()
+        *replies, failure, cancelled = await asyncio.gather(*tasks, return_exceptions=True)
+        assert replies == inline and started <= workers()
+        assert isinstance(failure, InvalidInput) and isinstance(cancelled, asyncio.CancelledError)
+
+    run(crowd())
 
 
 def test_a_workers_error_reaches_the_client(offloaded, run):

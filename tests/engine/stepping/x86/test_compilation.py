@@ -32,9 +32,10 @@ def test_each_kernel_with_bounds_checks(instructions):
     tests = (
         HERE.parent / "test_properties.py",
         HERE / "test_kernel.py",
+        HERE / "test_screening.py",
         HERE / "test_agreement.py",
         "-k",
-        "not tiny and not flan",
+        "not tiny and not flan and not starter and not proved",
     )
     result = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", *tests], env=os.environ | variables, capture_output=True, text=True
