@@ -40,7 +40,9 @@ def test_every_example_of_the_api_browser_works_as_given(open_tab, url):
     assert len(operations) > 15
     for operation in operations:
         operation.locator(".opblock-summary-control").dispatch_event("click")
-        operation.locator(".execute").wait_for()
+        operation.locator(".responses-table").wait_for()  # the button comes before the form is built
+        for body in operation.locator("textarea").all():
+            expect(body).not_to_have_value("")
         for field in operation.locator("[type=file]").all():
             field.set_input_files({"name": "note.txt", "mimeType": "text/plain", "buffer": DOOR.encode()})
         with tab.page.expect_response(lambda response: response.request.resource_type == "fetch") as answer:
