@@ -11,14 +11,15 @@ from typing import Any, TypeVar
 from nmtserve.contract.cores import count_cores
 from nmtserve.translation.errands import LIGHT_WEIGHT
 from nmtserve.translation.tools import Tools
+from nmtserve.translation.workers.budget import Budget
 from nmtserve.translation.workers.messages import Setup
 from nmtserve.translation.workers.worker import Enqueue, Worker
 
 T = TypeVar("T")
 
 INLINE_SHARE = 0.5  # of the event loop's time; past it, calls overflow into workers, if they have a core to run on
-INLINE_BURST_SECONDS = 0.1
-MOST_DEBT_SECONDS = 0.5
+PATIENCE_SECONDS = 0.3  # a shortage of that time must last so long for a worker to be worth starting
+POLL_SECONDS = 0.003
 CALL_WEIGHT = 300  # what any call costs
 BUSY_WEIGHT = 8000  # when each worker has so much, another is started
 BLOATED_BYTES = 128 << 20  # a worker that a heavy call leaves this large ends, which gives the memory back
@@ -50,24 +51,20 @@ class Pool:
         self._most = {Kind.URGENT: size if size > 2 else 0, Kind.LIGHT: size}
         self._heavy_places = asyncio.Semaphore(size)
         self._members: list[Member] = []
-        self._inline_share = inline_share
-        self._credit = INLINE_BURST_SECONDS * bool(inline_share)
-        self._clocks = time.monotonic(), time.thread_time()
+        self._budget = Budget(inline_share)
+        self._short_since: dict[Kind, float] = {}  # when a call first found the loop without time
+        self._waiting = asyncio.Lock()
 
     async def run(self, weight: int, urgent: bool, function: Callable[..., T], *arguments: Any) -> T:
         """Call `function(tools, *arguments)`. An urgent call that is light never waits for a worker."""
-        if self._stays_inline(weight, urgent):
-            return function(self._tools, *arguments)
-        result: T = await self._in_worker(weight, urgent, function, arguments, None)
+        result: T = await self._run(weight, urgent, function, arguments, None)
         return result
 
     async def run_errand(
         self, weight: int, urgent: bool, errand: Callable[..., Awaitable[T]], enqueue: Enqueue, *arguments: Any
     ) -> T:
         """Likewise await `errand(tools, enqueue, *arguments)`. From a worker, its jobs come back to `enqueue` here."""
-        if self._stays_inline(weight, urgent):
-            return await errand(self._tools, enqueue, *arguments)
-        result: T = await self._in_worker(weight, urgent, errand, arguments, enqueue)
+        result: T = await self._run(weight, urgent, errand, arguments, enqueue)
         return result
 
     def retire(self, idle_seconds: float = IDLE_SECONDS) -> None:
@@ -76,38 +73,56 @@ class Pool:
                 member.worker.kill()
         self._members = [member for member in self._members if member.worker.is_alive]
 
-    def _stays_inline(self, weight: int, urgent: bool) -> bool:
-        (then, used_then), self._clocks = self._clocks, (time.monotonic(), time.thread_time())
-        now, used = self._clocks
-        credit = self._credit + (now - then) * self._inline_share - max(used - used_then, 0)
-        self._credit = min(max(credit, -MOST_DEBT_SECONDS), INLINE_BURST_SECONDS)
-        return weight <= LIGHT_WEIGHT and (self._credit > 0 or (urgent and not self._choose(Kind.URGENT)))
+    async def _run(
+        self,
+        weight: int,
+        urgent: bool,
+        function: Callable[..., Any],
+        arguments: tuple[Any, ...],
+        enqueue: Enqueue | None,
+    ) -> Any:
+        if weight > LIGHT_WEIGHT:
+            async with self._heavy_places:
+                idle = (member for member in self._members if member.kind is None and member.worker.is_alive)
+                return await self._call(
+                    next(idle, None) or self._start(), Kind.HEAVY, weight, function, arguments, enqueue
+                )
+        kind = Kind.URGENT if urgent else Kind.LIGHT
+        if member := await self._place(kind):
+            return await self._call(member, kind, weight, function, arguments, enqueue)
+        return await function(self._tools, enqueue, *arguments) if enqueue else function(self._tools, *arguments)
 
-    def _choose(self, kind: Kind) -> Member | None:
-        """Return the least loaded worker that may take such a call, and start another if that one is busy."""
-        living = [member for member in self._members if member.worker.is_alive]
-        if kind is Kind.HEAVY:
-            return next((member for member in living if member.kind is None), None) or self._start()
-        eligible = [member for member in living if member.kind in (kind, None)]
-        if len(eligible) < self._most[kind] and all(member.load >= BUSY_WEIGHT for member in eligible):
-            eligible.append(self._start())
+    async def _place(self, kind: Kind) -> Member | None:
+        """Return a worker, or None for the loop. A light call waits for whichever of them has time first."""
+        if self._budget.has_time():
+            if self._budget.is_rested:
+                self._short_since.clear()
+            return None
         if kind is Kind.URGENT:
-            eligible = [member for member in eligible[: self._most[kind]] if member.worker.is_ready]
-        return min(eligible, key=attrgetter("load"), default=None)
+            return self._ready_worker(kind)
+        async with self._waiting:
+            while not (member := self._ready_worker(kind)) and not self._budget.has_time():
+                await asyncio.sleep(POLL_SECONDS)
+            return member
+
+    def _ready_worker(self, kind: Kind) -> Member | None:
+        """Return the least loaded worker that may take such a call, and start another if all are busy."""
+        eligible = [member for member in self._members if member.kind in (kind, None) and member.worker.is_alive]
+        del eligible[self._most[kind] :]
+        ready = [member for member in eligible if member.worker.is_ready]
+        now = time.monotonic()
+        has_lasted = now - self._short_since.setdefault(kind, now) >= PATIENCE_SECONDS
+        # Their number can double while the new ones start.
+        may_grow = len(eligible) < min(self._most[kind], max(2 * len(ready), 2))
+        if has_lasted and may_grow and all(member.load >= BUSY_WEIGHT for member in ready):
+            self._start()
+        return min(ready, key=attrgetter("load"), default=None)
 
     def _start(self) -> Member:
         self._members.append(member := Member(Worker(self._setup), idle_since=time.monotonic()))
         return member
 
-    async def _in_worker(self, weight: int, urgent: bool, *call: Any) -> Any:
-        if weight <= LIGHT_WEIGHT:
-            return await self._call(Kind.URGENT if urgent else Kind.LIGHT, weight, *call)
-        async with self._heavy_places:
-            return await self._call(Kind.HEAVY, weight, *call)
-
-    async def _call(self, kind: Kind, weight: int, *call: Any) -> Any:
-        member = self._choose(kind)
-        assert member
+    async def _call(self, member: Member, kind: Kind, weight: int, *call: Any) -> Any:
         member.kind = kind
         member.load += (load := weight + CALL_WEIGHT)
         try:
