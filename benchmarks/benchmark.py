@@ -38,9 +38,6 @@ CONTESTANTS = {
     ),
     "http": Contestant("nmtserve, V2 over HTTP", partial(contestants.nmtserve, interface="http"), UNMIXED),
     "grpc": Contestant("nmtserve, V2 over gRPC", partial(contestants.nmtserve, interface="grpc"), UNMIXED),
-    "stepping": Contestant(
-        "nmtserve, stepping engine", partial(contestants.nmtserve, interface="rest", engine="stepping")
-    ),
     "ctranslate2": Contestant(
         "nmtserve, ctranslate2 engine", partial(contestants.nmtserve, interface="rest", engine="ctranslate2")
     ),
@@ -80,7 +77,7 @@ def main(
         connector, no_timeout = aiohttp.TCPConnector(limit=0), aiohttp.ClientTimeout()
         async with aiohttp.ClientSession(connector=connector, timeout=no_timeout) as session:
             arena = Arena(scratch / "models", target, scratch, session)
-            click.echo(f"On {arena.device.kind} in {arena.device.compute_type}, {arena.device.replicas} replicas.\n")
+            click.echo(f"On {arena.device.kind}, with {arena.device.replicas} replicas.\n")
             for number in range(1, rounds + 1):
                 for contestant in (CONTESTANTS[name] for name in only or CONTESTANTS):
                     click.echo(f"Round {number}: {contestant.label}", err=True)

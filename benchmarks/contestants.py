@@ -25,6 +25,7 @@ from nmtserve.models.starter import NAME
 ROOT = Path(__file__).parent.parent
 PEER_PACKAGES = {"mlserver": "mlserver==1.7.1", "libretranslate": "libretranslate==1.9.6"}
 PEER_BATCH_SIZE = {"cpu": 32, "cuda": 256}
+PEER_COMPUTE_TYPE = {"cpu": "int8", "cuda": "float16"}  # with the starter, bfloat16 is slower and loses chrF
 
 Translate = Callable[[list[str]], Awaitable[list[str]]]
 
@@ -54,7 +55,7 @@ class Arena:
             "tokenizer": next(each.source for each in config.preprocess if isinstance(each, SentencePiece)),
             "task": config.template.text_prefix.format(source="English", target=config.languages.targets[self.target]),
             "device": self.device.kind,
-            "compute_type": self.device.compute_type,
+            "compute_type": PEER_COMPUTE_TYPE[self.device.kind],
             "replicas": self.device.replicas,
             "batch_size": PEER_BATCH_SIZE[self.device.kind],
         }
@@ -157,7 +158,7 @@ async def libretranslate(arena: Arena) -> AsyncIterator[Running]:
     argos = {
         "PACKAGES_DIR": packages,
         "DEVICE_TYPE": arena.device.kind,
-        "COMPUTE_TYPE": arena.device.compute_type,
+        "COMPUTE_TYPE": arena.peer_settings["compute_type"],
         "INTER_THREADS": arena.device.replicas,
         "INTRA_THREADS": 1,
         "BEAM_SIZE": 2,

@@ -30,6 +30,7 @@ from nmtserve.engine.jobs import Job, Search
 from nmtserve.engine.stepping.model.architecture import read_model
 from nmtserve.engine.stepping.model.screen import read_screen
 from nmtserve.models.starter import NAME, ensure_starter
+from nmtserve.translation.interpreter import tune_interpreter
 
 SHAPES: dict[str, dict[str, Any]] = {
     "OPUS-MT": {"width": 512, "heads": 8, "inner": 2048, "layers": (6, 6), "targets": 58_101}
@@ -108,6 +109,7 @@ def contestants(trial: Trial) -> Iterator[tuple[str, AbstractContextManager[Deco
 
 def measure(decoder: AbstractContextManager[Decode], jobs: list[Job]) -> Timing:
     with decoder as decode:
+        tune_interpreter()
         decode(jobs[: len(jobs) // 4 + 1])  # so that every replica has its buffers
         lone_seconds = []
         for job in jobs[:LONE_SENTENCES]:

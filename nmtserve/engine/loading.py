@@ -26,9 +26,7 @@ def load_engine(
     serving = config.serving
     mismatch = stepping_mismatch(serving.compute_type, device)
     obstacle = None
-    # The CUDA network has yet to pass on a real GPU, so it runs only when it is asked for.
-    is_wanted = serving.engine == "stepping" or (serving.engine == "auto" and device.kind == "cpu")
-    if is_wanted and not mismatch:
+    if serving.engine != "ctranslate2" and not mismatch:
         try:
             model = read_model(weights, codec.source_vocabulary, codec.target_vocabulary, config.max_length)
             return load_stepping_engine(model, device), None

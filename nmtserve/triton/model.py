@@ -3,7 +3,6 @@
 `execute` hands each request to an event loop and returns. The answer goes out later, through the response sender.
 """
 
-import gc
 import itertools
 import json
 import signal
@@ -18,6 +17,7 @@ import triton_python_backend_utils as pb_utils
 import uvloop
 
 from nmtserve.contract import tensors
+from nmtserve.translation.interpreter import tune_interpreter
 from nmtserve.translation.translator import Translator
 from nmtserve.triton.calls import Call, Calls, Failure, Outputs
 from nmtserve.triton.dead_man_switch import DeadManSwitch
@@ -26,8 +26,6 @@ from nmtserve.triton.metrics import Metrics
 HEARTBEAT_SECONDS = 0.25
 HUNG_SECONDS = 8  # without a heartbeat
 STUCK_BATCH_SECONDS = 600
-GIL_SWITCH_SECONDS = 0.001  # a replica that has finished should not wait long for a busy event loop
-OBJECTS_PER_COLLECTION = 20_000  # a large request keeps many objects, and makes few cycles
 ERROR_CODES = {400: "INVALID_ARG", 500: "INTERNAL", 503: "UNAVAILABLE"}  # `pb_utils` gets them only after the import
 
 
@@ -41,9 +39,7 @@ class TritonPythonModel:
         self._metrics = Metrics(pb_utils.MetricFamily, args["model_name"])
         self._calls = Calls(self._translator, pb_utils.Logger.log_error)
         self._switch = DeadManSwitch()
-        sys.setswitchinterval(GIL_SWITCH_SECONDS)
-        gc.freeze()  # no collection needs to walk the vocabulary again
-        gc.set_threshold(OBJECTS_PER_COLLECTION)
+        tune_interpreter()
         self._loop = uvloop.new_event_loop()
         self._loop.call_soon(self._heartbeat)
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)

@@ -9,7 +9,6 @@ pytestmark = pytest.mark.gpu
 
 def test_models_share_a_card_and_their_instance_groups_choose_the_device(own_repository, tmp_path):
     starter = own_repository / "t5-small"
-    edit_config(starter / "1", serving={"engine": "stepping"})
     groups = {"on-gpu": "KIND_GPU gpus: [0]", "on-cpu": "KIND_CPU", "fallback": "KIND_MODEL"}
     for name, kind in groups.items():
         file = shutil.copytree(starter, own_repository / name) / "config.pbtxt"

@@ -36,9 +36,7 @@ def choose_output_tile(rows: int, chunk: int) -> Tile:
     """The output layer has plenty of tiles with any number of rows."""
     if rows <= 48:
         return Tile(16, chunk, 64, warps=4, stages=4)
-    if rows <= 192:
-        return Tile(64, chunk, 64, warps=4, stages=3)
-    return Tile(128, chunk, 64, warps=8, stages=3)
+    return Tile(64, chunk, 64, warps=4, stages=3)
 
 
 def power_of_two_for(size: int) -> int:
