@@ -2,10 +2,11 @@
 
 import http.client
 import json
+import threading
 import time
 import urllib.error
 import urllib.request
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
@@ -17,18 +18,24 @@ PATIENCE_SECONDS = 60  # for a server that is overloaded, reloading or restartin
 LONGEST_PAUSE = 5.0
 
 
+class Unreachable(Unavailable):
+    pass
+
+
 class Reply(msgspec.Struct):
     tgt: list[list[Hypothesis]]
     detected: list[str | None] = []
 
 
 class Client:
-    def __init__(self, url: str, api_key: str | None = None) -> None:
+    def __init__(self, url: str, api_key: str | None = None, on_trouble: Callable[[str], object] = str) -> None:
+        """`on_trouble` is told once that the server cannot be reached, as the client then waits for it."""
         self._url = (url if "://" in url else f"http://{url}").rstrip("/").removesuffix("/translate")
         self._headers = {"Content-Type": "application/json"} | (
             {"Authorization": f"Bearer {api_key}"} if api_key else {}
         )
-        self._has_answered = False
+        self._on_trouble = on_trouble
+        self._has_told = threading.Lock()
 
     def translate(self, sources: Sequence[dict[str, Any]], config: dict[str, Any]) -> list[Hypothesis]:
         """The best hypothesis for each item of `src`."""
@@ -44,9 +51,11 @@ class Client:
         while True:
             try:
                 return self._post(body)
-            except Unavailable:
-                if not self._has_answered or time.monotonic() > give_up:
+            except Unavailable as error:
+                if time.monotonic() > give_up:
                     raise
+                if isinstance(error, Unreachable) and self._has_told.acquire(blocking=False):
+                    self._on_trouble(f"{error} Trying again for a minute.")
             time.sleep(pause)
             pause = min(2 * pause, LONGEST_PAUSE)
 
@@ -55,16 +64,14 @@ class Client:
             with urllib.request.urlopen(
                 urllib.request.Request(f"{self._url}/translate", body, self._headers)
             ) as answer:
-                self._has_answered = True
                 return msgspec.json.decode(answer.read(), type=Reply)
         except urllib.error.HTTPError as error:
-            self._has_answered = True
             raise (Unavailable if error.code == Unavailable.status else NmtserveError)(message_of(error)) from None
         except (msgspec.DecodeError, http.client.InvalidURL):
             raise InvalidInput(f"{self._url} is not an nmtserve server.") from None
         except (OSError, http.client.HTTPException) as error:
             reason = getattr(error, "reason", error)
-            raise Unavailable(f"Cannot reach {self._url} ({reason}). Is `nmtserve serve` running?") from None
+            raise Unreachable(f"Cannot reach {self._url} ({reason}). Is `nmtserve serve` running?") from None
 
 
 def message_of(error: urllib.error.HTTPError) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 import langcodes
 import msgspec
 
+from nmtserve.cli.languages import LANGUAGE, for_language
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.contract.languages import plain_code
 from nmtserve.documents.columns import add_term, likely_separator, rows_of
@@ -13,6 +14,15 @@ from nmtserve.documents.plain import decode
 
 SOURCE = re.compile(r"(?i)(?:source|original)(?:[ _](?:term|text))?|term|from")
 TARGET = re.compile(r"(?i)target(?:[ _](?:term|text))?|translation|to")
+
+
+def read_glossaries(pattern: Path, languages: list[str]) -> dict[str, dict[str, str]]:
+    """Several languages can share only a glossary of terms that stay as they are."""
+    glossaries = {language: read_glossary(for_language(pattern, language), language) for language in languages}
+    translates = any(term != translation for term, translation in glossaries[languages[0]].items())
+    if len(languages) > 1 and LANGUAGE not in str(pattern) and translates:
+        raise InvalidInput(f"A glossary is for one language. Put {LANGUAGE} in its name, as in terms-{LANGUAGE}.csv.")
+    return glossaries
 
 
 def read_glossary(path: Path, target: str) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """What every format gives."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from nmtserve.contract.settings import Format
@@ -16,9 +16,23 @@ class Segment(NamedTuple):
 Translations = Mapping[str, str]  # by a segment's text
 
 
+class Paragraph(NamedTuple):
+    """A segment of a text file, with the ranges that its translation is shared out over."""
+
+    segment: Segment
+    ranges: list[tuple[int, int]]
+    write: Callable[[str], list[str]]  # from the translation to the text for each range
+
+
 class Document(NamedTuple):
     segments: list[Segment]
     merge: Callable[[Translations, str], bytes]  # given the target language too
+    paragraphs: Sequence[Paragraph] = ()  # of subtitles
+
+
+def warnings_of(kinds: Iterable[str]) -> tuple[str, ...]:
+    """Return each kind of warning once, in words."""
+    return tuple(kind.replace("_", " ") for kind in dict.fromkeys(kinds))
 
 
 def has_letters(text: str) -> bool:

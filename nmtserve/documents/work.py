@@ -24,33 +24,42 @@ class Work:
         file_format: str,
         source: str | None,
         target: str,
-        existing: bytes | None = None,
-        renews: bool = False,
     ) -> None:
-        """`existing` and `renews` are for catalogues."""
         self._target = standard_tag(target)
         self.catalogue: Catalogue | None = None
         if file_format in CATALOGUE_READERS:
-            named = None if (source or AUTO).lower() == AUTO else source
-            self.catalogue = read_catalogue(Catalogue(self._target, named, renews), file_format, data, existing)
+            self.catalogue = read_catalogue(Catalogue(self._target, named_language(source)), file_format, data, None)
             segments, source = self.catalogue.segments(), source or self.catalogue.source
         else:
             self._document = read_document(data, file_format)
             segments = self._document.segments
         self.source = source
-        self.segments = list({segment.text: segment for segment in reversed(segments)}.values())[::-1]  # distinct
+        self.segments = distinct(segments)
         self.requests = list(in_requests(self.segments))
-
-    def sample(self, size: int) -> str:
-        """A document has one language, which its short segments would not show."""
-        longest = nlargest(SAMPLE_SEGMENTS, (segment.text for segment in self.segments), key=len)
-        return "\n".join(prose_of(text)[:size] for text in longest)[:size]
 
     def merge(self, results: Mapping[str, Hypothesis]) -> bytes:
         """The results go by their segment's text."""
         if self.catalogue:
             return self.catalogue.merge(results)
         return self._document.merge({text: result.text for text, result in results.items()}, self._target)
+
+
+def named_language(source: str | None) -> str | None:
+    return None if (source or AUTO).lower() == AUTO else source
+
+
+def distinct(segments: Sequence[Segment]) -> list[Segment]:
+    """Return the first of each text."""
+    firsts: dict[str, Segment] = {}
+    for segment in segments:
+        firsts.setdefault(segment.text, segment)
+    return [*firsts.values()]
+
+
+def sample_of(segments: Sequence[Segment], size: int) -> str:
+    """A document has one language, which its short segments would not show."""
+    longest = nlargest(SAMPLE_SEGMENTS, (segment.text for segment in segments), key=len)
+    return "\n".join(prose_of(text)[:size] for text in longest)[:size]
 
 
 def in_requests(segments: Sequence[Segment]) -> Iterator[list[Segment]]:

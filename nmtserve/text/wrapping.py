@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 
 import regex
 
 from nmtserve.text.protect import Span
-from nmtserve.text.punctuation import CLOSERS, WIDE
+from nmtserve.text.punctuation import CLOSERS, ENDING, WIDE
 from nmtserve.text.segments import LEADING
 from nmtserve.text.words import Range
 
@@ -112,3 +112,20 @@ def starts_a_sentence(line: str) -> bool:
 
 def columns(line: str) -> int:
     return len(line) if line.isascii() else len(line) + len(WIDE.findall(line))
+
+
+def ends_a_sentence(line: str) -> bool:
+    return not line.strip() or bool(ENDING.search(line.rstrip()))
+
+
+def passages_of_lines(lines: list[str], number: int, split_lines: bool | None) -> Iterator[tuple[int, str]]:
+    """Lines that a sentence runs over as one text, with the number of the first. Each has its language detected."""
+    text = "".join(lines)
+    breaks = wrapping_breaks(text) if split_lines is None else ()
+    wrapped = {start + len(text[start:end].rstrip(" ")) for start, end in breaks}
+    first = 0
+    for count, end in enumerate(accumulate(map(len, lines)), 1):
+        runs_on = not ends_a_sentence(lines[count - 1]) if split_lines is False else end in wrapped
+        if count == len(lines) or not runs_on:
+            yield number + first, "".join(lines[first:count])
+            first = count

@@ -14,7 +14,7 @@ from tests.servers import CLEAN_ENVIRONMENT, Server
 RUNS = {
     "frontend": [
         "nmtserve.cli.main",
-        "nmtserve.cli.job",
+        "nmtserve.cli.run.job",
         "nmtserve.models.add",
         "nmtserve.models.starter",
         "nmtserve_frontend.server",

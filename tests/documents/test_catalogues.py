@@ -121,7 +121,8 @@ def test_xliff_translates_new_and_changed_sources_only(file, unit):
         "".join(unit.format(n, f"<source>{text}</source><target>mine</target>") for n, text in [(0, "a"), (2, "was")])
     )
     result = run(source, "xliff", old)
-    assert re.findall(r"<source>(\w+)</source><target[^>]*>(\w+)", result) == [("a", "mine"), ("b", "B"), ("c", "C")]
+    current = re.sub("<alt-trans.*?</alt-trans>", "", result)
+    assert re.findall(r"<source>(\w+)</source><target[^>]*>(\w+)", current) == [("a", "mine"), ("b", "B"), ("c", "C")]
     assert result.count("needs-review") == 2 and re.search('(target-language|trgLang)="de"', result)
 
 

@@ -4,11 +4,10 @@ import shutil
 import psutil
 import pytest
 
-from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.errors import InvalidInput, Unavailable
 from nmtserve.translation.source import Source
 from nmtserve.translation.tools import Asked
 from nmtserve.translation.translator import Translator
-from nmtserve.translation.workers.messages import WorkerFailed
 from nmtserve.translation.workers.pool import CALL_WEIGHT, Pool
 from tests.servers import children_running, sentences
 
@@ -71,7 +70,7 @@ def test_a_workers_error_reaches_the_client(offloaded, run):
         run(offloaded.translate([Source("<a>" + "b" * 3000, Asked((b'{"format": "xml"}',)))]))
 
 
-@pytest.mark.parametrize("outcome", [asyncio.CancelledError, WorkerFailed])
+@pytest.mark.parametrize("outcome", [asyncio.CancelledError, Unavailable])
 def test_a_cancelled_call_ends_its_worker_and_a_dead_worker_fails_only_its_call(offloaded, run, outcome):
     async def interrupt():
         others = workers()

@@ -14,7 +14,7 @@ from nmtserve.contract.prose import prose_of
 from nmtserve.contract.replies import Hypothesis
 from nmtserve.contract.settings import Format
 from nmtserve.documents.formats import ROOT_WITHIN, format_of
-from nmtserve.documents.work import FIRST_REQUEST_CHARACTERS, Work
+from nmtserve.documents.work import FIRST_REQUEST_CHARACTERS, Work, sample_of
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -57,7 +57,7 @@ class Bench:
             sum(len(each.text if each.format == "text" else prose_of(each.text)) for each in request)
             for request in work.requests
         ]
-        return Outline(work.source, work.sample(FIRST_REQUEST_CHARACTERS), sizes)
+        return Outline(work.source, sample_of(work.segments, FIRST_REQUEST_CHARACTERS), sizes)
 
     def request(self, number: int) -> list[tuple[str, Format]]:
         return [(segment.text, segment.format) for segment in self._work.requests[number]]

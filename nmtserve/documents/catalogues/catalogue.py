@@ -7,9 +7,10 @@ from typing import NamedTuple, TypeVar
 import langcodes
 
 from nmtserve.contract.errors import InvalidInput
+from nmtserve.documents.catalogues.history import History, Place
 from nmtserve.documents.catalogues.markers import Markers
 from nmtserve.documents.catalogues.message import Message, Results, Syntax
-from nmtserve.documents.document import Segment
+from nmtserve.documents.document import Segment, warnings_of
 from nmtserve.messages.phrase import Count
 from nmtserve.messages.placeholders import count_in
 from nmtserve.messages.plurals import categories_of, form_for, rule_of
@@ -33,8 +34,7 @@ class Entry:
 
     @property
     def warnings(self) -> str:
-        kinds = dict.fromkeys(kind for message in self.messages for kind in message.warnings)
-        return ", ".join(kinds).replace("_", " ")
+        return ", ".join(warnings_of(kind for message in self.messages for kind in message.warnings))
 
     @property
     def note(self) -> str:
@@ -42,10 +42,14 @@ class Entry:
 
 
 class Catalogue:
-    def __init__(self, target: str, source: str | None = None, renews: bool = False) -> None:
+    def __init__(
+        self, target: str, source: str | None = None, renews: bool = False, history: History | None = None
+    ) -> None:
         self.target, self.source = target, source
         self.renews = renews  # whether the translations in the source file itself are replaced
+        self.history = history or History()
         self.entries: list[Entry] = []
+        self.messages: dict[str, list[Message]] = {}  # of those entries, by their place's key
         self.kept = 0
         self.markers = Markers()
         self.pieces: list[Piece] = []
@@ -58,9 +62,10 @@ class Catalogue:
         self.entries.append(entry := Entry(place))
         return entry
 
-    def add(self, entry: Entry, text: str, syntax: Syntax, samples: tuple[float, ...] = ()) -> Message:
+    def add(self, entry: Entry, place: Place, text: str, syntax: Syntax, samples: tuple[float, ...] = ()) -> Message:
         counts = [Count(count, samples)] if samples and (count := count_in(text)) else []
         entry.messages.append(message := Message(text, syntax, counts))
+        self.messages.setdefault(place.key, []).append(message)
         self.markers.texts.append(text)
         return message
 
@@ -81,7 +86,7 @@ class Catalogue:
     def check_language(self, language: str | None) -> None:
         """Of the translations that are about to be kept."""
         if language and not self.is_target(language):
-            raise InvalidInput(f"Its translations are in {language}, not {self.target}. --overwrite replaces them.")
+            raise other_language(language, self.target)
 
     def segments(self) -> list[Segment]:
         languages = self.source or "en", self.target
@@ -104,6 +109,10 @@ def read_output(read: Callable[[bytes], T], existing: bytes) -> T:
         return read(existing)
     except InvalidInput as error:
         raise InvalidInput(f"The output cannot be read, and is left as it is. {error}") from None
+
+
+def other_language(language: str, target: str) -> InvalidInput:
+    return InvalidInput(f"Its translations are in {language}, not {target}. --overwrite replaces them.")
 
 
 def is_same_language(one: str, other: str) -> bool:

@@ -52,6 +52,20 @@ def checked(text: str) -> str:
     return text
 
 
+def child(parent: Element, name: str) -> Element | None:
+    return next((element for element in parent.children if element.name == name), None)
+
+
+def removal(part: Part, element: Element) -> Edit:
+    """Return the edit that takes the element out, with the space before it."""
+    return Edit(element.start - len(space_before(part.data, element.start)), element.end, [])
+
+
+def content_of(part: Part, element: Element) -> str:
+    """Return what is between its tags, however that is wrapped and indented."""
+    return re.sub(r"\s*\n\s*", " ", part.data[element.content_start : element.content_end].decode().strip(" \t\r\n"))
+
+
 def tags_of(part: Part, element: Element) -> tuple[bytes, bytes]:
     """With an end tag, even if it has none."""
     opening = part.data[element.start : element.content_start]

@@ -19,6 +19,7 @@ CATALOGUE_READERS: dict[str, Callable[[Catalogue, bytes, bytes | None], None]] =
     "json": read_json,
     "arb": partial(read_json, is_arb=True),
 }
+BILINGUAL = "po", "xliff"  # these hold their source, so they can be translated in place
 ROOTS = {b"xliff": "xliff", b"resources": "android"}
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.catalogues.catalogue import (
     Catalogue,
     Edit,
@@ -13,8 +14,9 @@ from nmtserve.documents.catalogues.catalogue import (
     spliced,
     with_neighbours,
 )
+from nmtserve.documents.catalogues.history import Place
 from nmtserve.documents.catalogues.json_plurals import Member, target_members
-from nmtserve.documents.catalogues.json_syntax import Value, quoted, read_values
+from nmtserve.documents.catalogues.json_syntax import Value, content_of, quoted, read_values, text_at, value_at
 from nmtserve.documents.catalogues.message import Syntax
 
 LOCALE = "@@locale"
@@ -30,16 +32,12 @@ def read_json(catalogue: Catalogue, data: bytes, existing: bytes | None, is_arb:
     if existing:
         old = read_output(read_values, existing)
         catalogue.check_language(text_at(old, LOCALE))
+        if existing[old.start] != data[root.start]:
+            raise InvalidInput("One of the source and the output is a list, and the other an object.")
         reader.indent_as(existing, old)
-        catalogue.pieces = spliced(existing, reader.updates(root, existing, old, ""))
+        catalogue.pieces = spliced(existing, reader.updates(Member(root), existing, old, Place()))
     else:
-        catalogue.pieces = [data[: root.start], *reader.fresh(Member(root), ""), data[root.end :]]
-
-
-def text_at(value: Value | None, *keys: str) -> str | None:
-    for key in keys:
-        value = value.children.get(key) if value and value.children else None
-    return value.text if value else None
+        catalogue.pieces = [data[: root.start], *reader.fresh(Member(root), Place()), data[root.end :]]
 
 
 def is_metadata(key: str | int) -> bool:
@@ -57,10 +55,10 @@ class Reader:
     def indent_as(self, existing: bytes, old: Value) -> None:
         self._indents = first_gap(self._data, self._root), first_gap(existing, old)
 
-    def fresh(self, member: Member, path: str) -> list[Piece]:
+    def fresh(self, member: Member, place: Place) -> list[Piece]:
         value = member.value
         if value.text:
-            return self._translated(value.text, member, path)
+            return self._translated(value.text, member, place)
         if not value.children:
             return [self._copy(value.start, value.end)]
         children, pieces = [*value.children.values()], list[Piece]()
@@ -71,7 +69,7 @@ class Reader:
             start = ends.pop(id(own.value), None)
             gap = self._data[start : own.value.head] if start else separator
             is_plain = gap.strip() == b","  # it is not beside a key that comes twice
-            pieces += self._indented(gap if is_plain else separator), *self._member(key, own, value, path)
+            pieces += self._indented(gap if is_plain else separator), *self._member(key, own, value, place)
         opening = (
             self._data[value.start : value.start + 1]
             + self._data[value.start + 1 : children[0].head].partition(b'"')[0]
@@ -79,15 +77,33 @@ class Reader:
         last = max(child.end for child in children)
         return [self._indented(opening), *pieces[1:], self._copy(last, value.end)]
 
-    def updates(self, source: Value, existing: bytes, old: Value, path: str) -> Iterator[Edit]:
+    def updates(self, member: Member, existing: bytes, old: Value, place: Place) -> Iterator[Edit]:
+        """Yield the changes to a value that the output has already."""
+        source = member.value
+        is_same_kind = old.children is not None and existing[old.start] == self._data[source.start]
+        if is_same_kind and existing[old.start] == ord("["):
+            yield from self._list_updates(source, existing, old, place)
+        elif is_same_kind:
+            yield from self._object_updates(source, existing, old, place)
+        elif self._is_outdated(source, existing, old, place):
+            yield Edit(old.start, old.end, self.fresh(member, place))
+        elif source.text:
+            self._catalogue.keep(source.text)
+
+    def _is_outdated(self, source: Value, existing: bytes, old: Value, place: Place) -> bool:
+        if source.text and (old.text == "" or existing[old.start : old.end] == b"null"):
+            return True
+        return not self._catalogue.history.is_current(place, content_of(self._data, source), content_of(existing, old))
+
+    def _object_updates(self, source: Value, existing: bytes, old: Value, place: Place) -> Iterator[Edit]:
         assert old.children is not None
         members, added = self._members(source), set[str | int]()
         first = next(iter(old.children.values()), None)
         gap = first_gap(existing, old) if first else self._indented(first_gap(self._data, source))
         for key, before in with_neighbours(members, old.children):
-            member, own, place = members[key], old.children.get(key), f"{path}.{key}"
-            if own is None and (not is_metadata(key) or str(key)[1:] in added):
-                pieces = self._member(key, member, source, path)
+            member, present = members[key], old.children.get(key)
+            if present is None and (not is_metadata(key) or str(key)[1:] in added):
+                pieces = self._member(key, member, source, place)
                 if before:
                     yield Edit(before.end, before.end, [b"," + gap, *pieces])
                 elif first:
@@ -95,24 +111,48 @@ class Reader:
                 else:
                     yield Edit(old.start + 1, old.start + 1, [b"," * bool(added) + gap, *pieces])
                 added.add(key)
-            elif own is None or self._is_hidden(key, source):
+            elif present is None or self._is_hidden(key, source):
                 continue
-            elif (
-                member.value.children
-                and own.children is not None
-                and existing[own.start] == self._data[member.value.start]
-            ):
-                yield from self.updates(member.value, existing, own, place)
-            elif text := member.value.text:
-                recorded = text_at(old, f"@{key}", "source_text")
-                if own.text == "" or existing[own.start : own.end] == b"null" or recorded not in (None, text):
-                    yield Edit(own.start, own.end, self.fresh(member, place))
-                    if recorded is not None and (record := (old.children[f"@{key}"].children or {})["source_text"]):
-                        yield Edit(record.start, record.end, [quoted(text)])
-                else:
-                    self._catalogue.keep(text)
+            elif (noted := value_at(old, f"@{key}", "source_text")) and noted.text not in (None, member.value.text):
+                yield from self._renewal(member, existing, present, noted, place.member(str(key)))
+            else:
+                yield from self.updates(member, existing, present, place.member(str(key)))
         if added and not first:
             yield Edit(old.start + 1, old.end - 1, [self._indented(space_before(self._data, source.end - 1))])
+
+    def _renewal(self, member: Member, existing: bytes, old: Value, noted: Value, place: Place) -> Iterator[Edit]:
+        """Yield the changes to an entry of ARB whose `source_text` is no longer its source."""
+        source = content_of(self._data, member.value)
+        self._catalogue.history.judge(place, source, content_of(existing, old), has_changed=True)
+        yield Edit(old.start, old.end, self.fresh(member, place))
+        yield Edit(noted.start, noted.end, [quoted(source)])
+
+    def _list_updates(self, source: Value, existing: bytes, old: Value, place: Place) -> Iterator[Edit]:
+        sources, present = [*(source.children or {}).values()], [*(old.children or {}).values()]
+        items, further = self._catalogue.history.arrange(
+            place,
+            [content_of(self._data, value) for value in sources],
+            [content_of(existing, value) for value in present],
+        )
+        if [*(item.position for item in items), *further] == [*range(len(present))]:
+            for value, old_value, item in zip(sources, present, items, strict=False):
+                yield from self.updates(Member(value), existing, old_value, item.place)
+            return
+
+        arranged = []
+        for value, item in zip(sources, items, strict=True):
+            if item.position is None:
+                arranged.append(self.fresh(Member(value), item.place))
+            else:
+                old_value = present[item.position]
+                edits = self.updates(Member(value), existing, old_value, item.place)
+                arranged.append(spliced(existing, edits, old_value.start, old_value.end))
+        arranged += [[existing[present[index].start : present[index].end]] for index in further]
+        opening, separator, closing = (
+            list_layout(existing, old) if present else map(self._indented, list_layout(self._data, source))
+        )
+        pieces = [piece for value_pieces in arranged for piece in (separator, *value_pieces)]
+        yield Edit(old.start, old.end, [opening, *pieces[1:], closing] if pieces else [b"[]"])
 
     def _members(self, parent: Value) -> dict[str | int, Member]:
         children = parent.children or {}
@@ -123,7 +163,7 @@ class Reader:
             return {LOCALE: next(iter(members.values())), **members}
         return members
 
-    def _member(self, key: str | int, member: Member, parent: Value, path: str) -> list[Piece]:
+    def _member(self, key: str | int, member: Member, parent: Value, parent_place: Place) -> list[Piece]:
         value = member.value
         is_own = (parent.children or {}).get(key) is value
         name = self._data[value.head : value.key_end] if is_own else quoted(str(key))
@@ -132,15 +172,17 @@ class Reader:
             return [head, quoted(self._catalogue.target.replace("-", "_"))]
         if self._is_hidden(key, parent):
             return [head, self._copy(value.start, value.end)]
-        return [head, *self.fresh(member, f"{path}.{key}")]
+        if isinstance(key, int):
+            return [head, *self.fresh(member, parent_place.item(key, content_of(self._data, value)))]
+        return [head, *self.fresh(member, parent_place.member(key))]
 
     def _is_hidden(self, key: str | int, parent: Value) -> bool:
         return is_metadata(key) or (self._has_records and parent is not self._root and key in DESCRIBING)
 
-    def _translated(self, text: str, member: Member, path: str) -> list[Piece]:
-        entry, syntax = self._catalogue.entry(path[1:]), Syntax(is_icu=True)
+    def _translated(self, text: str, member: Member, place: Place) -> list[Piece]:
+        entry, syntax = self._catalogue.entry(place.label), Syntax(is_icu=True)
         parts = [text] if self._is_arb or "plural," in text or "select," in text else ALTERNATIVES.split(text)
-        messages = [self._catalogue.add(entry, part, syntax, member.samples) for part in parts]
+        messages = [self._catalogue.add(entry, place, part, syntax, member.samples) for part in parts]
 
         def written() -> bytes:
             new = "".join(message.text for message in messages)
@@ -163,3 +205,10 @@ class Reader:
 
 def first_gap(data: bytes, parent: Value) -> bytes:
     return next((space_before(data, child.head) for child in (parent.children or {}).values()), b"")
+
+
+def list_layout(data: bytes, parent: Value) -> tuple[bytes, bytes, bytes]:
+    """Return what stands before, between and after the items of a list that has some."""
+    items = [*(parent.children or {}).values()]
+    separator = b"," + (space_before(data, items[-1].start) or b" " * (len(items) == 1))
+    return data[parent.start : items[0].start], separator, data[items[-1].end : parent.end]

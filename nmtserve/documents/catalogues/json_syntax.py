@@ -53,5 +53,23 @@ def read_values(data: bytes) -> Value:
     return top.children[0]
 
 
+def value_at(value: Value | None, *keys: str) -> Value | None:
+    for key in keys:
+        value = value.children.get(key) if value and value.children else None
+    return value
+
+
+def text_at(value: Value, key: str) -> str | None:
+    found = value_at(value, key)
+    return found.text if found else None
+
+
+def content_of(data: bytes, value: Value) -> str:
+    """Return a string's text, or any other value in one spelling."""
+    if value.text is not None:
+        return value.text
+    return json.dumps(json.loads(data[value.start : value.end]), ensure_ascii=False, sort_keys=True)
+
+
 def quoted(text: str) -> bytes:
     return json.dumps(text, ensure_ascii=False).encode(errors="backslashreplace")

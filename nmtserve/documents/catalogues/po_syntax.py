@@ -11,6 +11,9 @@ LINE = re.compile(r'(#~\s*)?(msgctxt|msgid|msgid_plural|msgstr(?:\[\d\])?)?\s*"(
 ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))")
 ESCAPED = dict(zip('ntrabfv"\\', '\n\t\r\a\b\f\v"\\', strict=True))
 ESCAPES = str.maketrans({character: "\\" + letter for letter, character in ESCAPED.items()})
+HEADER = None, ""
+
+Key = tuple[str | None, str]  # msgctxt and msgid
 
 
 @dataclass
@@ -27,7 +30,7 @@ class Unit:
         return self.fields["msgid"]
 
     @property
-    def key(self) -> tuple[str | None, str]:
+    def key(self) -> Key:
         return self.fields.get("msgctxt"), self.text
 
     @property
@@ -36,7 +39,9 @@ class Unit:
 
     @property
     def translations(self) -> list[str]:
-        return [text for name, text in self.fields.items() if name.startswith("msgstr")]
+        """Each stands at its own index, and one that is missing is empty."""
+        forms = {int(name[7:-1] or 0): text for name, text in self.fields.items() if name.startswith("msgstr")}
+        return [forms.get(index, "") for index in range(max(forms, default=-1) + 1)]
 
     @property
     def flags(self) -> list[str]:
@@ -77,6 +82,23 @@ def read_units(data: bytes) -> list[Unit]:
 def unescaped(found: re.Match[str]) -> str:
     octal, hexadecimal, letter = found.groups()
     return ESCAPED.get(letter, letter) if letter else chr(int(octal, 8) if octal else int(hexadecimal, 16))
+
+
+def translation_lines(translations: list[str], is_plural: bool) -> list[str]:
+    names = [f"msgstr[{index}]" for index in range(len(translations))] if is_plural else ["msgstr"]
+    return [line for name, text in zip(names, translations, strict=False) for line in field_lines(name, text)]
+
+
+def source_lines(context: str | None, text: str, plural: str | None) -> list[str]:
+    fields = {"msgctxt": context, "msgid": text, "msgid_plural": plural}
+    return [line for name, value in fields.items() if value is not None for line in field_lines(name, value)]
+
+
+def obsolete_lines(unit: Unit, context: str | None) -> list[str]:
+    """Return the entry as gettext keeps one that is no longer used."""
+    comments = [f"#~{line[1:]}" if line.startswith("#|") else line for line in unit.comments]
+    fields = source_lines(context, unit.text, unit.plural) + translation_lines(unit.translations, bool(unit.plural))
+    return [*comments, *(f"#~ {line}" for line in fields)]
 
 
 def field_lines(name: str, text: str) -> list[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from nmtserve.documents.document import Document, Segment, Translations, has_letters
+from nmtserve.documents.document import Document, Paragraph, Segment, Translations, has_letters
 from nmtserve.documents.inline import Code, Inline, Piece, flattened, plain, with_ranges
 from nmtserve.documents.subtitles.lines import BOUNDARY, share_out, wrap
 
@@ -44,23 +44,35 @@ class Turn(NamedTuple):
 
 def read_cues(text: str, cues: Sequence[Cue], syntax: Syntax, new_line: str) -> Document:
     turns = [turn for cue in cues for turn in turns_of(text, cue, syntax)]
-    sentences = [(own, Inline(joined(own))) for own in in_sentences(turns)]
+
+    def paragraph_of(sentence: list[Turn]) -> Paragraph:
+        inline = Inline(joined(sentence))
+
+        def laid_out(turn: Turn, words: str) -> str:
+            is_broken = syntax.line_break.search(text, turn.start, turn.end) or not syntax.wraps_by_itself
+            return new_line.join(wrap(words, syntax.tag)) if is_broken else words
+
+        def shared_out(translation: str) -> list[str]:
+            if translation == inline.xml:
+                return [text[turn.start : turn.end] for turn in sentence]
+            written = "".join(write(inline.decode(translation), syntax))
+            return [*map(laid_out, sentence, share_out(written, len(sentence), syntax.tag))]
+
+        segment = Segment(inline.xml, "xml", f"line {sentence[0].cue.line}")
+        return Paragraph(segment, [(turn.start, turn.end) for turn in sentence], shared_out)
+
+    paragraphs = [*map(paragraph_of, in_sentences(turns))]
 
     def merge(translations: Translations, _: str) -> bytes:
-        edits = []
-        for own, inline in sentences:
-            if (new := translations.get(inline.xml, inline.xml)) != inline.xml:
-                written = "".join(write(inline.decode(new), syntax))
-                for turn, words in zip(own, share_out(written, len(own), syntax.tag), strict=True):
-                    is_broken = syntax.line_break.search(text, turn.start, turn.end) or not syntax.wraps_by_itself
-                    edits.append((turn.start, turn.end, new_line.join(wrap(words, syntax.tag)) if is_broken else words))
         parts, position = [], 0
-        for start, end, words in edits:
-            parts += [text[position:start], words]
-            position = end
+        for segment, ranges, shared_out in paragraphs:
+            translation = translations.get(segment.text, segment.text)
+            for (start, end), words in zip(ranges, shared_out(translation), strict=True):
+                parts += [text[position:start], words]
+                position = end
         return "".join([*parts, text[position:]]).encode()
 
-    return Document([Segment(inline.xml, "xml", f"line {own[0].cue.line}") for own, inline in sentences], merge)
+    return Document([paragraph.segment for paragraph in paragraphs], merge, paragraphs)
 
 
 def turns_of(text: str, cue: Cue, syntax: Syntax) -> Iterator[Turn]:

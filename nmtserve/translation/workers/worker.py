@@ -12,8 +12,9 @@ from typing import Any
 
 import psutil
 
+from nmtserve.contract.errors import Unavailable
 from nmtserve.contract.line import Line
-from nmtserve.translation.workers.messages import CALL, CANCEL, DECODE, DECODED, READY, Setup, WorkerFailed
+from nmtserve.translation.workers.messages import CALL, CANCEL, DECODE, DECODED, READY, Setup
 
 # The errands are imported at once, so that a worker which says it is ready is.
 MAIN = "import nmtserve.translation.errands; from nmtserve.translation.workers.process import main; main()"
@@ -84,7 +85,7 @@ class Worker:
             self._line.close()
             for call in self._calls.values():
                 if not call.outcome.done():
-                    call.outcome.set_result(WorkerFailed("A worker process has died."))
+                    call.outcome.set_result(Unavailable("A text worker of the model has died. Try again."))
 
     def _receive(self, kind: str, number: int, content: Any) -> None:
         if kind == READY:

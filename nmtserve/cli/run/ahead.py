@@ -9,12 +9,10 @@ from typing import TypeVar
 T = TypeVar("T")
 U = TypeVar("U")
 
-AHEAD = 2
 
-
-def map_ahead(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+def map_ahead(function: Callable[[T], U], items: Iterable[T], at_once: int = 2) -> Iterator[U]:
     """Results in order, with a few items in work at once. Its threads never hold up an exit, as an executor's would."""
-    pending: queue.Queue[Future[U] | None] = queue.Queue(AHEAD - 1)
+    pending: queue.Queue[Future[U] | None] = queue.Queue(at_once - 1)
 
     def work(future: Future[U], item: T) -> None:
         try:

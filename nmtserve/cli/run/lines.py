@@ -4,12 +4,10 @@ import io
 import os
 import select
 from collections.abc import Iterator
-from itertools import accumulate
 
 from nmtserve.contract import limits
 from nmtserve.contract.errors import TooLarge
-from nmtserve.text.punctuation import ENDING
-from nmtserve.text.wrapping import wrapping_breaks
+from nmtserve.text.wrapping import ends_a_sentence
 
 CHUNK_BYTES = 64 * 1024
 CHUNK_LINES = 2000
@@ -49,20 +47,3 @@ def whole_sentences(lines: list[bytes]) -> int:
         if ends_a_sentence(lines[count - 1].decode(errors="replace")):
             return count
     return 0
-
-
-def ends_a_sentence(line: str) -> bool:
-    return not line.strip() or bool(ENDING.search(line.rstrip()))
-
-
-def passages(lines: list[str], number: int, split_lines: bool | None) -> Iterator[tuple[int, str]]:
-    """Lines that a sentence runs over as one text, with the number of the first. Each has its language detected."""
-    text = "".join(lines)
-    breaks = wrapping_breaks(text) if split_lines is None else ()
-    wrapped = {start + len(text[start:end].rstrip(" ")) for start, end in breaks}
-    first = 0
-    for count, end in enumerate(accumulate(map(len, lines)), 1):
-        runs_on = not ends_a_sentence(lines[count - 1]) if split_lines is False else end in wrapped
-        if count == len(lines) or not runs_on:
-            yield number + first, "".join(lines[first:count])
-            first = count

@@ -1,0 +1,52 @@
+"""Reads and writes a run's files. An output is there whole, or not at all."""
+
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+import click
+
+from nmtserve.documents.digest import digest_of_parts
+
+PART_BYTES = 1 << 20
+
+
+@contextmanager
+def whole_or_nothing(path: Path, model: Path | None = None) -> Iterator[IO[bytes]]:
+    """The file gets the mode of `model`, or else keeps its own."""
+    if path == Path("-"):
+        yield sys.stdout.buffer
+    elif path.exists() and not path.is_file():  # such as /dev/null
+        with path.open("wb") as device:
+            yield device
+    else:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".nmtserve-") as folder:
+            draft = Path(folder, path.name)
+            with draft.open("wb") as out:
+                yield out
+            if (model := model or path).exists():
+                draft.chmod(model.stat().st_mode)
+            draft.replace(path)
+
+
+def writer(data: bytes) -> Callable[[IO[bytes]], object]:
+    return lambda out: out.write(data)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """Read no more than shows that the file, or standard input, is over the limit."""
+    with click.open_file(str(path), "rb") as file:
+        return bytes(file.read(limit + 1))
+
+
+def digest_of_file(path: Path) -> str | None:
+    """Return None if there is no such file."""
+    try:
+        with path.open("rb") as file:
+            return digest_of_parts(iter(partial(file.read, PART_BYTES), b""))
+    except FileNotFoundError:
+        return None
