@@ -92,5 +92,5 @@ def translate(
         finally:
             if not check:
                 planner.records.save()
-    summary.tell(planner.remarks)
+            summary.tell(planner.remarks)
     sys.exit(0 if summary.is_success else 1)

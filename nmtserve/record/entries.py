@@ -9,7 +9,7 @@ from nmtserve.documents.catalogues.history import History, Item, Place, Verdict
 from nmtserve.documents.digest import digest
 from nmtserve.documents.document import warnings_of
 from nmtserve.record.facts import EntryLine, ListLine, Mark, Past, Wording, review_of, review_of_removed, sketch
-from nmtserve.record.finding import UNKNOWN_SOURCE, find, likeness_of
+from nmtserve.record.finding import ADDED, UNKNOWN_SOURCE, find, likeness_of
 from nmtserve.record.pairing import pair
 
 OTHER_LENGTH = "its list had another length than the source's, so it may belong to another item"
@@ -127,7 +127,7 @@ class RecordedHistory(History):
         self, place: Place, sources: Sequence[str], texts: Sequence[str], versions: list[tuple[Mark, ...]]
     ) -> tuple[list[Item], list[int]]:
         self.has_news = True
-        found = find(versions, texts)
+        found = [item for item in find(versions, texts) if item.mark.source != ADDED and not item.mark.tangle]
         marks = [mark for mark, _ in found]
         formers = pair([mark.source for mark in marks], [*map(digest, sources)], likeness_of(marks, sources)).all
         items = []
@@ -138,7 +138,7 @@ class RecordedHistory(History):
 
         # Any other text would shift those after it. What people have added at the end can stay, if no item is new.
         further = range(max((index + 1 for _, index in found if index is not None), default=0), len(texts))
-        further = further if len(sources) <= len(found) else range(0)
+        further = further if len(sources) <= len(found) == len(versions[0]) else range(0)
         ours = {index for mark, index in found if not mark.is_persons}
         for index in sorted(set(range(len(texts))) - {item.position for item in items} - ours - set(further)):
             self._removed.append(Wording(self._name, f"{place.label}[{index}]", texts[index]))

@@ -25,6 +25,7 @@ class Mark(Struct, frozen=True, array_like=True, gc=False):
     is_persons: bool = False
     warnings: tuple[str, ...] = ()
     wordings: tuple[str, ...] = ()  # the names of a person's texts that this one has replaced
+    tangle: str = ""  # a name that it shares with the texts that it must be replaced together with
 
 
 class Line(Struct, frozen=True, array_like=True):
@@ -61,6 +62,12 @@ class Wording(Line, frozen=True, tag="wording"):
     @property
     def name(self) -> str:
         return digest(self.text)
+
+
+class Retraction(Line, frozen=True, tag="replaced"):
+    """The output has been written, so these lines no longer hold. It is left only by a run that was killed."""
+
+    names: tuple[str, ...] = ()  # the digests of those lines
 
 
 AnyLine = FileLine | EntryLine | ListLine | Wording

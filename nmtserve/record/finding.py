@@ -1,17 +1,19 @@
 """Finds the recorded items or blocks in an output that people may have edited since."""
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from nmtserve.documents.digest import digest
 from nmtserve.record.facts import Mark, bytes_of, sketch
-from nmtserve.record.pairing import Likeness, pair
+from nmtserve.record.pairing import Likeness, Pairs, equal_runs, pair
 
+# In place of a source's digest.
 UNKNOWN_SOURCE = "unknown"
+ADDED = ""  # by a person
 
 
 class Found(NamedTuple):
@@ -19,29 +21,72 @@ class Found(NamedTuple):
     position: int | None  # among the output's texts, unless a person has removed it
 
 
+class Tangle(NamedTuple):
+    """Texts that were merged, split, or rewritten beside an addition, so that none has a source of its own."""
+
+    numbers: list[int]  # of marks
+    positions: list[int]
+
+
 def find(versions: Sequence[Sequence[Mark]], texts: Sequence[str]) -> list[Found]:
-    """Return the marks in the order of their sources. A text that none of them points to is a person's addition."""
+    """Return the recorded marks as they are now, and then a new one for each text that a person has added."""
     marks, disputed = joined(versions)
-    digests = [digest(text) for text in texts]
-    pairs = pair([mark.text for mark in marks], digests, likeness_of(marks, texts))
-    indexes = {number: index for index, number in pairs.all.items()}
+    likeness = likeness_of(marks, texts)
+    pairs = pair([mark.text for mark in marks], [digest(text) for text in texts], likeness)
+    tangled = tangles(pairs, likeness, marks, disputed, len(texts))
+    tangle_of_text = {position: digest(texts[tangle.positions[0]]) for tangle in tangled for position in tangle.positions}
+    positions = {number: position for position, number in pairs.all.items() if position not in tangle_of_text}
+    renamed = {}
+    for tangle in tangled:
+        name = tangle_of_text[tangle.positions[0]]
+        for number in tangle.numbers:
+            renamed[marks[number].tangle] = name
+            marks[number] = replace(marks[number], tangle=name)
+            positions.pop(number, None)
+        positions.update(zip(tangle.numbers, tangle.positions, strict=False))
+    renamed.pop("", None)
+
     found = []
     for number, mark in enumerate(marks):
-        index = indexes.get(number)
-        if index is None and number in disputed:
+        position = positions.get(number)
+        if position is None and number in disputed and not mark.tangle:
             continue  # it is of a version that was never written, or has been replaced
-        if index is None:
-            mark = edited(mark, "")
-        elif index in pairs.changed:
-            mark = edited(mark, texts[index])
-            mark = replace(mark, source=UNKNOWN_SOURCE) if number in disputed else mark
-        found.append(Found(mark, index))
+        if position is None or position in pairs.changed or position in tangle_of_text:
+            source = UNKNOWN_SOURCE if number in disputed else mark.source
+            mark = persons_mark(source, "" if position is None else texts[position], mark.frame, mark.tangle)
+        found.append(Found(replace(mark, tangle=renamed[mark.tangle]) if mark.tangle in renamed else mark, position))
+    for position in sorted(set(range(len(texts))) - set(positions.values())):
+        found.append(Found(persons_mark(ADDED, texts[position], "", tangle_of_text.get(position, "")), position))
     return found
 
 
-def edited(mark: Mark, text: str) -> Mark:
-    """A person's change ends the need for a review. An empty text is one that they have removed."""
-    return Mark(mark.source, digest(text) if text else "", sketch(text) if text else "", mark.frame, is_persons=True)
+def persons_mark(source: str, text: str, frame: str, tangle: str) -> Mark:
+    """It needs no review. An empty text is one that they have removed."""
+    return Mark(source, digest(text) if text else "", sketch(text) if text else "", frame, True, tangle=tangle)
+
+
+def tangles(pairs: Pairs, likeness: Likeness, marks: list[Mark], disputed: set[int], text_count: int) -> list[Tangle]:
+    """Look between the texts that are unchanged or plainly like their marks, where marks and texts are not as many."""
+    alike = {position: number for position, number in pairs.changed.items() if likeness(number, position)}
+    anchors = [(-1, -1), *sorted((pairs.stayed | alike).items()), (text_count, len(marks))]
+    moved = set(pairs.moved.values())
+    found: list[Tangle] = []
+    for before, after in pairwise(anchors):
+        positions = [position for position in range(before[0] + 1, after[0]) if position not in pairs.moved]
+        numbers = [number for number in range(before[1] + 1, after[1]) if number not in moved and marks[number].text]
+        if len(positions) == len(numbers) and disputed.isdisjoint(numbers):
+            continue
+        for position, number in (before, after):
+            is_merged = position in alike and any(likeness(other, position) for other in numbers)
+            if is_merged or (position in alike and any(likeness(number, other) for other in positions)):
+                positions, numbers = sorted([*positions, position]), sorted([*numbers, number])
+        if not (positions and numbers):
+            continue
+        if found and found[-1].positions[-1] == positions[0]:
+            last = found.pop()
+            positions, numbers = last.positions + positions[1:], last.numbers + numbers[1:]
+        found.append(Tangle(numbers, positions))
+    return found
 
 
 def likeness_of(marks: Sequence[Mark], texts: Sequence[str]) -> Likeness:
@@ -60,10 +105,12 @@ def joined(versions: Sequence[Sequence[Mark]]) -> tuple[list[Mark], set[int]]:
     is_disputed = [False] * len(marks)
     for version in versions[1:]:
         known, other = ([(mark.source, mark.text) for mark in side] for side in (marks, version))
-        opcodes = SequenceMatcher(None, known, other).get_opcodes()
-        # From the end, so that an insertion moves nothing that is yet to come.
-        for operation, start, end, other_start, other_end in reversed(opcodes):
-            if operation != "equal":
-                marks[end:end] = version[other_start:other_end]
-                is_disputed[start:end] = [True] * (end - start + other_end - other_start)
+        both, flags = list[Mark](), list[bool]()
+        end = other_end = 0
+        for start, other_start, size in equal_runs(known, other):
+            differing = [*marks[end:start], *version[other_end:other_start]]
+            end, other_end = start + size, other_start + size
+            both += differing + marks[start:end]
+            flags += [True] * len(differing) + is_disputed[start:end]
+        marks, is_disputed = both, flags
     return marks, {number for number, flag in enumerate(is_disputed) if flag}

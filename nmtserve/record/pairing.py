@@ -2,10 +2,11 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from difflib import SequenceMatcher
-from itertools import takewhile
 from typing import NamedTuple
 
+from rapidfuzz.distance import LCSseq, Levenshtein, Postfix
+
+MOST_BITS = 1 << 30
 LARGEST_TABLE = 250_000  # of old by new items that are compared
 
 Likeness = Callable[[int, int], float]  # of an old and a new item, by their indexes; 0 or more
@@ -37,14 +38,11 @@ def pair(old: Sequence[Hashable], new: Sequence[Hashable], likeness: Likeness | 
         old_end, new_end = old_start + size, new_start + size
         stayed.update(zip(range(new_start, new_end), range(old_start, old_end), strict=True))
 
-    # Equal items within one gap are paired first, or a text that is frequent would seem to have moved.
-    moved: dict[int, int] = {}
-    for old_gap, new_gap in gaps:
-        moved |= pair_equal(old, new, old_gap, new_gap)
-    taken = set(moved.values())
-    old_rest = [index for old_gap, _ in gaps for index in old_gap if index not in taken]
-    new_rest = [index for _, new_gap in gaps for index in new_gap if index not in moved]
-    moved |= pair_equal(old, new, old_rest, new_rest)
+    unpaired: dict[Hashable, deque[int]] = defaultdict(deque)
+    for index in (index for old_gap, _ in gaps for index in old_gap):
+        unpaired[old[index]].append(index)
+    arrived = (index for _, new_gap in gaps for index in new_gap)
+    moved = {index: unpaired[new[index]].popleft() for index in arrived if unpaired.get(new[index])}
 
     changed: dict[int, int] = {}
     taken = set(moved.values())
@@ -57,26 +55,13 @@ def pair(old: Sequence[Hashable], new: Sequence[Hashable], likeness: Likeness | 
 
 def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[int, int, int]]:
     """Yield where each starts in both, and its size. The last one ends both sequences, and may be empty."""
-    ending = common_start(old[::-1], new[::-1])
+    ending = Postfix.similarity(old, new)
     old, new = old[: len(old) - ending], new[: len(new) - ending]
-    start = common_start(old, new)
-    yield 0, 0, start
-    for old_start, new_start, size in SequenceMatcher(None, old[start:], new[start:]).get_matching_blocks()[:-1]:
-        yield start + old_start, start + new_start, size
+    # The first finds the most, but needs one bit for each pair of items.
+    metric = LCSseq if len(old) * len(new) <= MOST_BITS else Levenshtein
+    for run in metric.editops(old, new).as_matching_blocks()[:-1]:
+        yield run.a, run.b, run.size
     yield len(old), len(new), ending
-
-
-def common_start(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
-    return sum(1 for _ in takewhile(lambda items: items[0] == items[1], zip(old, new, strict=False)))
-
-
-def pair_equal(
-    old: Sequence[Hashable], new: Sequence[Hashable], old_indexes: Sequence[int], new_indexes: Sequence[int]
-) -> dict[int, int]:
-    unpaired: dict[Hashable, deque[int]] = defaultdict(deque)
-    for index in old_indexes:
-        unpaired[old[index]].append(index)
-    return {index: unpaired[new[index]].popleft() for index in new_indexes if unpaired.get(new[index])}
 
 
 def pair_alike(old: list[int], new: list[int], likeness: Likeness | None) -> Iterator[tuple[int, int]]:

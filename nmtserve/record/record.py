@@ -1,13 +1,14 @@
 """The record on disk.
 
-New lines are appended before their output is replaced, and old ones are dropped afterwards. So wherever a run is
-interrupted, the record describes what is there.
+New lines are appended before their output is replaced, and old ones are retracted afterwards. So wherever a run is
+killed, the record describes what is there. The run's end sorts the file, and drops what no longer holds.
 """
 
 import fcntl
 import json
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,8 @@ from pathlib import Path
 import msgspec
 
 from nmtserve.contract.errors import InvalidInput
-from nmtserve.record.facts import AnyLine, Past
+from nmtserve.documents.digest import digest
+from nmtserve.record.facts import AnyLine, Line, Past, Retraction
 
 FOLDER, FILE = ".nmtserve", "record.txt"
 FORMAT_VERSION = 1
@@ -30,6 +32,7 @@ class Record:
         """Read the record that lies in that folder, if there is one."""
         self.root = root
         self.file = root / FOLDER / FILE
+        self._is_untidy = False
         self.pasts = self._read()
         self._changed: set[str] = set()
 
@@ -43,25 +46,21 @@ class Record:
         """Add the lines of a version that is about to be written."""
         known = dict.fromkeys(self.past_of(output).lines)
         new_lines = [line for line in past.lines if line not in known]
-        with self._locked(), self.file.open("ab", buffering=0) as file:
-            size = file.tell()
-            data = encoded(
-                ["" if size else HEADING, *map(spelled, new_lines)]
-            )  # an editor may have dropped the last line's end
-            if file.write(data) < len(data):
-                file.truncate(size)
-                raise OSError(f"The disk is too full for {self.file}.")
+        self._append(new_lines)
         self._changed.add(output)
         self.pasts[output] = Past.of([*known, *new_lines])
 
     def settle(self, output: str, past: Past) -> None:
-        """Make this all that `save` will say of the output."""
-        if set(past.lines) != set(self.past_of(output).lines):
+        """Make this all that the record says of the output."""
+        old_lines, new_lines = set(self.past_of(output).lines), set(past.lines)
+        if output in self._changed and old_lines - new_lines:
+            self._append([Retraction(output, tuple(digest(spelled(line)) for line in old_lines - new_lines))])
+        if old_lines != new_lines:
             self._changed.add(output)
         self.pasts[output] = past
 
     def save(self) -> None:
-        if not self._changed:
+        if not self._changed and not self._is_untidy:
             return
         with self._locked():
             pasts = self._read()  # another run may have written other outputs meanwhile
@@ -73,6 +72,15 @@ class Record:
             draft.write_bytes(encoded(lines))
             draft.replace(self.file)
         self._changed.clear()
+        self._is_untidy = False
+
+    def _append(self, lines: Iterable[Line]) -> None:
+        with self._locked(), self.file.open("ab", buffering=0) as file:
+            size = file.tell()
+            data = encoded(["" if size else HEADING, *map(spelled, lines)])  # an editor may drop the last line's end
+            if file.write(data) < len(data):
+                file.truncate(size)
+                raise OSError(f"The disk is too full for {self.file}.")
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -91,21 +99,23 @@ class Record:
         text = self.file.read_bytes().decode("utf-8-sig", "replace") if self.file.exists() else ""
         if any(int(version) > FORMAT_VERSION for version in FORMAT.findall(text)):
             raise InvalidInput(f"{self.file} was written by a later nmtserve. Upgrade this one.")
-        pasts: dict[str, Past] = {}
-        seen: set[str] = set()
+        lines: dict[str, dict[AnyLine, None]] = defaultdict(dict)  # each once, in order
         for number, row in enumerate(map(str.strip, text.split("\n")), 1):
-            if not row or row.startswith(NO_FACT) or row in seen:
+            if not row or row.startswith(NO_FACT):
                 continue
-            seen.add(row)
             try:
-                line = msgspec.convert(json.loads(row), AnyLine)
+                line = msgspec.convert(json.loads(row), AnyLine | Retraction)
             except (ValueError, RecursionError):
                 raise InvalidInput(f"Line {number} of {self.file} is damaged. Restore it, or delete it.") from None
-            pasts.setdefault(line.output, Past()).add(line)
-        return pasts
+            if isinstance(line, Retraction):
+                self._is_untidy, names = True, set(line.names)
+                lines[line.output] = {fact: None for fact in lines[line.output] if digest(spelled(fact)) not in names}
+            else:
+                lines[line.output][line] = None
+        return {output: Past.of([*facts]) for output, facts in lines.items()}
 
 
-def spelled(line: AnyLine) -> str:
+def spelled(line: Line) -> str:
     return json.dumps(shortened(msgspec.to_builtins(line)), ensure_ascii=False, separators=(",", ":"))
 
 

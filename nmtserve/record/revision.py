@@ -13,10 +13,10 @@ from nmtserve.documents.digest import digest
 from nmtserve.documents.document import Segment, has_letters, warnings_of
 from nmtserve.record.blocks import Block, Outline
 from nmtserve.record.facts import Mark, Wording, review_of, review_of_removed, sketch
-from nmtserve.record.finding import UNKNOWN_SOURCE, Found, find, likeness_of
+from nmtserve.record.finding import ADDED, UNKNOWN_SOURCE, Found, find, likeness_of
 from nmtserve.record.pairing import pair
 
-ADDED = ""  # in place of the source of a block that a person has added
+HAS_ADDITION = "an added paragraph beside it may be outdated too"
 WAS_REMOVED = "its source changed after it had been removed"
 
 
@@ -41,12 +41,15 @@ class Revision:
         self._name, self._source = name, source
         self._output = output or source._replace(blocks=[])
         found = find(versions, [block.body for block in self._output.blocks]) if output else []
-        self.finds_edits = len(found) != len(self._output.blocks) or any(mark.is_persons for mark, _ in found)
+        self.finds_edits = any(mark.is_persons for mark, _ in found)
         self._found = [item for item in found if item.mark.source != ADDED]
-        self._sources = [
-            UNKNOWN_SOURCE if refreshes and not mark.is_persons else mark.source for mark, _ in self._found
-        ]
+        self._added = {position: mark for mark, position in found if mark.source == ADDED and position is not None}
         self._identities = [block.identity for block in source.blocks]
+        self._outdated_tangles = outdated_tangles([mark for mark, _ in self._found], self._identities)
+        self._sources = [
+            UNKNOWN_SOURCE if mark.tangle in self._outdated_tangles or (refreshes and not mark.is_persons) else mark.source
+            for mark, _ in self._found
+        ]
         self._wordings: list[Wording] = []
 
         unchanged = pair(self._sources, self._identities).equal
@@ -102,7 +105,7 @@ class Revision:
         if found.position is None and is_current:
             return Piece(block._replace(head="", body="", tail=""), found.mark)
         if found.position is None:
-            return Piece(block, replace(mark, warnings=(*mark.warnings, WAS_REMOVED)))
+            return fresh if found.mark.tangle else Piece(block, replace(mark, warnings=(*mark.warnings, WAS_REMOVED)))
 
         old = self._output.blocks[found.position]
         keeps_frame = found.mark.frame == mark.frame
@@ -110,6 +113,8 @@ class Revision:
             block = block._replace(head=old.head, tail=old.tail, starts_file=old.starts_file)
         if is_current:
             block, mark = block._replace(body=old.body), replace(found.mark, frame=mark.frame)
+        elif found.mark.is_persons and not found.mark.tangle and self._added.keys() & {found.position - 1, found.position + 1}:
+            mark = replace(mark, warnings=(*mark.warnings, HAS_ADDITION))  # it may be the other half of this one
         wordings = found.mark.wordings + self._set_aside(found, keeps_body=is_current, keeps_frame=keeps_frame)
         return Piece(block, replace(mark, wordings=wordings))
 
@@ -154,23 +159,21 @@ class Revision:
     def _additions(self, by_place: dict[int | None, int], current: set[int]) -> dict[int | None, list[Piece]]:
         """Return the blocks that people have added, by the source's block that they follow."""
         blocks = self._output.blocks
-        recorded = {found.position for found in self._found}
         # A line that runs on from an outdated one is a part of it, which a person has wrapped anew.
         outdated = {
             blocks[found.position].paragraph
             for number, found in enumerate(self._found)
             if found.position is not None and number not in current
-        }
+        } - {None}
         additions: dict[int | None, list[Piece]] = defaultdict(list)
         anchor = None
         for place, block in enumerate(blocks):
             anchor = by_place.get(place, anchor)
-            if place in recorded:
+            if not (mark := self._added.get(place)):
                 continue
-            if block.paragraph is not None and block.paragraph in outdated:
+            if mark.tangle in self._outdated_tangles or block.paragraph in outdated:
                 self._keep_wording(block, block.body)
                 continue
-            mark = Mark(ADDED, digest(block.body), sketch(block.body), is_persons=True)
             additions[anchor].append(Piece(block._replace(paragraph=None), mark))
         return additions
 
@@ -190,6 +193,17 @@ class Revision:
         replaced = {name for mark in marks for name in mark.wordings}
         removals = [review_of_removed(wording) for wording in self._wordings if wording.name not in replaced]
         return Revised("".join(texts).encode(), marks, tuple(reviews), self._wordings, removals)
+
+
+def outdated_tangles(marks: list[Mark], identities: list[str]) -> set[str]:
+    """Return those whose sources are not all as they were, and side by side."""
+    if not any(mark.tangle for mark in marks):
+        return set()
+    stayed = {number: index for index, number in pair([mark.source for mark in marks], identities).stayed.items()}
+    shifts: dict[str, set[int | None]] = defaultdict(set)
+    for number, mark in enumerate(marks):
+        shifts[mark.tangle].add(stayed[number] - number if number in stayed else None)
+    return {tangle for tangle, shift in shifts.items() if tangle and (None in shift or len(shift) > 1)}
 
 
 def adopted_marks(source: Outline, output: Outline) -> tuple[Mark, ...]:

@@ -50,8 +50,43 @@ def test_a_folder(server, tmp_path):
         name: text.replace("The door", door).replace("<html>", '<html lang="de">') for name, text in files.items()
     }
     assert written == {name: text for name, text in expected.items() if name[0] not in ".b"}
-    error, summary = result.stderr.decode().splitlines()
-    assert (result.returncode, error[:16], summary) == (1, "Error: bad.docx:", "3 translated, 2 copied, 1 failed.")
+    error, copied, summary = result.stderr.decode().splitlines()
+    assert (result.returncode, error[:16], copied) == (1, "Error: bad.docx:", f"Copied, not translated: {out}/robots.txt")
+    assert summary == "0 translated, 0 copied, 5 unchanged, 1 failed."
+
+
+def test_paragraphs_by_themselves_are_translated_as_in_their_document(server, tmp_path):
+    files = {
+        "a.md": """---
+title: The old door
+---
+## 1. The [window][w] and the [roof]
+
+1.  The list is long.
+
+    > The door is
+    > open, says the note[^1].
+
+| The house | 1. The garden |
+|---|---|
+| - The wall | ![The red door](a.png) |
+
+[w]: w.md
+[roof]: r.md
+[^1]: The note is short.
+""",
+        "a.html": '<html><div title="The door"><a>Home</a> <a>The shop</a></div><p translate="no">The wall</p></html>',
+        "a.txt": "The old ferry was held\r\nup by a storm and did not\r\nsail.\r\nthe cat\r\n",
+        "a.xml": '<!DOCTYPE a [<!ENTITY n "x">]><a><b>The door of &n;</b><b><![CDATA[The <wall>]]></b></a>',
+    }
+    (source := tmp_path / "en").mkdir()
+    for name, text in files.items():
+        (source / name).write_bytes(text.encode())
+    run(server.url, source, "--format", "xml", "--to", "de,fr", "-o", tmp_path / "xml" / "{lang}")
+    run(server.url, source, "--to", "de,fr", "-o", tmp_path / "{lang}")
+    for name in files:
+        written = (tmp_path / ("xml" if name == "a.xml" else "") / "fr" / name).read_bytes()
+        assert written == run(server.url, source / name, "--to", "fr").stdout != files[name].encode()
 
 
 def test_an_unknown_type_is_refused_unless_it_is_called_text(server, tmp_path):

@@ -3,6 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from nmtserve.client import Client
+from nmtserve.contract.errors import Unavailable
 from tests.servers import CLEAN_ENVIRONMENT, NMTSERVE, Server, wait_for
 
 
@@ -52,8 +54,20 @@ def test_a_failure_gets_one_line_and_leaves_the_old_output(server, tmp_path, arg
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.txt", "old")]
 
 
-def test_no_server(ports):
-    assert b"Is `nmtserve serve` running?" in run(f"127.0.0.1:{ports[0]}", data=b"a").stderr
+def test_no_server(ports, monkeypatch):
+    monkeypatch.setattr("nmtserve.client.PATIENCE_SECONDS", 0.5)
+    with pytest.raises(Unavailable, match="Is `nmtserve serve` running"):
+        Client(f"127.0.0.1:{ports[0]}").translate([{"text": "a"}], {})
+
+
+def test_the_first_request_waits_for_the_server(server, ports, tmp_path):
+    command = [*NMTSERVE, "translate", "--url", f"127.0.0.1:{ports[0]}", "--to", "de"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdin.write(b"The door")
+        process.stdin.close()
+        assert b"Trying again for a minute" in process.stderr.readline()
+        with Server([f"--triton-url={server.triton_http}"], ports[0], tmp_path / "log"):
+            assert process.stdout.read().decode() == server.translate("The door")
 
 
 def test_it_waits_out_a_503(starter_repository, tmp_path):

@@ -49,8 +49,32 @@ def test_a_replaced_wording_is_listed_until_the_paragraph_is_edited_and_kept_for
 def test_of_two_edited_neighbours_the_right_one_is_replaced(site):
     site.edit("de/a.md", "The WINDOW is open.", "A note.\n\nThe WINDOW is wide open.")
     site.edit("en/a.md", "is open", "is shut")
-    site.run(*FOLDER)
+    assert "beside it may be outdated" in site.run(*FOLDER).said
     assert "A note.\n\nThe WINDOW is shut.\n\n```" in site.read("de/a.md")
+
+
+@pytest.mark.parametrize(
+    "mine",
+    [
+        "The DOOR of the old house is open, and the WINDOW of the new shed is shut.",
+        "The DOOR of the old house is open.\n\nThe WINDOW of the new\n\nof the new shed is shut.",
+        "Eins.\n\nZwei.\n\nDrei.",
+    ],
+    ids=["merged", "split", "rewritten"],
+)
+def test_paragraphs_that_cannot_be_told_apart_are_replaced_together(project, mine):
+    source = "The door of the old house is open.\n\nThe window of the new shed is shut.\n\nThe roof.\n"
+    project.write("en/a.md", source)
+    project.run(*FOLDER)
+    project.write("de/a.md", f"{mine}\n\nThe ROOF.\n")
+    project.edit("en/a.md", "The roof", "A roof")
+    project.run(*FOLDER)
+    assert project.read("de/a.md") == f"{mine}\n\nA ROOF.\n"
+    project.write("en/a.md", project.read("en/a.md").replace("is shut", "is gone"))
+    said = project.run(*FOLDER).said
+    output = project.read("de/a.md")
+    assert "shut" not in output and "is gone" in output and "The DOOR of the old house" in output
+    assert all(paragraph in output + said for paragraph in mine.split("\n\n"))
 
 
 def test_what_a_person_removed_or_reordered_stays_so(project):

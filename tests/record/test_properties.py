@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from nmtserve.cli.run.summary import Summary
 from nmtserve.record.record import Record
 from tests.documents.catalogues import android, xliff, xliff2
 
@@ -58,6 +59,8 @@ BY_KEY = {
     "a.po": each('msgid "{text}"\nmsgstr ""', "\n\n"),
     "plural.po": each('msgid "k{key}"\nmsgid_plural "{text}"\nmsgstr[0] ""\nmsgstr[1] ""', "\n\n"),
 }
+# After what a person may add a paragraph, and how that is written.
+NOTES = {"a.md": (r"\.\n", "\n{}\n"), "a.html": ("</li>", "<li>{}</li>"), "a.xml": ("</item>", "<own>{}</own>")}
 
 
 class Story:
@@ -68,6 +71,7 @@ class Story:
         self.keys = {}  # by the number of a source
         self.items = [self.new_item() for _ in range(4)]
         self.edits = {}  # each live edit's token, with the number of the source that it translates
+        self.notes = set()
         self.translated = set()
         self.was_interrupted = False
         self.save()
@@ -108,6 +112,15 @@ class Story:
         rewritten = rf"(?:Go[ a-z\n]*)?\b{old}\b" if self.chance.random() < 0.5 else rf"\b{old}\b"
         self.project.write(self.output, re.sub(rewritten, new, self.project.read(self.output)))
 
+    def add_note(self):
+        if self.name not in NOTES or not self.tokens():
+            return
+        before, template = NOTES[self.name]
+        text = self.project.read(self.output)
+        position = self.chance.choice([found.end() for found in re.finditer(before, text)])
+        self.notes.add(note := f"N{next(self.numbers)}.")
+        self.project.write(self.output, text[:position] + template.format(note) + text[position:])
+
     def run(self):
         format_flag = ["--format", "xml"] if self.name == "a.xml" else []
         return self.project.run(str(Path(self.source).parent), "-o", str(Path(self.output).parent), *format_flag)
@@ -120,7 +133,8 @@ class Story:
 
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Record, "save", lambda _: None)
-            patch.setattr(*self.chance.choice([(Record, "announce"), (Path, "replace"), (Record, "settle")]), stop)
+            steps = [(Record, "announce"), (Path, "replace"), (Record, "settle"), (Summary, "add")]
+            patch.setattr(*self.chance.choice(steps), stop)
             self.run()
         self.was_interrupted = True
 
@@ -142,7 +156,8 @@ class Story:
             f"{self.output.partition('/')[0]}/.nmtserve/record.txt"
         )
         assert set(self.edits) <= set(TOKEN.findall(everything))
-        if not self.was_interrupted:
+        assert all(note in everything for note in self.notes)
+        if not self.was_interrupted and not self.notes:  # else a text may not be told from its neighbour
             assert wanted <= set(tokens)
             assert {int(n) for text in result.sent for n in re.findall(r"\bs(\d+)", text)} == set(
                 numbers
@@ -158,6 +173,7 @@ def test_no_edit_is_lost_and_no_translation_outlives_its_source(project, name):
     for seed in range(SEEDS):
         story = Story(project, name, seed)
         steps = [story.change_source] * 3 + [story.edit_output] * 3 + [story.run_and_check] * 2 + [story.interrupt]
+        steps += [story.add_note] * (seed % 2)
         for _ in range(STEPS):
             story.chance.choice(steps)()
         story.run_and_check()

@@ -27,7 +27,7 @@ EDITED = "it has been edited"
 EDITED_AND_STALE = "it has been edited, and its source has changed. Update it and give --adopt, or delete it"
 NOT_A_COPY = "it may be a translation, which a copy never replaces"
 # A larger file is handled as a whole. Markup is read in one piece, and its translation is longer.
-LARGEST_MARKUP, LARGEST_TEXT = 1 << 20, 16 << 20
+LARGEST_MARKUP, LARGEST_TEXT = 1 << 20, 4 << 20
 
 
 class DocumentUpdate:
