@@ -5,7 +5,6 @@ import json
 import os
 import subprocess
 import sys
-import venv
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -20,10 +19,11 @@ import tritonclient.grpc.aio as grpc
 from benchmarks.ports import free_ports
 from nmtserve.config.model import CONFIG_FILE, WEIGHTS_FOLDER, SentencePiece, read_config
 from nmtserve.engine.device import choose_device
+from nmtserve.launch.model_python import model_python
 from nmtserve.models.starter import NAME
 
 ROOT = Path(__file__).parent.parent
-PEER_PACKAGES = {"mlserver": "mlserver==1.7.1", "libretranslate": "libretranslate==1.9.6"}
+PEER_PACKAGES = {"mlserver": "mlserver==1.7.1", "libretranslate": "libretranslate==1.11.0"}
 PEER_BATCH_SIZE = {"cpu": 32, "cuda": 256}
 PEER_COMPUTE_TYPE = {"cpu": "int8", "cuda": "float16"}  # with the starter, bfloat16 is slower and loses chrF
 
@@ -198,7 +198,8 @@ def peer_programs(name: str) -> Path:
     record = folder / "installed.json"
     if not record.exists() or json.loads(record.read_text()) != packages:
         print(f"Installing {name} into {folder.name}.", file=sys.stderr)
-        venv.create(folder, clear=True, symlinks=True)
+        # MLServer has no release for a later Python than that of our model processes.
+        subprocess.run([model_python().executable, "-m", "venv", "--clear", "--without-pip", folder], check=True)
         # pip cannot resolve MLServer's dependencies.
         install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", f"--python={folder / 'bin' / 'python'}"]
         subprocess.run([*install, *packages], check=True)

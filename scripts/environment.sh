@@ -14,20 +14,13 @@ check_machine() {
 }
 
 find_python() {
-  local suits='
-import ensurepip, os, sys, sysconfig
-library = os.path.join(sysconfig.get_config_var("LIBDIR"), f"libpython3.{sys.version_info[1]}.so.1.0")
-sys.exit(not ((3, 10) <= sys.version_info < (3, 13) and os.path.exists(library)))'
   local python
-  for python in ${PYTHON:-} python3 python3.12 python3.11 python3.10 /usr/bin/python3.1[012] \
-    "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.1[012]*/bin/python3 \
-    "$HOME"/.local/share/uv/python/cpython-3.1[012]*/bin/python3; do
-    if "$python" -c "$suits" 2>/dev/null; then
-      echo "$python"
+  for python in ${PYTHON:-} python3 python3.15 python3.14 python3.13 python3.12; do
+    if (cd "$ROOT" && "$python" -c 'import ensurepip, sys; assert sys.version_info >= (3, 12); print(sys.executable)') 2>/dev/null; then
       return
     fi
   done
-  give_up "Found no Python 3.10 to 3.12 with venv and a shared libpython (apt install python3-venv libpython3-dev)."
+  give_up "Found no Python 3.12 or later with venv."
 }
 
 use_environment() {
@@ -36,7 +29,8 @@ use_environment() {
   if ! cmp -s "$ROOT/pyproject.toml" "$folder/installed.toml"; then
     python=$(find_python)
     echo "Installing into $1; this takes a minute or two, once." >&2
-    [ -x "$folder/bin/pip" ] || "$python" -m venv "$folder"
+    [ "$("$folder/bin/python" -V 2>/dev/null)" = "$("$python" -V)" ] && [ -x "$folder/bin/pip" ] ||
+      "$python" -m venv --clear "$folder"
     "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --editable "$target"
     cp "$ROOT/pyproject.toml" "$folder/installed.toml"
   fi

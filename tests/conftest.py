@@ -8,6 +8,7 @@ import hypothesis
 import pytest
 
 from benchmarks.ports import free_ports
+from nmtserve.launch.model_python import model_python
 from nmtserve.models.starter import ensure_starter
 from tests.servers import Server, edit_config
 
@@ -27,6 +28,7 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session")
 def starter_repository(tmp_path_factory, pytestconfig):
+    model_python()  # or the first server would install it while its test waits
     repository = tmp_path_factory.mktemp("starter")
     ensure_starter(repository)
     if engine := pytestconfig.getoption("engine"):

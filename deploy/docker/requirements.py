@@ -2,9 +2,8 @@
 
 import re
 import sys
-from pathlib import Path
-
 import tomllib
+from pathlib import Path
 
 # A plain installation has everything. Each image does without the other half.
 LEFT_OUT = {

@@ -1,6 +1,5 @@
 """A log line and metrics for each request. Both name the route and never the URL, which can hold a user's text."""
 
-import asyncio
 import logging
 import re
 import secrets
@@ -69,7 +68,7 @@ async def metrics(request: Request) -> HTTPResponse:
         MultiProcessCollector(registry := CollectorRegistry())  # type: ignore[no-untyped-call]
     text = generate_latest(registry)
     if url := request.app.ctx.options.triton_metrics_url:
-        with suppress(aiohttp.ClientError, asyncio.TimeoutError):
+        with suppress(aiohttp.ClientError, TimeoutError):
             async with aiohttp.request("GET", url, timeout=aiohttp.ClientTimeout(2)) as response:
                 text += await response.read()
     return raw(text, content_type=CONTENT_TYPE_PLAIN_0_0_4)

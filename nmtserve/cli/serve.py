@@ -16,8 +16,9 @@ import platformdirs
 from nmtserve.cli.options import model_repository
 from nmtserve.contract.cores import count_cores
 from nmtserve.contract.errors import InvalidInput, Unavailable
-from nmtserve.launch.command import TritonOptions, check_installation
+from nmtserve.launch.command import TritonOptions
 from nmtserve.launch.embedded import embedded_triton
+from nmtserve.launch.model_python import model_python
 from nmtserve.launch.supervisor import supervise
 
 CORES_PER_WORKER = 2  # at most; the models need the rest
@@ -176,7 +177,7 @@ def read_admin_key(file: Path | None) -> str | None:
 
 
 def triton_options(repository: Path, host: str, ports: dict[str, int], secret: str, embedded: bool) -> TritonOptions:
-    check_installation()
+    model_python()  # any installing, or its failure, comes before a port is taken
     with ExitStack() as held:
         for name, port in ports.items():
             held.enter_context(listen(host, port, "--" + name.replace("_", "-")))

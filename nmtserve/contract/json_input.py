@@ -2,14 +2,12 @@
 
 import codecs
 import gc
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
-
-T = TypeVar("T")
 
 
 def read_object(data: bytes, what: str) -> dict[str, Any]:
@@ -40,7 +38,7 @@ def read_object(data: bytes, what: str) -> dict[str, Any]:
     raise too_deep
 
 
-def validate(value: Any, schema: type[T], what: str, *, strict: bool = True) -> T:
+def validate[T](value: Any, schema: type[T], what: str, *, strict: bool = True) -> T:
     """Without `strict`, numbers and booleans may be strings, as in a form."""
     try:
         return msgspec.convert(value, schema, strict=strict)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
-from typing import TypeVar
 
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput, TooLarge
@@ -18,8 +17,6 @@ from nmtserve.documents.package import Package
 from nmtserve.documents.plain import read_text, read_whole, read_xml
 from nmtserve.documents.subtitles.ass import read_ass
 from nmtserve.documents.subtitles.srt import read_srt, read_webvtt
-
-AnyPath = TypeVar("AnyPath", bound=PurePath)
 
 READERS: dict[str, Callable[[bytes], Document]] = {
     "text": read_text,
@@ -62,7 +59,7 @@ def format_of(name: str, start: Callable[[], bytes] = bytes) -> str | None:
     return (catalogue_in_xml(start()) or found) if found == "xml" else found
 
 
-def output_name(path: AnyPath) -> AnyPath:
+def output_name[AnyPath: PurePath](path: AnyPath) -> AnyPath:
     return path.with_suffix(".po") if path.suffix.lower() == ".pot" else path
 
 

@@ -4,17 +4,15 @@ import os
 import platform
 import secrets
 import shutil
+import site
+import subprocess
 import sys
-import sysconfig
-import venv
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
+import nmtserve
 from nmtserve.contract.access import KEY_NAME, RESTRICTED_APIS, triton_key
-from nmtserve.contract.errors import Unavailable
-
-COMPOSE_HINT = "Run it in containers instead: docker compose up"
+from nmtserve.launch.model_python import VERSION, ModelPython, model_python
 
 
 @dataclass(frozen=True)
@@ -28,26 +26,18 @@ class TritonOptions:
     embedded: bool  # under `nmtserve serve`
 
 
-def check_installation() -> None:
-    if shutil.which("tritonserver"):
-        return
-    if find_spec("pytriton") is None:
-        raise Unavailable(f"Triton's binary needs Linux on x86-64 with glibc 2.35 or later. {COMPOSE_HINT}")
-    if not Path(sysconfig.get_config_var("LIBDIR"), f"libpython{sysconfig.get_python_version()}.so.1.0").exists():
-        package = f"libpython{sysconfig.get_python_version()}"
-        raise Unavailable(f"Triton needs a shared libpython, which this Python lacks (try: apt install {package}).")
-
-
 def prepare(options: TritonOptions, scratch: Path) -> tuple[list[str], dict[str, str]]:
     """Fills `scratch` with what Triton needs. Its name also marks this server's shared memory."""
     environment = {key: value for key, value in os.environ.items() if not key.startswith("NMTSERVE_ADMIN_KEY")}
     environment = engine_settings() | environment
-    environment["PATH"] = f"{mirror_python(scratch / 'python')}{os.pathsep}{environment.get('PATH', '')}"
+    python = model_python()
+    environment["PATH"] = f"{mirror_python(python, scratch / 'python')}{os.pathsep}{environment.get('PATH', '')}"
     # NVIDIA's images have a current Triton on PATH. Elsewhere it comes from their wheel.
-    installed = shutil.which("tritonserver")
-    command = [installed] if installed else wheel_command(scratch / "backends")
-    if not installed:
-        libraries = [sysconfig.get_config_var("LIBDIR"), environment.get("LD_LIBRARY_PATH")]
+    command = (
+        wheel_command(python.triton, scratch / "backends") if python.triton else [str(shutil.which("tritonserver"))]
+    )
+    if python.triton:
+        libraries = [str(python.libraries), environment.get("LD_LIBRARY_PATH")]
         environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
     command += [
         f"--model-repository={ascii_path(options.repository.absolute(), scratch)}",
@@ -71,29 +61,31 @@ def restrictions(secret: str) -> list[str]:
     return [f"--http-restricted-api={restriction}", f"--grpc-restricted-protocol={restriction}"]
 
 
-def wheel_command(backends: Path) -> list[str]:
-    spec = find_spec("pytriton")
-    assert spec and spec.origin  # see check_installation
-    root = Path(spec.origin).parent / "tritonserver"
+def wheel_command(root: Path, backends: Path) -> list[str]:
     python = backends / "python"
     python.mkdir(parents=True)
     for name in ("libtriton_python.so", "triton_python_backend_utils.py"):
         shutil.copy(root / "backends" / "python" / name, python)
     # A link, because the stub finds its libraries relative to its real place.
     stub = "triton_python_backend_stub"
-    (python / stub).symlink_to(root / "python_backend_stubs" / sysconfig.get_python_version() / stub)
+    (python / stub).symlink_to(root / "python_backend_stubs" / VERSION / stub)
     return [str(root / "bin" / "tritonserver"), f"--backend-directory={backends}"]
 
 
-def mirror_python(folder: Path) -> Path:
-    """A `python3` that imports what this process can.
+def mirror_python(python: ModelPython, folder: Path) -> Path:
+    """Make a `python3` that imports what this process can, and return its folder.
 
     Model processes take the first one on PATH and run it isolated, which would hide a `pip install --user`.
     """
-    venv.create(folder, symlinks=True)
-    paths = [ascii_path(Path(path).absolute(), folder) for path in sys.path[1:]]
-    site_packages = folder / "lib" / f"python{sysconfig.get_python_version()}" / "site-packages"
-    (site_packages / "nmtserve.pth").write_text("".join(f"{path}\n" for path in paths))
+    subprocess.run([python.executable, "-I", "-m", "venv", "--without-pip", folder], check=True)
+    [site_packages] = folder.glob("lib/python*/site-packages")
+    paths = [Path(path).absolute() for path in sys.path[1:]]
+    if python.site_packages:
+        # Of this Python's own packages, the other can import only nmtserve.
+        (site_packages / "nmtserve").symlink_to(Path(nmtserve.__file__).parent)
+        own_folders = sys.prefix, sys.base_prefix, site.getusersitepackages()
+        paths = [python.site_packages, *(path for path in paths if not any(map(path.is_relative_to, own_folders)))]
+    (site_packages / "nmtserve.pth").write_text("".join(f"{ascii_path(path, folder)}\n" for path in paths))
     return folder / "bin"
 
 

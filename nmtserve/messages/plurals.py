@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterable
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from babel import Locale, UnknownLocaleError
 from babel.plural import PluralRule
-
-K = TypeVar("K", bound=Hashable)
 
 CATEGORIES = "zero", "one", "two", "few", "many", "other"
 # A model spells out small numbers, and a source's singular suits 1 only, so these come first.
@@ -41,7 +39,7 @@ def categories_of(language: str, ordinal: bool = False) -> dict[str, list[float]
     return {category: found[category] for category in CATEGORIES if category in found}
 
 
-def grouped(numbers: Iterable[float], rule: Callable[[float], K]) -> dict[K, list[float]]:
+def grouped[K: Hashable](numbers: Iterable[float], rule: Callable[[float], K]) -> dict[K, list[float]]:
     groups: dict[K, list[float]] = {}
     for number in numbers:
         groups.setdefault(rule(number), []).append(number)

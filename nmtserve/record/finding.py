@@ -34,7 +34,9 @@ def find(versions: Sequence[Sequence[Mark]], texts: Sequence[str]) -> list[Found
     likeness = likeness_of(marks, texts)
     pairs = pair([mark.text for mark in marks], [digest(text) for text in texts], likeness)
     tangled = tangles(pairs, likeness, marks, disputed, len(texts))
-    tangle_of_text = {position: digest(texts[tangle.positions[0]]) for tangle in tangled for position in tangle.positions}
+    tangle_of_text = {
+        position: digest(texts[tangle.positions[0]]) for tangle in tangled for position in tangle.positions
+    }
     positions = {number: position for position, number in pairs.all.items() if position not in tangle_of_text}
     renamed = {}
     for tangle in tangled:

@@ -47,7 +47,9 @@ class Revision:
         self._identities = [block.identity for block in source.blocks]
         self._outdated_tangles = outdated_tangles([mark for mark, _ in self._found], self._identities)
         self._sources = [
-            UNKNOWN_SOURCE if mark.tangle in self._outdated_tangles or (refreshes and not mark.is_persons) else mark.source
+            UNKNOWN_SOURCE
+            if mark.tangle in self._outdated_tangles or (refreshes and not mark.is_persons)
+            else mark.source
             for mark, _ in self._found
         ]
         self._wordings: list[Wording] = []
@@ -113,7 +115,11 @@ class Revision:
             block = block._replace(head=old.head, tail=old.tail, starts_file=old.starts_file)
         if is_current:
             block, mark = block._replace(body=old.body), replace(found.mark, frame=mark.frame)
-        elif found.mark.is_persons and not found.mark.tangle and self._added.keys() & {found.position - 1, found.position + 1}:
+        elif (
+            found.mark.is_persons
+            and not found.mark.tangle
+            and self._added.keys() & {found.position - 1, found.position + 1}
+        ):
             mark = replace(mark, warnings=(*mark.warnings, HAS_ADDITION))  # it may be the other half of this one
         wordings = found.mark.wordings + self._set_aside(found, keeps_body=is_current, keeps_frame=keeps_frame)
         return Piece(block, replace(mark, wordings=wordings))

@@ -4,7 +4,6 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import TypeVar
 
 from nmtserve.contract import limits
 from nmtserve.engine.lane import Ticket
@@ -24,9 +23,6 @@ from nmtserve.translation.source import Source
 from nmtserve.translation.split import BATCH_WEIGHT, SENTENCE_WEIGHT, Split, in_groups, split
 from nmtserve.translation.workers.parcel import Parcel
 from nmtserve.translation.workers.pool import Pool
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 URGENT_WEIGHT = 2000  # a lighter request never waits for a worker
 OPTIONS_WEIGHT = 1000  # for validating a text's inference options
@@ -126,7 +122,7 @@ def weigh_with_settings(sources: Sequence[Source]) -> int:
     return sum(map(weigh, sources)) + sum(map(len, configs))
 
 
-async def in_turns(work: Callable[[T], Awaitable[U]], items: Sequence[T], width: int) -> list[U]:
+async def in_turns[T, U](work: Callable[[T], Awaitable[U]], items: Sequence[T], width: int) -> list[U]:
     """Works on that many items at once, lets other requests run between them, and stops all when one fails."""
     if len(items) == 1:
         return [await work(items[0])]

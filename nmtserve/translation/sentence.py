@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from heapq import nsmallest
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -63,14 +63,11 @@ class Scored(Protocol):
     tokens: int
 
 
-S = TypeVar("S", bound=Scored)
-
-
 def mean_score(parts: Sequence[Scored]) -> float:
     return sum([part.log_probability for part in parts]) / max(sum([part.tokens for part in parts]), 1)
 
 
-def best_combinations(parts: Sequence[Sequence[S]], count: int) -> list[list[S]]:
+def best_combinations[S: Scored](parts: Sequence[Sequence[S]], count: int) -> list[list[S]]:
     """Given each part's hypotheses, best first: the best whole, and those that differ from it in one part."""
     firsts = [part[0] for part in parts]
     if count == 1:

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, islice, pairwise, tee
-from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,8 +24,6 @@ from nmtserve.translation.sentence import Plan, Sentence
 from nmtserve.translation.source import Pair, Source
 from nmtserve.translation.tools import Tools
 from nmtserve.translation.workers.parcel import Parcel
-
-T = TypeVar("T")
 
 DEFAULT_ALTERNATIVES = 5
 # Weight stands for the work that something makes. A character weighs 1, for each hypothesis.
@@ -223,7 +220,7 @@ def term_characters(sentence: Sentence) -> int:
     return sum([len(span.term.text) for span in sentence.spans if span.term]) if sentence.spans else 0
 
 
-def in_groups(items: Iterable[T], weigh: Callable[[T], int], most: int) -> Iterator[list[T]]:
+def in_groups[T](items: Iterable[T], weigh: Callable[[T], int], most: int) -> Iterator[list[T]]:
     """Runs of items up to that weight. A heavier item is a group of its own."""
     group: list[T] = []
     total = 0

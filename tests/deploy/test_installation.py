@@ -56,8 +56,10 @@ def test_a_wheel_and_a_git_url_add_a_pickled_model_and_serve_it(tmp_path, monkey
     command = [str(tmp_path / "plain/bin/nmtserve")]
     monkeypatch.setattr("tests.servers.NMTSERVE", command)
 
+    installs_model_python = "from nmtserve.launch.model_python import model_python; model_python()"
     for origin in ([wheel], ["--force-reinstall", "--no-deps", f"git+{(tmp_path / 'source').as_uri()}"]):
         run("plain/bin/pip", "install", "--no-compile", *origin)
+        run("plain/bin/python", "-c", installs_model_python)  # which takes longer than a server may
         shutil.rmtree("models", ignore_errors=True)
         folder = published.opus(tmp_path, "opus-mt-de-en")
         run(*command, "add", folder, "--model-repository=models", env=CLEAN_ENVIRONMENT)
@@ -71,7 +73,6 @@ def test_a_wheel_and_a_git_url_add_a_pickled_model_and_serve_it(tmp_path, monkey
     assert "torch" not in run("plain/bin/pip", "list")
 
 
-@pytest.mark.skipif(sys.version_info < (3, 11), reason="The images have Python 3.12, and so tomllib.")
 @pytest.mark.parametrize("image", RUNS)
 def test_an_image_imports_nothing_that_it_leaves_out(image):
     def names(*arguments):
@@ -84,7 +85,7 @@ def test_an_image_imports_nothing_that_it_leaves_out(image):
         for module, owners in packages_distributions().items()
         if left_out & {owner.lower().replace("_", "-") for owner in owners}
     ]
-    assert "pytriton" in modules and {"nvidia-cublas-cu12", "triton"} <= names(image, "gpu")
+    assert (image == "frontend" or "sanic" in modules) and {"nvidia-cublas-cu12", "triton"} <= names(image, "gpu")
     run(
         sys.executable,
         "-c",

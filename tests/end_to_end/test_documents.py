@@ -51,7 +51,11 @@ def test_a_folder(server, tmp_path):
     }
     assert written == {name: text for name, text in expected.items() if name[0] not in ".b"}
     error, copied, summary = result.stderr.decode().splitlines()
-    assert (result.returncode, error[:16], copied) == (1, "Error: bad.docx:", f"Copied, not translated: {out}/robots.txt")
+    assert (result.returncode, error[:16], copied) == (
+        1,
+        "Error: bad.docx:",
+        f"Copied, not translated: {out}/robots.txt",
+    )
     assert summary == "0 translated, 0 copied, 5 unchanged, 1 failed."
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
@@ -16,8 +16,6 @@ from nmtserve_frontend.access import require_user
 from nmtserve_frontend.api.forms import Field, multipart_fields, urlencoded_fields
 from nmtserve_frontend.core.service import Service
 from nmtserve_frontend.store.database import Database
-
-T = TypeVar("T")
 
 INLINE_BYTES = 1 << 16
 PARSER = ThreadPoolExecutor(1)  # more would only take more of the interpreter from the event loop
@@ -53,7 +51,7 @@ def has_json(request: Request) -> bool:
     return is_labelled or request.body.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"[")
 
 
-async def parsed(request: Request, parse: Callable[[], T]) -> T:
+async def parsed[T](request: Request, parse: Callable[[], T]) -> T:
     """A large body is parsed beside the event loop."""
     return parse() if len(request.body) < INLINE_BYTES else await asyncio.wrap_future(PARSER.submit(parse))
 

@@ -137,7 +137,7 @@ class Connection:
         return read_reply(reply, int(headers.get(HEADER_LENGTH, len(reply))))
 
     async def _cancel(self, model: str, token: str) -> None:
-        with suppress(NmtserveError, asyncio.TimeoutError):
+        with suppress(NmtserveError, TimeoutError):
             await asyncio.wait_for(self._infer(Inference(model), {tensors.CANCEL: token}), 5)
 
     async def _manage(self, *path: str, method: str = "POST", body: Any = None) -> Any:

@@ -106,7 +106,7 @@ class Keeper:
         """None if the model's process is dead or hung."""
         try:
             return await asyncio.wait_for(self._connection.describe(name), ANSWER_SECONDS)
-        except (ModelDied, asyncio.TimeoutError):
+        except (TimeoutError, ModelDied):
             return None
 
     async def _watch(self) -> None:
@@ -115,7 +115,7 @@ class Keeper:
             settled = {name for name in self.view.models if not self._locks[name].locked()}
             try:
                 self._follow(await asyncio.wait_for(self._connection.index(), ANSWER_SECONDS), settled)
-            except (NmtserveError, asyncio.TimeoutError) as error:
+            except (TimeoutError, NmtserveError) as error:
                 self._lose_contact(str(error) or "Triton does not answer.")
             models = self.view.models.values()
             waiting = self.view.error or any(status.state == "loading" for status in models)

@@ -1,11 +1,8 @@
 import asyncio
 from collections.abc import Awaitable, Iterable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-async def together(calls: Iterable[Awaitable[T]]) -> list[T]:
+async def together[T](calls: Iterable[Awaitable[T]]) -> list[T]:
     """If one fails, the others are called off."""
     tasks = [asyncio.ensure_future(call) for call in calls]
     try:

@@ -71,7 +71,7 @@ class Service:
         limits.check_size(len(order.texts), sum(len(text.text) for text in order.texts))
         try:
             return await asyncio.wait_for(self._translate(order), order.timeout)
-        except asyncio.TimeoutError:
+        except TimeoutError:
             raise TimedOut(tensors.TIMED_OUT) from None
 
     async def _translate(self, order: Order) -> list[Result]:

@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple
 
 import msgspec
 
@@ -15,9 +15,6 @@ from nmtserve.contract.replies import Hypothesis
 from nmtserve.contract.settings import Format
 from nmtserve.documents.formats import ROOT_WITHIN, format_of
 from nmtserve.documents.work import FIRST_REQUEST_CHARACTERS, Work, sample_of
-
-T = TypeVar("T")
-P = ParamSpec("P")
 
 NICENESS = 10
 
@@ -84,7 +81,9 @@ class Parser:
         self._running: tuple[asyncio.subprocess.Process, Line] | None = None
         self._turn = asyncio.Lock()
 
-    async def call(self, method: Callable[Concatenate[Bench, P], T], *arguments: P.args, **named: P.kwargs) -> T:
+    async def call[T, **P](
+        self, method: Callable[Concatenate[Bench, P], T], *arguments: P.args, **named: P.kwargs
+    ) -> T:
         async with self._turn:
             self._running = self._running or await Line.to_new_process(f"from {__name__} import main; main()")
             self._running[1].send(method, arguments, named)

@@ -58,7 +58,7 @@ class Runner:
                     continue
             if time.monotonic() > last_used + IDLE_SECONDS:
                 parser.stop()
-            with suppress(asyncio.TimeoutError):
+            with suppress(TimeoutError):
                 await asyncio.wait_for(call.wait(), TICK_SECONDS)
 
     async def _take(self, most_bytes: float) -> Job | None:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 from sqlalchemy import Connection, select
 from sqlalchemy.exc import SQLAlchemyError
@@ -16,9 +16,6 @@ from nmtserve.contract.errors import Unavailable
 from nmtserve_frontend.store.dialects import LOCK_SECONDS, dialect_of
 from nmtserve_frontend.store.migrations import LaterFormat, is_current, upgrade
 from nmtserve_frontend.store.tables import SALT
-
-T = TypeVar("T")
-P = ParamSpec("P")
 
 logger = logging.getLogger("nmtserve")
 
@@ -36,10 +33,14 @@ class Database:
         self._owners: dict[tuple[str, bytes | None], str] = {}
         self._last_fault = ""
 
-    async def read(self, work: Callable[Concatenate[Connection, P], T], *arguments: P.args, **named: P.kwargs) -> T:
+    async def read[T, **P](
+        self, work: Callable[Concatenate[Connection, P], T], *arguments: P.args, **named: P.kwargs
+    ) -> T:
         return await self._run(self._readers, READ_SECONDS, lambda: self._read(work, *arguments, **named))
 
-    async def write(self, work: Callable[Concatenate[Connection, P], T], *arguments: P.args, **named: P.kwargs) -> T:
+    async def write[T, **P](
+        self, work: Callable[Concatenate[Connection, P], T], *arguments: P.args, **named: P.kwargs
+    ) -> T:
         """As one transaction, beside which no other writes."""
 
         def open_and_write() -> T:
@@ -61,10 +62,10 @@ class Database:
             self._owners[key, salt] = hashlib.scrypt(key.encode(), salt=salt, n=1 << 14, r=8, p=1, dklen=32).hex()
         return self._owners[key, salt]
 
-    async def _run(self, threads: ThreadPoolExecutor, seconds: float, work: Callable[[], T]) -> T:
+    async def _run[T](self, threads: ThreadPoolExecutor, seconds: float, work: Callable[[], T]) -> T:
         try:
             return await asyncio.wait_for(asyncio.wrap_future(threads.submit(work)), seconds)
-        except asyncio.TimeoutError:
+        except TimeoutError:
             self._report("it does not answer")
         except (SQLAlchemyError, OSError, LaterFormat) as error:
             self._salt = None  # it may come back restored, or empty
@@ -76,12 +77,12 @@ class Database:
             logger.error("The store is unavailable: %s", fault)
         self._last_fault = fault
 
-    def _read(self, work: Callable[Concatenate[Connection, P], T], *arguments: P.args, **named: P.kwargs) -> T:
+    def _read[T, **P](self, work: Callable[Concatenate[Connection, P], T], *arguments: P.args, **named: P.kwargs) -> T:
         self._open()
         with self._dialect.engine.connect() as connection:
             return work(connection, *arguments, **named)
 
-    def _write(self, work: Callable[Concatenate[Connection, P], T], *arguments: P.args, **named: P.kwargs) -> T:
+    def _write[T, **P](self, work: Callable[Concatenate[Connection, P], T], *arguments: P.args, **named: P.kwargs) -> T:
         with self._dialect.engine.connect() as connection:
             self._dialect.begin_writing(connection)
             result = work(connection, *arguments, **named)

@@ -4,13 +4,9 @@ import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from typing import TypeVar
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 
-def map_ahead(function: Callable[[T], U], items: Iterable[T], at_once: int = 2) -> Iterator[U]:
+def map_ahead[T, U](function: Callable[[T], U], items: Iterable[T], at_once: int = 2) -> Iterator[U]:
     """Results in order, with a few items in work at once. Its threads never hold up an exit, as an executor's would."""
     pending: queue.Queue[Future[U] | None] = queue.Queue(at_once - 1)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import langcodes
 
@@ -14,9 +14,6 @@ from nmtserve.documents.document import Segment, warnings_of
 from nmtserve.messages.phrase import Count
 from nmtserve.messages.placeholders import count_in
 from nmtserve.messages.plurals import categories_of, form_for, rule_of
-
-K = TypeVar("K", bound=Hashable)
-T = TypeVar("T")
 
 Piece = bytes | Callable[[], bytes]  # the latter is called once the entries are translated
 
@@ -69,7 +66,7 @@ class Catalogue:
         self.markers.texts.append(text)
         return message
 
-    def forms(
+    def forms[K: Hashable](
         self, given: Mapping[str, str], wanted: Mapping[K, list[float]], ordinal: bool = False
     ) -> Iterator[tuple[K, str, tuple[float, ...]]]:
         """Each wanted form of a plural, with the source's category to translate it from, and its sample numbers."""
@@ -104,7 +101,7 @@ class Catalogue:
         return b"".join([piece if isinstance(piece, bytes) else piece() for piece in self.pieces])
 
 
-def read_output(read: Callable[[bytes], T], existing: bytes) -> T:
+def read_output[T](read: Callable[[bytes], T], existing: bytes) -> T:
     try:
         return read(existing)
     except InvalidInput as error:
@@ -128,7 +125,7 @@ def spliced(data: bytes, edits: Iterable[Edit], start: int = 0, end: int | None 
     return [*pieces, data[start:end]]
 
 
-def with_neighbours(keys: Iterable[K], present: Mapping[K, T]) -> Iterator[tuple[K, T | None]]:
+def with_neighbours[K: Hashable, T](keys: Iterable[K], present: Mapping[K, T]) -> Iterator[tuple[K, T | None]]:
     """Each key, with the last one before it that is present: a missing entry goes where the source has it."""
     before = None
     for key in keys:

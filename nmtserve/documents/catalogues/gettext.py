@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from functools import partial
 from gettext import c2py
 
@@ -170,7 +170,7 @@ class File:
     def header(self, old: Unit | None) -> bytes:
         defaults = {
             "Project-Id-Version": "unknown",
-            "PO-Revision-Date": f"{datetime.now(timezone.utc):%Y-%m-%d %H:%M%z}",
+            "PO-Revision-Date": f"{datetime.now(UTC):%Y-%m-%d %H:%M%z}",
             "Last-Translator": "Automatically generated",
             "Language-Team": "none",
             "Language": self._catalogue.target.replace("-", "_"),

@@ -8,13 +8,11 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import platformdirs
 from numba.core.caching import UserProvidedCacheLocator
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Nothing here allocates, so arrays need no reference counts.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -29,17 +27,17 @@ class AnyInstallation(UserProvidedCacheLocator):  # type: ignore[misc]
         return CODE
 
 
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., Any]](function: F) -> F:
     """For a function that only compiled code calls."""
     return cast(F, numba.njit(no_cpython_wrapper=True, **OPTIONS)(function))
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """Likewise, for one that does less work than it takes to pass it a tuple of arrays."""
     return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)(function))
 
 
-def entry_point(function: F, *examples: Any, nogil: bool = False) -> F:
+def entry_point[F: Callable[..., Any]](function: F, *examples: Any, nogil: bool = False) -> F:
     """Return the function compiled for arguments of these types, for Python to call."""
     return cast(F, compile_once(function, tuple(map(numba.typeof, examples)), nogil))
 

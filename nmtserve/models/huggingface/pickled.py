@@ -44,7 +44,8 @@ class Storage(NamedTuple):
 
     @property
     def element(self) -> np.dtype[Any]:
-        return np.dtype(ELEMENTS[self.kind])
+        element: np.dtype[Any] = np.dtype(ELEMENTS[self.kind])
+        return element
 
 
 class View(NamedTuple):

@@ -1,12 +1,10 @@
 """A value that the event loop passes on without looking inside."""
 
 import pickle
-from typing import Any, ClassVar, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import Any, ClassVar
 
 
-class Parcel(Generic[T]):
+class Parcel[T]:
     """Between two workers it stays bytes. `weight` says how much work it makes."""
 
     in_worker: ClassVar[bool] = False

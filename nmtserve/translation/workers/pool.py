@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 from nmtserve.contract.cores import count_cores
 from nmtserve.translation.errands import LIGHT_WEIGHT
@@ -14,8 +14,6 @@ from nmtserve.translation.tools import Tools
 from nmtserve.translation.workers.budget import Budget
 from nmtserve.translation.workers.messages import Setup
 from nmtserve.translation.workers.worker import Enqueue, Worker
-
-T = TypeVar("T")
 
 INLINE_SHARE = 0.5  # of the event loop's time; past it, calls overflow into workers, if they have a core to run on
 PATIENCE_SECONDS = 0.3  # a shortage of that time must last so long for a worker to be worth starting
@@ -55,12 +53,12 @@ class Pool:
         self._short_since: dict[Kind, float] = {}  # when a call first found the loop without time
         self._waiting = asyncio.Lock()
 
-    async def run(self, weight: int, urgent: bool, function: Callable[..., T], *arguments: Any) -> T:
+    async def run[T](self, weight: int, urgent: bool, function: Callable[..., T], *arguments: Any) -> T:
         """Call `function(tools, *arguments)`. An urgent call that is light never waits for a worker."""
         result: T = await self._run(weight, urgent, function, arguments, None)
         return result
 
-    async def run_errand(
+    async def run_errand[T](
         self, weight: int, urgent: bool, errand: Callable[..., Awaitable[T]], enqueue: Enqueue, *arguments: Any
     ) -> T:
         """Likewise await `errand(tools, enqueue, *arguments)`. From a worker, its jobs come back to `enqueue` here."""

@@ -1,6 +1,6 @@
 """What DeepL's routes have in common."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 from sanic import Request
@@ -34,14 +34,11 @@ class Options(Struct):
         return [self.glossary_id] if self.glossary_id else items_of(self.glossary_ids)
 
 
-T = TypeVar("T", bound=Options)
-
-
 async def fields_of(request: Request) -> dict[str, Any]:
     return await authorized_parameters(request, KEY_FIELD, lists=["text"])
 
 
-def read_options(fields: dict[str, Any], kind: type[T]) -> T:
+def read_options[T: Options](fields: dict[str, Any], kind: type[T]) -> T:
     if refused := [name for name in REFUSED if fields.get(name)]:
         raise InvalidInput(f"This server does not support `{refused[0]}`.")
     asked = validate(fields, kind, "The request", strict=False)

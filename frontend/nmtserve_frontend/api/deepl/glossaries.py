@@ -1,8 +1,8 @@
 """Stored glossaries. Version 2 knows those with one dictionary, and version 3 all."""
 
 import asyncio
-from datetime import datetime, timezone
-from typing import Annotated, Any, TypeVar
+from datetime import UTC, datetime
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 from sanic import HTTPResponse, Request, empty, text
@@ -17,8 +17,6 @@ from nmtserve_frontend.api.stored import glossaries_by_id, valid_id
 from nmtserve_frontend.api.wire import database, parsed, reply
 from nmtserve_frontend.store import glossaries
 from nmtserve_frontend.store.glossaries import Change, Dictionary, Glossary
-
-T = TypeVar("T")
 
 TSV = "text/tab-separated-values"
 GlossaryName = Annotated[str, Meta(min_length=1, max_length=1024, pattern=r"^[^\x00]+$")]
@@ -116,7 +114,7 @@ async def delete_dictionary(request: Request, glossary_id: str) -> HTTPResponse:
     return empty()
 
 
-async def read(request: Request, kind: type[T]) -> T:
+async def read[T](request: Request, kind: type[T]) -> T:
     return validate(with_dictionaries(await fields_of(request)), kind, "The request")
 
 
@@ -171,7 +169,7 @@ def counted(dictionary: Dictionary) -> dict[str, Any]:
 
 def heading(glossary: Glossary) -> dict[str, Any]:
     # DeepL's Python client needs the fraction of a second.
-    created = datetime.fromtimestamp(glossary.created, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    created = datetime.fromtimestamp(glossary.created, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
     return {"glossary_id": glossary.id, "name": glossary.name, "creation_time": created}
 
 

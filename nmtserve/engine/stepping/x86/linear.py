@@ -95,7 +95,7 @@ def list_nonzero(rows: Quantized, count: int, groups: int) -> int:
             rows.nonzero[row, found] = group
             found = np.uint32(found + (rows.groups[row, group] != 0))
         rows.nonzero_counts[row] = found
-        listed += found
+        listed += int(found)
     return listed
 
 
