@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import huggingface_hub
-from huggingface_hub import errors
+from huggingface_hub import constants, errors
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from nmtserve.contract.errors import InvalidInput, Unavailable
@@ -21,6 +21,7 @@ SMALL_FILES = ["*.json", "*.yml", "*.model", "*.spm", "*.bpe", "*.vocab", "*voca
 # Many repositories hold the same weights several times over. The first kind that is there is taken.
 WEIGHT_FILES = ["model*.safetensors", "model.bin", "pytorch_model*.bin", "*/model.bin", "*.npz", "*.pt"]
 NAMED_FILE = re.compile(r'_path":\s*"(?:[^"]*[/\\])?([^"/\\]+)"')  # by an OpenNMT configuration
+LONGEST_TIMEOUT = 86_400  # seconds; the Hub's HTTP client fails on one of many weeks, which people set for none
 
 
 class NoSuchModel(InvalidInput):
@@ -30,6 +31,7 @@ class NoSuchModel(InvalidInput):
 def download(name: str, revision: str | None = None) -> Path:
     """The model's folder in the Hub's cache, which also serves when there is no network."""
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it warns of every retry
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_TIMEOUT)
     with disable_progress_bars():
         folder = fetch(name, revision, SMALL_FILES)
         if is_wizard_model(folder):

@@ -9,7 +9,7 @@ from nmtserve.documents.catalogues.history import History, Item, Place, Verdict
 from nmtserve.documents.digest import digest
 from nmtserve.documents.document import warnings_of
 from nmtserve.record.facts import EntryLine, ListLine, Mark, Past, Wording, review_of, review_of_removed, sketch
-from nmtserve.record.finding import ADDED, UNKNOWN_SOURCE, find, likeness_of
+from nmtserve.record.finding import ADDED, UNKNOWN_SOURCE, are_doubtful, find, likeness_of
 from nmtserve.record.pairing import pair
 
 OTHER_LENGTH = "its list had another length than the source's, so it may belong to another item"
@@ -127,7 +127,8 @@ class RecordedHistory(History):
         self, place: Place, sources: Sequence[str], texts: Sequence[str], versions: list[tuple[Mark, ...]]
     ) -> tuple[list[Item], list[int]]:
         self.has_news = True
-        found = [item for item in find(versions, texts) if item.mark.source != ADDED and not item.mark.tangle]
+        everything = find(versions, texts, are_doubtful(versions, self._past.files))
+        found = [item for item in everything if item.mark.source != ADDED and not item.mark.tangle]
         marks = [mark for mark, _ in found]
         formers = pair([mark.source for mark in marks], [*map(digest, sources)], likeness_of(marks, sources)).all
         items = []

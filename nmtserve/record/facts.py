@@ -41,6 +41,7 @@ class FileLine(Line, frozen=True, tag="file"):
     is_persons: bool = False  # whether people have ever edited it
     reviews: tuple[str, ...] = ()  # as they are listed while the output is unchanged
     marks: tuple[Mark, ...] = ()  # of a text document's blocks
+    replaces: str = ""  # only while it is being written: the digest of the output before, or a dash
 
 
 class EntryLine(Line, frozen=True, tag="entry"):
@@ -106,7 +107,8 @@ class Past:
 
     def versions(self, output_digest: str) -> list[FileLine]:
         """Return the lines that describe the output exactly, or else all that may describe it."""
-        return [line for line in self.files if line.output_digest == output_digest] or self.files
+        exact = [line for line in self.files if line.output_digest == output_digest]
+        return exact or [line for line in self.files if line.replaces != output_digest] or self.files
 
 
 def sketch(text: str) -> str:

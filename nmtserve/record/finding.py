@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from nmtserve.documents.digest import digest
-from nmtserve.record.facts import Mark, bytes_of, sketch
+from nmtserve.record.facts import FileLine, Mark, bytes_of, sketch
 from nmtserve.record.pairing import Likeness, Pairs, equal_runs, pair
 
 # In place of a source's digest.
@@ -28,12 +28,24 @@ class Tangle(NamedTuple):
     positions: list[int]
 
 
-def find(versions: Sequence[Sequence[Mark]], texts: Sequence[str]) -> list[Found]:
-    """Return the recorded marks as they are now, and then a new one for each text that a person has added."""
+def find(versions: Sequence[Sequence[Mark]], texts: Sequence[str], is_doubtful: bool) -> list[Found]:
+    """Return the recorded marks as they are now, and then a new one for each text that a person has added.
+
+    If the versions are doubtful, an edited text's place says nothing of its source.
+    """
     marks, disputed = joined(versions)
     likeness = likeness_of(marks, texts)
     pairs = pair([mark.text for mark in marks], [digest(text) for text in texts], likeness)
     tangled = tangles(pairs, likeness, marks, disputed, len(texts))
+    if is_doubtful:
+        certain = {
+            position: number
+            for position, number in pairs.equal.items()
+            if number not in disputed or not marks[number].is_persons
+        }
+        numbers = sorted(set(range(len(marks))) - set(certain.values()))
+        edited = sorted(set(range(len(texts))) - certain.keys())
+        tangled = [Tangle(numbers, edited)] if numbers and edited else []
     tangle_of_text = {
         position: digest(texts[tangle.positions[0]]) for tangle in tangled for position in tangle.positions
     }
@@ -69,7 +81,13 @@ def persons_mark(source: str, text: str, frame: str, tangle: str) -> Mark:
 
 def tangles(pairs: Pairs, likeness: Likeness, marks: list[Mark], disputed: set[int], text_count: int) -> list[Tangle]:
     """Look between the texts that are unchanged or plainly like their marks, where marks and texts are not as many."""
-    alike = {position: number for position, number in pairs.changed.items() if likeness(number, position)}
+    unmatched = set(range(len(marks))) - set(pairs.equal.values())
+    alike = {
+        position: number
+        for position, number in pairs.changed.items()
+        if likeness(number, position)
+        and not any(likeness(neighbour, position) for neighbour in unmatched & {number - 1, number + 1})
+    }
     anchors = [(-1, -1), *sorted((pairs.stayed | alike).items()), (text_count, len(marks))]
     moved = set(pairs.moved.values())
     found: list[Tangle] = []
@@ -99,6 +117,14 @@ def likeness_of(marks: Sequence[Mark], texts: Sequence[str]) -> Likeness:
         return max(len(recorded(number) & present(index)) - 1, 0)  # one can be shared by chance
 
     return likeness
+
+
+def are_doubtful(versions: Sequence[Sequence[Mark]], files: Sequence[FileLine]) -> bool:
+    """Return whether they differ in their order, or a run was killed in the moment that it wrote one of them."""
+    if len(versions) > 1 and any(line.replaces for line in files):
+        return True
+    sources = [[mark.source for mark in marks if mark.source != ADDED] for marks in versions]
+    return any(pair(sources[0], other).moved for other in sources[1:])
 
 
 def joined(versions: Sequence[Sequence[Mark]]) -> tuple[list[Mark], set[int]]:

@@ -54,7 +54,8 @@ class Record:
         """Make this all that the record says of the output."""
         old_lines, new_lines = set(self.past_of(output).lines), set(past.lines)
         if output in self._changed and old_lines - new_lines:
-            self._append([Retraction(output, tuple(digest(spelled(line)) for line in old_lines - new_lines))])
+            retraction = Retraction(output, tuple(digest(spelled(line)) for line in old_lines - new_lines))
+            self._append([*(new_lines - old_lines), retraction])
         if old_lines != new_lines:
             self._changed.add(output)
         self.pasts[output] = past

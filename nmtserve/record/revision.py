@@ -12,8 +12,8 @@ from nmtserve.contract.replies import Hypothesis
 from nmtserve.documents.digest import digest
 from nmtserve.documents.document import Segment, has_letters, warnings_of
 from nmtserve.record.blocks import Block, Outline
-from nmtserve.record.facts import Mark, Wording, review_of, review_of_removed, sketch
-from nmtserve.record.finding import ADDED, UNKNOWN_SOURCE, Found, find, likeness_of
+from nmtserve.record.facts import FileLine, Mark, Wording, review_of, review_of_removed, sketch
+from nmtserve.record.finding import ADDED, UNKNOWN_SOURCE, Found, are_doubtful, find, likeness_of
 from nmtserve.record.pairing import pair
 
 HAS_ADDITION = "an added paragraph beside it may be outdated too"
@@ -35,12 +35,14 @@ class Revised(NamedTuple):
 
 class Revision:
     def __init__(
-        self, name: str, source: Outline, output: Outline | None, versions: Sequence[Sequence[Mark]], refreshes: bool
+        self, name: str, source: Outline, output: Outline | None, files: Sequence[FileLine], refreshes: bool
     ) -> None:
         """`name` is the output's in the record. With `refreshes`, all that no person wrote is translated again."""
         self._name, self._source = name, source
         self._output = output or source._replace(blocks=[])
-        found = find(versions, [block.body for block in self._output.blocks]) if output else []
+        versions = [line.marks for line in files]
+        self._is_doubtful = are_doubtful(versions, files)
+        found = find(versions, [block.body for block in self._output.blocks], self._is_doubtful) if output else []
         self.finds_edits = any(mark.is_persons for mark, _ in found)
         self._found = [item for item in found if item.mark.source != ADDED]
         self._added = {position: mark for mark, position in found if mark.source == ADDED and position is not None}
@@ -77,7 +79,8 @@ class Revision:
         for number in sorted(set(range(len(self._found))) - set(former.values())):
             self._set_aside(self._found[number], keeps_body=False, keeps_frame=False)
 
-        in_order = [*self._in_order(pieces, former, pairs.moved, equal)]
+        moved = former if self._is_doubtful else pairs.moved
+        in_order = [*self._in_order(pieces, former, moved, equal)]
         texts = {wording.name: wording.text for wording in (*wordings, *self._wordings)}
         return self._written(in_order, texts)
 

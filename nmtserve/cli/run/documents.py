@@ -95,7 +95,7 @@ class DocumentUpdate:
     def _unchanged(self) -> Outcome:
         if not self._is_untouched:
             return Outcome(State.UNCHANGED)
-        line = replace(self._versions[0], source=self._line.source)
+        line = replace(self._versions[0], source=self._line.source, replaces="")
         return Outcome(State.UNCHANGED, reviews=[*line.reviews], past=self._past_with(line))
 
     def _adopted(self) -> Outcome:
@@ -132,7 +132,7 @@ class DocumentUpdate:
         task, options = self._task, self._options
         source, source_digest = self._source_outline()
         output = None if from_scratch else self._output_outline()
-        revision = Revision(task.name, source, output, [line.marks for line in self._versions], options.refreshes)
+        revision = Revision(task.name, source, output, self._versions, options.refreshes)
         if output and self._is_ours and revision.finds_edits:
             return self._afresh()  # nobody has edited it, so it must be cut into other blocks than its source
         if options.only_checks and revision.segments:
@@ -151,7 +151,9 @@ class DocumentUpdate:
         past = Past(files=[line], wordings=[*self._past.wordings, *revised.wordings])
         reviews = [*revised.reviews, *revised.removals]
         if line.output_digest == self._seen:
-            return Outcome(State.UNCHANGED, reviews=reviews, past=None if self._is_current else past)
+            return Outcome(
+                State.UNCHANGED, reviews=reviews, past=None if self._is_current and len(self._past.files) == 1 else past
+            )
         if options.only_checks:
             return Outcome(State.STALE)
         if output and task.format == "xml":

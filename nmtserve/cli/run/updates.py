@@ -1,5 +1,6 @@
 """Carries out a run's tasks. Threads find their outcomes, so that the server is kept full, and one thread writes."""
 
+import dataclasses
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -121,7 +122,8 @@ def announce(task: Task, past: Past, seen: str | None) -> None:
     """The last steps before the output is replaced."""
     assert task.record
     before = task.past
-    task.record.announce(task.name, past)
+    pending = [replace(line, replaces=seen or "-") for line in past.files]
+    task.record.announce(task.name, dataclasses.replace(past, files=pending))
     if digest_of_file(task.output) != seen:
         task.record.settle(task.name, before)
         raise OutputChanged
