@@ -54,7 +54,8 @@ async def timed_run(label: str, arena: Arena, server: Running, site: Path, *flag
 
 async def measure(lines: list[str]) -> list[Row]:
     async with starter_arena() as arena:
-        small, large, sentences = arena.scratch / "small", arena.scratch / "large", lines[: SMALL_PAGES * SMALL_PARAGRAPHS]
+        small, large = arena.scratch / "small", arena.scratch / "large"
+        sentences = lines[: SMALL_PAGES * SMALL_PARAGRAPHS]
         write_site(small, sentences, SMALL_PARAGRAPHS)
         async with contestants.nmtserve(arena, "rest") as server:
             await wait_until_ready(server, arena)

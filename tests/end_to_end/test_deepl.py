@@ -16,7 +16,7 @@ Promise.all([client.translateText(["The door", "The <y>window</y>"], null, "de",
 
 @pytest.fixture
 def client(server):
-    return deepl.Translator("any", server_url=server.url)
+    return deepl.DeepLClient("any", server_url=server.url)
 
 
 def test_the_python_client(server, client):
@@ -30,7 +30,7 @@ def test_the_python_client(server, client):
     assert client.translate_text("The door", target_lang="EN-GB").text == "The door"
     assert [language.code for language in client.get_source_languages()] == ["EN"]
     assert [language.code for language in client.get_target_languages()] == ["DE", "FR", "RO"]
-    assert not client.get_usage().any_limit_reached
+    assert not client.get_usage().any_character_limit_reached
     assert [pair.target_lang for pair in client.get_glossary_languages()] == ["de", "fr", "ro"]
 
 
@@ -54,7 +54,11 @@ def test_what_cannot_be_honoured_is_refused(client):
     with pytest.raises(deepl.DeepLException, match="formality"):
         client.translate_text("a", target_lang="DE", formality="more")
     with pytest.raises(deepl.DeepLException, match="custom_instructions"):
-        client.translate_text("a", target_lang="DE", custom_instructions=["Be brief"])
+        client.translate_text(
+            "a", target_lang="DE", customizations=deepl.TranslationCustomizations(custom_instructions=["Be brief"])
+        )
+    with pytest.raises(deepl.DeepLException, match="style_profile_id"):
+        client.translate_text("a", target_lang="DE", style_profile="mine")
 
 
 def test_requests_as_weblate_sends_them(server):

@@ -1,11 +1,10 @@
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from nmtserve.client import Client
 from nmtserve.contract.errors import Unavailable
-from tests.servers import CLEAN_ENVIRONMENT, NMTSERVE, Server, wait_for
+from tests.servers import CLEAN_ENVIRONMENT, NMTSERVE, Server, triton_flags, wait_for
 
 
 def run(url, *arguments, data=b""):
@@ -60,20 +59,19 @@ def test_no_server(ports, monkeypatch):
         Client(f"127.0.0.1:{ports[0]}").translate([{"text": "a"}], {})
 
 
-def test_the_first_request_waits_for_the_server(server, ports, tmp_path):
+def test_it_waits_for_a_server_that_is_not_there_yet_and_out_a_503(starter_repository, ports, tmp_path):
     command = [*NMTSERVE, "translate", "--url", f"127.0.0.1:{ports[0]}", "--to", "de"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdin.write(b"The door")
-        process.stdin.close()
+    arguments = [f"--model-repository={starter_repository}", *triton_flags(ports[1:4])]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0
+    ) as process:
+        process.stdin.write(b"The door\n")
         assert b"Trying again for a minute" in process.stderr.readline()
-        with Server([f"--triton-url={server.triton_http}"], ports[0], tmp_path / "log"):
-            assert process.stdout.read().decode() == server.translate("The door")
-
-
-def test_it_waits_out_a_503(starter_repository, tmp_path):
-    with Server.embedded(starter_repository, tmp_path / "log") as server, ThreadPoolExecutor(1) as pool:
-        server.wait_until_ready().post("/unload_model")
-        result = pool.submit(run, server.url, data=b"The door")
-        wait_for(lambda: "POST /translate 503" in server.log)
-        server.post("/reload_model")
-        assert result.result().stdout.decode() == server.translate("The door")
+        with Server(arguments, ports[0], tmp_path / "log") as server:
+            assert process.stdout.readline().decode() == server.wait_until_ready().translate("The door\n")
+            refusals = server.log.count("POST /translate 503")
+            server.post("/unload_model")
+            process.stdin.write(b"The window\n")
+            wait_for(lambda: server.log.count("POST /translate 503") > refusals)
+            server.post("/reload_model")
+            assert process.stdout.readline().decode() == server.translate("The window\n")

@@ -8,6 +8,7 @@ from ctranslate2.specs import Activation
 
 from benchmarks.random_models import random_spec, save
 from nmtserve.contract.errors import InvalidInput
+from nmtserve.engine.model_file import SCREEN_FILE
 from nmtserve.engine.stepping.model.variables import Unsupported
 from nmtserve.translation.translator import Translator
 from tests.engine.stepping.decoding import load
@@ -69,5 +70,6 @@ def test_weights_in_int16_are_left_to_ctranslate2(tmp_path):
         load(save(random_spec(), tmp_path, "int16"))
 
 
-def test_tied_weights_are_held_once(starter_weights):
-    assert load(starter_weights).packed.packed.nbytes < (starter_weights / "model.bin").stat().st_size
+def test_tied_weights_are_held_once(starter_weights, tmp_path):
+    weights = shutil.copytree(starter_weights, tmp_path / "weights", ignore=shutil.ignore_patterns(SCREEN_FILE))
+    assert load(weights).packed.packed.nbytes < (weights / "model.bin").stat().st_size

@@ -5,7 +5,6 @@ import pickle
 import shutil
 import zipfile
 
-import huggingface_hub
 import numpy as np
 import pytest
 import torch
@@ -15,6 +14,7 @@ from nmtserve.contract.errors import InvalidInput
 from nmtserve.models import starter
 from nmtserve.models.attention import set_attention
 from nmtserve.models.choices import Choices
+from nmtserve.models.hub import download
 from nmtserve.models.huggingface.importer import import_checkpoint
 from nmtserve.models.huggingface.pickled import open_pickle
 
@@ -48,9 +48,7 @@ def test_views_of_one_storage(tmp_path, is_zip, kind):
 
 @either_format
 def test_the_real_t5_gives_the_starters_weights(tmp_path, starter_weights, is_zip):
-    original = huggingface_hub.snapshot_download(
-        starter.HUB_NAME, revision=starter.REVISION, allow_patterns="config.json"
-    )
+    original = download(starter.HUB_NAME, starter.REVISION)
     shutil.copytree(original, folder := tmp_path / "t5", ignore=shutil.ignore_patterns("*.safetensors"))
     tensors = load_file(f"{original}/model.safetensors")
     saved(folder, tensors | {"lm_head.weight": tensors["shared.weight"]}, is_zip)

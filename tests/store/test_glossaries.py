@@ -25,9 +25,12 @@ def test_version_2(user):
     assert client.get_glossary(created.glossary_id).creation_time == created.creation_time
     assert client.get_glossary_entries(created) == terms
     assert created.glossary_id in [each.glossary_id for each in client.list_glossaries()]
-    assert client.translate_text_with_glossary(TEXT, created).text == user.translate(TEXT, glossary=terms)
+    result = client.translate_text(
+        TEXT, source_lang="EN", target_lang="DE", customizations=deepl.TranslationCustomizations(glossary_ids=[created])
+    )
+    assert result.text == user.translate(TEXT, glossary=terms)
     client.delete_glossary(created)
-    with pytest.raises(deepl.GlossaryNotFoundException):
+    with pytest.raises(deepl.NotFoundException):
         client.get_glossary(created.glossary_id)
     assert user.send(TEXT, glossary_id=created.glossary_id).status_code == 404
 
@@ -48,7 +51,7 @@ def test_version_3(user):
     assert "Pforte" in translated("DE") and "Villa" in translated("DE")
     client.replace_multilingual_glossary_dictionary(created, Entries("en", "de", {"door": "Luke"}))
     assert "Luke" in translated("DE") and "Villa" not in translated("DE")
-    assert client.get_multilingual_glossary_entries(created, "en", "de").dictionaries[0].entries == "door\tLuke"
+    assert client.get_multilingual_glossary_dictionary_entries(created, "en", "de").entries == {"door": "Luke"}
     assert client.update_multilingual_glossary_name(created, "new").name == "new"
     client.delete_multilingual_glossary_dictionary(created, source_lang="en", target_lang="fr")
     with pytest.raises(deepl.DeepLException, match="No dictionary"):

@@ -15,9 +15,16 @@ from nmtserve_frontend.api.wire import authorized_parameters
 ERRORS = ErrorShape(statuses={Unauthorized: 403, NoRoom: 456})
 KEY_FIELD = "auth_key"
 # Ignoring one of these would give a translation other than the one asked for.
-REFUSED = "style_id", "custom_instructions", "translation_memory_id"
+REFUSED = "style_id", "custom_instructions", "translation_memory_id", "translation_memory_ids", "style_profile_id"
 
 Listed = list[str] | str | None  # a form separates the items by commas, or repeats the field
+
+
+class Customizations(Struct, forbid_unknown_fields=True):
+    """Any other is refused, for the same reason."""
+
+    glossary_ids: list[str] = []
+    on_no_match: Literal["fail"] = "fail"
 
 
 class Options(Struct):
@@ -28,10 +35,12 @@ class Options(Struct):
     formality: Literal["default", "more", "less", "prefer_more", "prefer_less"] = "default"
     glossary_id: str | None = None
     glossary_ids: Listed = None
+    customizations: Customizations | None = None
 
     @property
     def glossaries(self) -> list[str]:
-        return [self.glossary_id] if self.glossary_id else items_of(self.glossary_ids)
+        customized = self.customizations.glossary_ids if self.customizations else []
+        return ([self.glossary_id] if self.glossary_id else items_of(self.glossary_ids)) + customized
 
 
 async def fields_of(request: Request) -> dict[str, Any]:

@@ -6,6 +6,7 @@ It reads a pickle of variants and a compute capability, and writes their binarie
 import os
 import pickle
 import pkgutil
+import re
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,7 @@ from nmtserve.contract.cores import count_cores
 from nmtserve.engine.driver import WARP
 from nmtserve.engine.stepping.cuda import kernels
 from nmtserve.engine.stepping.cuda.binaries import Binary
+from nmtserve.engine.stepping.cuda.graphs import SCRATCH_POINTERS
 from nmtserve.engine.stepping.cuda.launch import Variant
 
 ALIGNED = [["tt.divisibility", 16]]
@@ -45,7 +47,16 @@ def compile_variant(capability: int, variant: Variant) -> Binary:
     if result.metadata.global_scratch_size or result.metadata.profile_scratch_size:
         raise ValueError(f"{variant.kernel} wants scratch memory")
     parameters = [name for name in kernel.arg_names if name in pointers]
+    check_signature(result.asm["ptx"], len(parameters) + len(SCRATCH_POINTERS), variant)
     return Binary(result.asm["cubin"], result.metadata.name, parameters, result.metadata.shared)
+
+
+def check_signature(assembly: str, pointers: int, variant: Variant) -> None:
+    """Refuse a kernel that cannot be launched as we launch them, as that changes between the compiler's releases."""
+    entry = assembly.partition(".entry")[2].partition("{")[0]
+    threads = re.findall(r"\.reqntid (\d+)", entry)
+    if re.findall(r"\.param (\S+)", entry) != [".u64"] * pointers or threads != [str(WARP * variant.warps)]:
+        raise ValueError(f"{variant.kernel} takes other parameters or threads than expected")
 
 
 def main() -> None:

@@ -107,7 +107,8 @@ def rank_candidates(
     model: Packed, candidates: Indices, state: Floats, row: Record, ranking: Record, scratch: Scratch
 ) -> None:
     layer, weights, logits = model.projection[0], model.token_rows, scratch.screening.logits
-    store(logits, len(candidates) // LANES * LANES, IMPOSSIBLE)
+    last_vector = len(candidates) // LANES * LANES
+    store(logits, last_vector, IMPOSSIBLE)
     for index in range(len(candidates)):
         token, later = candidates[index], candidates[min(index + ROWS_AHEAD, len(candidates) - 1)]
         sums = filled(0)
@@ -115,7 +116,7 @@ def rank_candidates(
             prefetch(weights, (later, at))
             sums += load(weights, (token, at)) * load(state, at)
         logits[index] = total(sums) * model.numbers[layer.scales + token] + model.numbers[layer.biases + token]
-    rank_slice(row, ranking, logits[: len(candidates)], 0)
+    rank_slice(row, ranking, logits[: last_vector + LANES], 0)
     for place in range(row.wanted):
         if ranking.logits[place] > IMPOSSIBLE / 2:
             ranking.tokens[place] = candidates[ranking.tokens[place]]
