@@ -37,7 +37,8 @@ class Record:
         self._changed: set[str] = set()
 
     def name_of(self, path: Path) -> str:
-        return os.path.relpath(path, self.root)
+        name = str(path).removeprefix(f"{self.root}{os.sep}")  # which is much quicker, where it will do
+        return os.path.relpath(path, self.root) if name.startswith(os.sep) else name
 
     def past_of(self, output: str) -> Past:
         return self.pasts.get(output) or Past()

@@ -12,7 +12,7 @@ import click
 
 from nmtserve.documents.digest import digest_of_parts
 
-PART_BYTES = 1 << 20
+PART_BYTES = 1 << 16
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def digest_of_file(path: Path) -> str | None:
     """Return None if there is no such file."""
     try:
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as file:
             return digest_of_parts(iter(partial(file.read, PART_BYTES), b""))
     except FileNotFoundError:
         return None
