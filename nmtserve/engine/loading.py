@@ -8,7 +8,7 @@ from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.ctranslate2.engine import CTranslate2Engine
 from nmtserve.engine.device import Device
-from nmtserve.engine.driver import Gpu
+from nmtserve.engine.driver import CudaError, Gpu
 from nmtserve.engine.jobs import Job
 from nmtserve.engine.protocol import Engine
 from nmtserve.engine.stepping.model.architecture import read_model
@@ -32,6 +32,8 @@ def load_engine(
             return load_stepping_engine(model, device), None
         except Unsupported as error:
             obstacle = str(error)
+        except CudaError as error:  # as when the driver is too old for the compiler's kernels
+            obstacle = f"the driver did not take it ({error})"
     if serving.engine == "stepping":
         raise InvalidInput(f"`serving.engine` demands the stepping engine, but {mismatch or obstacle}.")
     return CTranslate2Engine(config, weights, device, codec.numbering, trial), obstacle
