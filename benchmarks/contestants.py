@@ -25,7 +25,7 @@ from nmtserve.models.starter import NAME
 ROOT = Path(__file__).parent.parent
 PEER_PACKAGES = {"mlserver": "mlserver==1.7.1", "libretranslate": "libretranslate==1.11.0"}
 PEER_BATCH_SIZE = {"cpu": 32, "cuda": 256}
-PEER_COMPUTE_TYPE = {"cpu": "int8", "cuda": "float16"}  # with the starter, bfloat16 is slower and loses chrF
+PEER_COMPUTE_TYPE = {"cpu": "int8", "cuda": "float16"}  # the starter does not overflow it
 
 Translate = Callable[[list[str]], Awaitable[list[str]]]
 
