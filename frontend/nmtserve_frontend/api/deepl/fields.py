@@ -20,13 +20,6 @@ REFUSED = "style_id", "custom_instructions", "translation_memory_id", "translati
 Listed = list[str] | str | None  # a form separates the items by commas, or repeats the field
 
 
-class Customizations(Struct, forbid_unknown_fields=True):
-    """Any other is refused, for the same reason."""
-
-    glossary_ids: list[str] = []
-    on_no_match: Literal["fail"] = "fail"
-
-
 class Options(Struct):
     """Of a text or a document."""
 
@@ -35,12 +28,10 @@ class Options(Struct):
     formality: Literal["default", "more", "less", "prefer_more", "prefer_less"] = "default"
     glossary_id: str | None = None
     glossary_ids: Listed = None
-    customizations: Customizations | None = None
 
     @property
     def glossaries(self) -> list[str]:
-        customized = self.customizations.glossary_ids if self.customizations else []
-        return ([self.glossary_id] if self.glossary_id else items_of(self.glossary_ids)) + customized
+        return [self.glossary_id] if self.glossary_id else items_of(self.glossary_ids)
 
 
 async def fields_of(request: Request) -> dict[str, Any]:

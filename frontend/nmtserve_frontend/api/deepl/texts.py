@@ -16,6 +16,13 @@ from nmtserve_frontend.api.wire import reply, service
 from nmtserve_frontend.core.service import Order, Text
 
 
+class Customizations(Struct, forbid_unknown_fields=True):
+    """Any other is refused, as ignoring it would give a translation other than the one asked for."""
+
+    glossary_ids: list[str] = []
+    on_no_match: Literal["fail"] = "fail"
+
+
 class DeepLRequest(Options, kw_only=True):
     text: Annotated[list[str], Meta(min_length=1)]
     split_sentences: Literal["0", "1", "nonewlines"] = "1"
@@ -27,6 +34,11 @@ class DeepLRequest(Options, kw_only=True):
     outline_detection: bool = True
     show_billed_characters: bool = False
     model_type: str | None = None
+    customizations: Customizations | None = None
+
+    @property
+    def glossaries(self) -> list[str]:
+        return super().glossaries + (self.customizations.glossary_ids if self.customizations else [])
 
 
 class DeepLTranslation(Struct, omit_defaults=True):
