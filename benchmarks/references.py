@@ -17,8 +17,8 @@ from nmtserve.contract.detection import is_foreign
 from nmtserve.text.amounts import NUMBER, digits
 from nmtserve.text.protect import hidden_spans, merge_spans, unreadable_spans
 from nmtserve.text.words import SPACED_WORD
-from nmtserve.translation.altered import altered_spans
-from nmtserve.translation.checks import text_faults
+from nmtserve.translation.judge.altered import altered_spans
+from nmtserve.translation.judge.checks import text_faults
 
 Damage = Callable[[str, str, random.Random], str | None]
 

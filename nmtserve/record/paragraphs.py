@@ -9,8 +9,8 @@ import pyromark
 from nmtserve.contract.errors import NmtserveError
 from nmtserve.contract.settings import Format, Settings
 from nmtserve.documents.document import Paragraph, Segment
+from nmtserve.text.markup.html_and_xml import HtmlOrXml
 from nmtserve.text.markup.markdown import OPTIONS, Markdown, name_of
-from nmtserve.text.markup.page import Page
 from nmtserve.text.markup.passage import Passage
 from nmtserve.text.words import Range
 from nmtserve.text.wrapping import passages_of_lines
@@ -74,7 +74,7 @@ def opening_for(text: str, start: int, end: int) -> str:
 
 
 def markup_paragraphs(text: str, text_format: Format) -> Iterator[Paragraph]:
-    page = Page(text, Settings(format=text_format))
+    page = HtmlOrXml(text, Settings(format=text_format))
     ranges = [*filter(None, map(trimmed, page.passages()))]
     ranges += [value.context for value in page.values() if value.context]
     ranges += [start_tag for start_tag, _ in page.edits("en")]

@@ -6,11 +6,11 @@ from functools import partial
 from msgspec import Struct
 
 from nmtserve.engine.numbering import NumberedJob, NumberedResult
-from nmtserve.translation.finish import Finished
-from nmtserve.translation.render import Reply, render
+from nmtserve.translation.finish.blocks import Finished
+from nmtserve.translation.render.replies import Reply, render
 from nmtserve.translation.rounds import translate_blocks
 from nmtserve.translation.source import Source
-from nmtserve.translation.split import Block, Split, split
+from nmtserve.translation.split.blocks import Block, Split, split
 from nmtserve.translation.tools import Tools
 from nmtserve.translation.workers.parcel import Parcel
 

@@ -17,10 +17,10 @@ from nmtserve.translation.errands import (
     translate_request,
     translate_texts,
 )
-from nmtserve.translation.finish import Finished
-from nmtserve.translation.render import Reply, render
+from nmtserve.translation.finish.blocks import Finished
+from nmtserve.translation.render.replies import Reply, render
 from nmtserve.translation.source import Source
-from nmtserve.translation.split import BATCH_WEIGHT, SENTENCE_WEIGHT, Split, in_groups, split
+from nmtserve.translation.split.blocks import BATCH_WEIGHT, SENTENCE_WEIGHT, Split, in_groups, split
 from nmtserve.translation.workers.parcel import Parcel
 from nmtserve.translation.workers.pool import Pool
 

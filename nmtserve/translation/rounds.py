@@ -7,10 +7,10 @@ from itertools import chain
 from nmtserve.engine.alternatives import alternatives
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.numbering import Submit
-from nmtserve.translation.finish import Finished, count_retries, finish
-from nmtserve.translation.judge import judge
-from nmtserve.translation.prepare import prepare, waiting
-from nmtserve.translation.split import Block
+from nmtserve.translation.finish.blocks import Finished, count_retries, finish
+from nmtserve.translation.judge.verdicts import judge
+from nmtserve.translation.prepare.jobs import prepare, waiting
+from nmtserve.translation.split.blocks import Block
 
 
 async def translate_blocks(codec: Codec, submit: Submit, blocks: Sequence[Block]) -> tuple[list[Finished], int]:

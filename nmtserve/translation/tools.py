@@ -11,8 +11,8 @@ from nmtserve.contract import limits
 from nmtserve.contract.json_input import read_object
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.jobs import Search
-from nmtserve.translation.kept import KeptGlossary
 from nmtserve.translation.sentence import Plan
+from nmtserve.translation.stored_glossaries import KeptGlossary
 
 LONGEST_SENTENCE = 120  # tokens; models that were trained on sentences drop clauses from longer ones
 # For a folder that names none. Other families attend to their end token by habit, and are less sure of themselves.

@@ -19,10 +19,10 @@ from nmtserve.engine.loading import load_engine
 from nmtserve.engine.queue import Queue
 from nmtserve.engine.statistics import Statistics
 from nmtserve.translation.errands import Translated
-from nmtserve.translation.pairing import pair_all, sentences_in_reach
-from nmtserve.translation.render import Reply
+from nmtserve.translation.render.replies import Reply
 from nmtserve.translation.request import Request, is_urgent, weigh_with_settings
 from nmtserve.translation.source import Source
+from nmtserve.translation.split.pairing import pair_all, sentences_in_reach
 from nmtserve.translation.tools import EngineTraits, Tools
 from nmtserve.translation.workers.messages import Setup, tokenizer_files
 from nmtserve.translation.workers.pool import Pool

@@ -9,8 +9,8 @@ import msgspec
 from nmtserve.contract import limits, tensors
 from nmtserve.contract.errors import InvalidInput, TooLarge
 from nmtserve.contract.settings import Mode, Settings
-from nmtserve.translation.kept import KeptGlossary, find, keep
 from nmtserve.translation.source import Source
+from nmtserve.translation.stored_glossaries import KeptGlossary, find, keep
 from nmtserve.translation.tools import Asked
 
 SETTINGS = frozenset(Settings.__struct_fields__)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.contract.settings import Settings
-from nmtserve.text.markup.page import Page
+from nmtserve.text.markup.html_and_xml import HtmlOrXml
 from nmtserve.text.markup.projection import put_markup_back
 from nmtserve.text.words import WORD, Word, join
 from tests.samples import TAG, markup
@@ -16,7 +16,7 @@ from tests.samples import TAG, markup
 def passages(source, xml=False, **options):
     return [
         passage.text
-        for passage in Page(source, Settings(format="xml" if xml else "html", **options)).passages()
+        for passage in HtmlOrXml(source, Settings(format="xml" if xml else "html", **options)).passages()
         if passage.text.strip()
     ]
 
@@ -75,7 +75,7 @@ def test_named_tags_decide_where_html_splits():
 
 def projected(source, *words):
     """Each word is its gap and text, and then the source words that it translates."""
-    page = Page(source, Settings(format="html"))
+    page = HtmlOrXml(source, Settings(format="html"))
     [passage] = page.passages()
     places = [[((at := passage.text.index(own)), at + len(own)) for own in sources] for _, *sources in words]
     return join(
@@ -113,7 +113,7 @@ def test_tags_keep_their_own_characters_and_never_lose_their_words(source, words
     ],
 )
 def test_formulas_and_footnotes_are_kept_from_the_model(source, kept):
-    [passage] = Page(source, Settings(format="html")).passages()
+    [passage] = HtmlOrXml(source, Settings(format="html")).passages()
     assert [passage.text[start:end] for start, end, _ in passage.kept] == kept
 
 
@@ -122,7 +122,7 @@ def test_formulas_and_footnotes_are_kept_from_the_model(source, kept):
 )
 def test_ill_formed_xml_is_refused_with_its_position(source, position):
     with pytest.raises(InvalidInput, match=position):
-        Page(source, Settings(format="xml"))
+        HtmlOrXml(source, Settings(format="xml"))
 
 
 def test_entities_are_not_expanded():
@@ -138,7 +138,7 @@ def test_nesting_is_limited():
 
 @given(markup, st.randoms(), st.booleans(), st.integers(2, 200))
 def test_tags_come_back_once_and_nested_whatever_the_word_order(source, random, xml, longest):
-    page, result, position = Page(source, Settings(format="xml" if xml else "html")), "", 0
+    page, result, position = HtmlOrXml(source, Settings(format="xml" if xml else "html")), "", 0
     pieces = [
         piece
         for whole in page.passages()

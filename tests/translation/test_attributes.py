@@ -1,7 +1,7 @@
 import pytest
 
 from nmtserve.contract.settings import Settings
-from nmtserve.text.markup.page import Page
+from nmtserve.text.markup.html_and_xml import HtmlOrXml
 from tests.samples import check_alignment
 
 
@@ -28,7 +28,7 @@ def test_which_attributes():
         '<input type=submit value=d><input value=no placeholder=e><textarea placeholder="f"></textarea>'
         '<p translate=no><img alt=no></p><code title="no"></code>'
     )
-    assert sorted(value.text for value in Page(source, Settings(format="html")).values()) == [
+    assert sorted(value.text for value in HtmlOrXml(source, Settings(format="html")).values()) == [
         "a",
         "b & c",
         "d",
@@ -46,4 +46,6 @@ def test_which_attributes():
     ],
 )
 def test_the_root_names_the_target_language(root, language, expected):
-    assert Page(f"<!doctype html>{root}", Settings(format="html")).edits(language) == [((15, 15 + len(root)), expected)]
+    assert HtmlOrXml(f"<!doctype html>{root}", Settings(format="html")).edits(language) == [
+        ((15, 15 + len(root)), expected)
+    ]

@@ -1,7 +1,7 @@
 import pytest
 
-from nmtserve.translation.altered import altered_spans
-from nmtserve.translation.checks import text_faults
+from nmtserve.translation.judge.altered import altered_spans
+from nmtserve.translation.judge.checks import text_faults
 
 SHOPS = "The shops in the old town close early on Sunday, and the market does not open at all."
 

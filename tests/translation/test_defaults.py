@@ -3,7 +3,7 @@
 import pytest
 
 from nmtserve.text.words import Word
-from nmtserve.translation.finish import distinct
+from nmtserve.translation.finish.blocks import distinct
 from nmtserve.translation.sentence import Translation
 
 HOTEL = "Das Hotel ist sehr zentral gelegen.", -1.0

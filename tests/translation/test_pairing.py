@@ -1,7 +1,7 @@
 import pytest
 
 from nmtserve.text.segments import find_segments
-from nmtserve.translation.pairing import pair
+from nmtserve.translation.split.pairing import pair
 
 GERMAN = ["Der Zug ist pünktlich.", " Das Wetter bleibt trocken.", " Wir essen am Bahnhof.", " Dann fahren wir heim."]
 CHINESE = ["火车很准时。", "天气一直很干燥。", "我们在车站吃饭。", "然后我们回家。"]

@@ -3,8 +3,8 @@ import pytest
 from nmtserve.engine.codec import Frame
 from nmtserve.engine.jobs import Search
 from nmtserve.text.protect import Span, Term
-from nmtserve.translation.masking import View
-from nmtserve.translation.policy import MOST_ATTEMPTS, Attempt, Candidate, Decode, Stop, chosen, next_step
+from nmtserve.translation.judge.policy import MOST_ATTEMPTS, Attempt, Candidate, Decode, Stop, chosen, next_step
+from nmtserve.translation.prepare.masking import View
 from nmtserve.translation.sentence import Plan, Sentence
 
 LONG, SHORT, NUMBER = "word " * 30, "Two words", (Span(0, 3),)

@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nmtserve.text.words import join
-from nmtserve.translation.draft import Draft
-from nmtserve.translation.judge import check
-from nmtserve.translation.prepare import prepare
-from nmtserve.translation.restoring import restore
+from nmtserve.translation.finish.restoring import restore
+from nmtserve.translation.judge.draft import Draft
+from nmtserve.translation.judge.verdicts import check
+from nmtserve.translation.prepare.jobs import prepare
 from nmtserve.translation.source import Source
-from nmtserve.translation.split import split
+from nmtserve.translation.split.blocks import split
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from collections import Counter
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.model_file import ModelFile
 from nmtserve.models.probe.trial import Sample, Trial
-from nmtserve.translation.checks import size, text_faults
+from nmtserve.translation.judge.checks import size, text_faults
 
 TOY_WEIGHTS = 1_000_000  # so small a model is made to test a pipeline, and nobody expects it to translate
 NONSENSE_SHARE = 0.75  # of the samples; a poor model, or one that is given a foreign language, fails some

@@ -5,7 +5,7 @@ from typing import Any
 
 from nmtserve.config.model import ANY_TARGET
 from nmtserve.models.probe.trial import Sample
-from nmtserve.translation.checks import doubt
+from nmtserve.translation.judge.checks import doubt
 
 DOUBT_MARGIN = 0.2  # past this, greedy search gets a beam
 

@@ -1,3 +1,4 @@
-"""HTML, XML and Markdown: `page` and `markdown` find each `passage` of text, and `projection` puts the tags back,
-where `layout` says.
+"""Markup around text. `html_and_xml.py` and `markdown.py` find each `passage.py` of running text.
+
+After translation, `layout.py` decides where each tag belongs, and `projection.py` puts it there.
 """

@@ -11,7 +11,7 @@ from pyromark import Options
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.text.markup.front_matter import read_front_matter
-from nmtserve.text.markup.page import LEFT_ALONE, blanked_but_for
+from nmtserve.text.markup.html_and_xml import LEFT_ALONE, blanked_but_for
 from nmtserve.text.markup.passage import Passage, read_passage
 from nmtserve.text.markup.tree import OPAQUE, TEXT, Node
 from nmtserve.text.markup.values import Value

@@ -10,13 +10,13 @@ from nmtserve.engine.jobs import Decoded
 from nmtserve.engine.tokenizers.base import UNKNOWN
 from nmtserve.text.protect import Span, blank_out
 from nmtserve.text.segments import halve
-from nmtserve.translation.altered import altered_spans
-from nmtserve.translation.checks import doubt, size, text_faults
-from nmtserve.translation.draft import Draft
-from nmtserve.translation.masking import Masked
-from nmtserve.translation.policy import SHORT_SENTENCE, Attempt, Candidate, Decode, Stop, next_step
-from nmtserve.translation.prepare import Progress, begin_halves, order
-from nmtserve.translation.terms import missing_terms
+from nmtserve.translation.judge.altered import altered_spans
+from nmtserve.translation.judge.checks import doubt, size, text_faults
+from nmtserve.translation.judge.draft import Draft
+from nmtserve.translation.judge.policy import SHORT_SENTENCE, Attempt, Candidate, Decode, Stop, next_step
+from nmtserve.translation.judge.terms import missing_terms
+from nmtserve.translation.prepare.jobs import Progress, begin_halves, order
+from nmtserve.translation.prepare.masking import Masked
 
 UNSURE = 0.4  # of the lowest score; a model that invents is never surer than this
 FEW_WORDS = 20  # in size; their score says little

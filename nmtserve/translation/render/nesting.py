@@ -7,7 +7,7 @@ from itertools import accumulate, groupby
 
 from msgspec.structs import replace
 
-from nmtserve.translation.finish import Finished, Written
+from nmtserve.translation.finish.blocks import Finished, Written
 
 Chosen = tuple[Finished, Written]
 

@@ -13,8 +13,8 @@ from nmtserve.messages.branches import Branch, branches_of
 from nmtserve.messages.icu import HEAD, arguments_in
 from nmtserve.messages.phrase import Phrase, read_phrase
 from nmtserve.text.words import Range, Word, join
-from nmtserve.translation.reading import read
 from nmtserve.translation.sentence import Translation
+from nmtserve.translation.split.reading import read
 
 
 class Message(Struct):

@@ -12,12 +12,12 @@ from nmtserve.text.markup.projection import put_markup_back
 from nmtserve.text.markup.values import Value
 from nmtserve.text.punctuation import joint
 from nmtserve.text.words import Range, Word, copy_words, join
-from nmtserve.translation.message import Message
-from nmtserve.translation.policy import Candidate, chosen, severity
-from nmtserve.translation.prepare import Progress
-from nmtserve.translation.restoring import copy_sentence, restore
+from nmtserve.translation.finish.restoring import copy_sentence, restore
+from nmtserve.translation.judge.policy import Candidate, chosen, severity
+from nmtserve.translation.prepare.jobs import Progress
 from nmtserve.translation.sentence import Sentence, Translation, best_chains
-from nmtserve.translation.split import Block
+from nmtserve.translation.split.blocks import Block
+from nmtserve.translation.split.message import Message
 
 
 class Written(Struct):

@@ -12,10 +12,10 @@ from nmtserve.contract import limits
 from nmtserve.contract.replies import Hypothesis, Link, SentenceLink, SentenceWarning, WordRange
 from nmtserve.text.punctuation import joint
 from nmtserve.text.words import Range, WordIndex
-from nmtserve.translation.finish import Finished, Written
-from nmtserve.translation.nesting import Chosen, outermost
+from nmtserve.translation.finish.blocks import Finished, Written
+from nmtserve.translation.render.nesting import Chosen, outermost
 from nmtserve.translation.sentence import best_combinations, mean_score
-from nmtserve.translation.split import Outline
+from nmtserve.translation.split.blocks import Outline
 from nmtserve.translation.tools import Tools
 from nmtserve.translation.workers.parcel import Parcel
 

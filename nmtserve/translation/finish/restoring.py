@@ -10,8 +10,8 @@ from nmtserve.text.casing import capitalize
 from nmtserve.text.languages import language
 from nmtserve.text.protect import Span
 from nmtserve.text.words import UNSPACED_CHARACTER, WORD, Word, concatenate, copy_words
-from nmtserve.translation.draft import Draft
-from nmtserve.translation.masking import JOINS_A_WORD, Masked
+from nmtserve.translation.judge.draft import Draft
+from nmtserve.translation.prepare.masking import JOINS_A_WORD, Masked
 from nmtserve.translation.sentence import Sentence
 
 MOST_LINKS_IN_A_TERM = 16

@@ -10,8 +10,8 @@ from nmtserve.engine.tokenizers.base import Tokenizer, Tokens
 from nmtserve.messages.placeholders import UNNUMBERED
 from nmtserve.text.punctuation import fit_head, fit_tail, unquote
 from nmtserve.text.words import LETTER, Range
-from nmtserve.translation.masking import Masked, marker_pattern, words_around
-from nmtserve.translation.spelling import respell
+from nmtserve.translation.judge.spelling import respell
+from nmtserve.translation.prepare.masking import Masked, marker_pattern, words_around
 
 ENDED_WORD = regex.compile(rf"(?r){LETTER}\s+", regex.V1)
 REST_OF_WORD = regex.compile(rf"\A(?:{LETTER}|-)+", regex.V1)

@@ -75,7 +75,7 @@ CODES = "g", "pc", "mrk", "sub", "sup"  # which are never items of their own
 RUNS_ON = regex.compile(r"(?: |\S )\p{Ll}")
 
 
-class Page:
+class HtmlOrXml:
     def __init__(self, source: str, settings: Settings) -> None:
         self.source = source
         self._xml = xml = settings.format == "xml"

@@ -13,8 +13,8 @@ from nmtserve.engine.tokenizers.base import Tokens
 from nmtserve.text.protect import LONGEST_WORD, Span, blank_out, is_plain, merge_spans, unreadable_spans
 from nmtserve.text.segments import halve
 from nmtserve.text.words import Range
-from nmtserve.translation.masking import Masked, View, has_prose
-from nmtserve.translation.policy import Attempt, Decode
+from nmtserve.translation.judge.policy import Attempt, Decode
+from nmtserve.translation.prepare.masking import Masked, View, has_prose
 from nmtserve.translation.sentence import Sentence
 
 MOST_MARKERS = 9

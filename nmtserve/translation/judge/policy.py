@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from nmtserve.contract.replies import Fault
 from nmtserve.text.protect import Span
-from nmtserve.translation.draft import Draft
-from nmtserve.translation.masking import View, tidied
+from nmtserve.translation.judge.draft import Draft
+from nmtserve.translation.prepare.masking import View, tidied
 from nmtserve.translation.sentence import Sentence
 
 SHORT_SENTENCE = 80  # characters; a shorter one is cut between clauses only

@@ -13,9 +13,9 @@ import regex
 
 from nmtserve.config.layers import Resolved
 from nmtserve.text.punctuation import ENDING, WIDE
-from nmtserve.translation.checks import size
-from nmtserve.translation.reading import read
+from nmtserve.translation.judge.checks import size
 from nmtserve.translation.source import Pair, Source
+from nmtserve.translation.split.reading import read
 from nmtserve.translation.tools import Tools
 
 # So many sentences of the text for so many of the prefix. None of the text: the person has added one.

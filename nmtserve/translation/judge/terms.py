@@ -7,7 +7,7 @@ from nmtserve.text.casing import capitalize, lower
 from nmtserve.text.inflection import WORD, stemmer
 from nmtserve.text.protect import Span, Term
 from nmtserve.text.words import Range
-from nmtserve.translation.draft import Draft
+from nmtserve.translation.judge.draft import Draft
 
 LETTER_BEFORE = regex.compile(r"(?<=[\p{LC}\d])")
 

@@ -10,18 +10,18 @@ from msgspec.structs import replace
 from nmtserve.config.layers import Resolved
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
+from nmtserve.text.markup.html_and_xml import HtmlOrXml
 from nmtserve.text.markup.markdown import Markdown
-from nmtserve.text.markup.page import Page
 from nmtserve.text.markup.passage import Passage
 from nmtserve.text.markup.values import Value
 from nmtserve.text.protect import Span, spans_in
 from nmtserve.text.segments import short_ranges
 from nmtserve.text.words import Range, count_words
-from nmtserve.translation.masking import has_prose
-from nmtserve.translation.message import Message, message_ranges, read_message
-from nmtserve.translation.reading import read
+from nmtserve.translation.prepare.masking import has_prose
 from nmtserve.translation.sentence import Plan, Sentence
 from nmtserve.translation.source import Pair, Source
+from nmtserve.translation.split.message import Message, message_ranges, read_message
+from nmtserve.translation.split.reading import read
 from nmtserve.translation.tools import Tools
 from nmtserve.translation.workers.parcel import Parcel
 
@@ -101,14 +101,14 @@ class Text:
         self._number, self._source, self._plan = number, source, plan
         self._settings, config = settings, settings.config
         self._branches = source.alternatives  # at the first word that the model is free to choose
-        self._page: Page | Markdown | None = None
+        self._page: HtmlOrXml | Markdown | None = None
         if config.format != "text":
             if source.prefix:
                 raise InvalidInput('`target_prefix` needs `format: "text"`.')
             if config.format == "markdown":
                 self._page = Markdown(source.text)
             else:
-                self._page = Page(source.text, config)
+                self._page = HtmlOrXml(source.text, config)
         visible = (self._page.visible if self._page else source.text) if align and config.align else None
         n_best = config.n_best or (DEFAULT_ALTERNATIVES if source.alternatives else 1)
         self.outline = Outline(source.text, visible, n_best, align and config.align_sentences)
@@ -183,7 +183,7 @@ class Text:
         return Block(self._number, start, text, sentences, n_best, aligned, (len(text) + more) * n_best)
 
     @staticmethod
-    def _with_markup(page: Page | Markdown, block: Block, passage: Passage) -> Block:
+    def _with_markup(page: HtmlOrXml | Markdown, block: Block, passage: Passage) -> Block:
         block.start, block.passage = passage.start, passage
         block.visible = page.visible[passage.start : passage.start + len(passage.source)]
         block.weight += (len(passage.source) - len(passage.text)) * block.n_best

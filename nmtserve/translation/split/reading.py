@@ -10,7 +10,7 @@ from nmtserve.text.protect import Span, blank_out, hidden_spans, merge_spans
 from nmtserve.text.segments import find_segments, shield
 from nmtserve.text.words import Range
 from nmtserve.text.wrapping import is_escaped_break, unescape, wrapping_breaks
-from nmtserve.translation.masking import marker_lookalikes
+from nmtserve.translation.prepare.masking import marker_lookalikes
 
 
 class Reading(NamedTuple):
