@@ -11,6 +11,10 @@ class InvalidInput(NmtserveError):
     status = 400
 
 
+class UnknownGlossary(InvalidInput):
+    """The model does not hold a stored glossary, so the frontend must send its terms."""
+
+
 class Unauthorized(NmtserveError):
     status = 401
 
@@ -41,6 +45,22 @@ class Unavailable(NmtserveError):
 
 class TimedOut(NmtserveError):
     status = 504
+
+
+# Triton passes on only a status and a message. For the frontend, the message of one of these starts with its code.
+CODES: dict[type[NmtserveError], str] = {TimedOut: "[timed_out] ", UnknownGlossary: "[unknown_glossary] "}
+
+
+def coded_message(error: NmtserveError) -> str:
+    return CODES.get(type(error), "") + str(error)
+
+
+def error_with_code(message: str) -> NmtserveError | None:
+    """Return the error whose code the message starts with, if there is one."""
+    for kind, code in CODES.items():
+        if message.startswith(code):
+            return kind(message.removeprefix(code))
+    return None
 
 
 def describe_crash(error: BaseException) -> str:

@@ -29,12 +29,12 @@ DESCRIBE = "describe"  # true: `hypotheses` holds the model's Description, and n
 OWNER = "owner"  # stands for the client's API key; requests of different owners share no cached result
 CANCEL_TOKEN = "cancel_token"  # names this request
 CANCEL = "cancel"  # stops the request of that name; Triton does not notice an HTTP client leaving
+ERROR_CODES = "error_codes"  # true: an error's message may start with a code; see errors.py
 MAILBOX = "mailbox"  # the call carries several requests; see mail.py
 GLOSSARIES = "glossaries"  # the names of glossaries that the model keeps, separated by commas; the later wins
 WITH_TERMS = "with_terms"  # true: `config` starts with an element for each, with its `source` and its `glossary`
 
-UNKNOWN_GLOSSARY = "The model does not hold that glossary."  # the frontend then sends its terms
-TIMED_OUT = "The translation timed out."  # Triton has no status for it, and sends this under 503
+TIMED_OUT = "The translation timed out."
 NO_SHARED_MEMORY = "The request or its reply is too large for Triton's /dev/shm. Enlarge that, or send less at once."
 
 

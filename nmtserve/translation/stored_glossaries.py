@@ -6,8 +6,8 @@ from typing import Any
 from cachetools import LRUCache
 
 from nmtserve.config.layers import Layer, read_layer
-from nmtserve.contract import limits, tensors
-from nmtserve.contract.errors import InvalidInput, TooLarge
+from nmtserve.contract import limits
+from nmtserve.contract.errors import TooLarge, UnknownGlossary
 from nmtserve.contract.json_input import read_object
 
 MEMORY_BYTES = 384 << 20  # the most that one request may name fits
@@ -56,5 +56,5 @@ def keep(name: str, config: bytes) -> KeptGlossary:
 
 def find(name: str) -> KeptGlossary:
     if name not in KEPT:
-        raise InvalidInput(tensors.UNKNOWN_GLOSSARY)
+        raise UnknownGlossary("The model does not hold that glossary.")
     return KEPT[name]

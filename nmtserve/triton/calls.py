@@ -9,7 +9,15 @@ from typing import Any, NamedTuple
 import msgspec
 
 from nmtserve.contract import mail, tensors
-from nmtserve.contract.errors import InvalidInput, NmtserveError, TooLarge, Unavailable, describe_crash
+from nmtserve.contract.errors import (
+    InvalidInput,
+    NmtserveError,
+    TimedOut,
+    TooLarge,
+    Unavailable,
+    coded_message,
+    describe_crash,
+)
 from nmtserve.contract.mail import Answer
 from nmtserve.translation.translator import Translator
 from nmtserve.translation.workers.messages import WorkerFailed
@@ -91,14 +99,18 @@ class Calls:
 
     def _answer(self, deadline: asyncio.TimerHandle, task: asyncio.Task[Outputs]) -> None:
         deadline.cancel()
-        error = Unavailable(tensors.TIMED_OUT) if task.cancelled() else task.exception()
-        self._running.pop(task).answer(task.result() if error is None else self._failure(error))
+        call = self._running.pop(task)
+        error = TimedOut(tensors.TIMED_OUT) if task.cancelled() else task.exception()
+        if error is None:
+            call.answer(task.result())
+        else:
+            call.answer(self._failure(error, with_code=bool(call.parameters.get(tensors.ERROR_CODES))))
 
-    def _failure(self, error: BaseException) -> Failure:
-        if isinstance(error, InvalidInput | TooLarge):
-            return Failure(InvalidInput.status, str(error))
+    def _failure(self, error: BaseException, with_code: bool) -> Failure:
         if isinstance(error, NmtserveError):
-            return Failure(Unavailable.status, str(error))
+            # Triton has no status for a request that is too large, or for a timeout.
+            status = InvalidInput.status if isinstance(error, InvalidInput | TooLarge) else Unavailable.status
+            return Failure(status, coded_message(error) if with_code else str(error))
         self._log_error(str(error) if isinstance(error, WorkerFailed) else describe_crash(error))
         return Failure(NmtserveError.status, "The model failed on this request.")
 
@@ -116,7 +128,7 @@ class Calls:
         mailbox.add_call(lambda answers: call.answer({tensors.HYPOTHESES.name: [answers]}), len(letters))
         for letter, parameters in zip(letters, all_parameters, strict=True):
             inputs = {name: list(values) for name, values in letter.inputs.items()}
-            parameters[tensors.CANCEL_TOKEN] = letter.token
+            parameters |= {tensors.CANCEL_TOKEN: letter.token, tensors.ERROR_CODES: True}
             answer = partial(self._answer_letter, mailbox, letter.token)
             self._start_request(Call(inputs, parameters, letter.outputs, letter.timeout, answer))
 
@@ -128,7 +140,7 @@ class Calls:
         try:
             self._shared_memory.check_room(mailbox.answer_bytes + size)
         except TooLarge as error:
-            self._answer_letter(mailbox, token, self._failure(error))
+            self._answer_letter(mailbox, token, self._failure(error, with_code=True))
         else:
             mailbox.add_answer(Answer(token, outcome), size)
 

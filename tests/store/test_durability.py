@@ -58,6 +58,18 @@ def test_a_job_outlasts_its_triton_a_restart_its_parser_and_a_reload(start, trit
 
 
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+def test_a_job_that_ends_its_process_eight_times_is_given_up(start, triton, store):
+    server = start().wait_until_ready()
+    _, handle = begin_job(user := User(server), triton)
+    for attempt in range(1, 9):
+        wait_for(lambda attempt=attempt: store.query("SELECT attempts FROM nmtserve_jobs") == [(attempt,)])
+        [parser] = wait_for(lambda: parsers(server))
+        parser.kill()
+    assert "ended 8 times" in user.wait(handle, "done", "error")["error_message"]
+    assert user.fetch(user.upload("The door").json()).content.decode() == user.translate("The door")
+
+
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 def test_a_model_that_dies_is_sent_the_glossary_again(start, triton):
     stored, handle = begin_job(user := User(start().wait_until_ready()), triton)
     triton.model_processes()[0].kill()

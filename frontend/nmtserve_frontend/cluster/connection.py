@@ -17,7 +17,7 @@ from yarl import URL
 
 from nmtserve.contract import mail, tensors
 from nmtserve.contract.access import KEY_NAME, triton_key
-from nmtserve.contract.errors import InvalidInput, NmtserveError, TimedOut, Unavailable
+from nmtserve.contract.errors import InvalidInput, NmtserveError, Unavailable, UnknownGlossary, error_with_code
 from nmtserve.contract.mail import Letter
 from nmtserve.contract.replies import Description
 from nmtserve_frontend.cluster.binary_tensors import HEADER_LENGTH, Outputs, read_reply, write_request
@@ -68,7 +68,7 @@ class Connection:
     async def infer(self, call: Inference) -> Outputs:
         token = secrets.token_hex(12)
         try:
-            parameters = {**call.parameters, tensors.CANCEL_TOKEN: token}
+            parameters = {**call.parameters, tensors.CANCEL_TOKEN: token, tensors.ERROR_CODES: True}
             return await (self._infer_with_terms if call.terms else self._infer)(call, parameters)
         except asyncio.CancelledError:
             self.cancel_soon(call.model, token)
@@ -115,11 +115,8 @@ class Connection:
         """Of many calls that find a glossary missing at once, one sends it and the others ask again."""
         parameters[tensors.GLOSSARIES] = names = ",".join([each.name for each in call.terms])
         while True:
-            try:
+            with suppress(UnknownGlossary):
                 return await self._infer(call, parameters)
-            except InvalidInput as error:
-                if str(error) != tensors.UNKNOWN_GLOSSARY:
-                    raise
             if (call.model, names) not in self._just_sent:
                 break
             await asyncio.sleep(SENDING_SECONDS / 10)
@@ -178,8 +175,9 @@ def our_error(status: int, body: bytearray) -> NmtserveError:
 
 
 def error_for(status: int, message: str) -> NmtserveError:
-    if message == tensors.TIMED_OUT:
-        return TimedOut(message)
+    if error := error_with_code(message):
+        return error
+    # The rest may be Triton's own errors, which only their words tell apart.
     if status == 500 and "is not healthy" in message:
         return ModelDied("The model's process has died.")
     if status == 500 and "increase the shared memory" in message:
