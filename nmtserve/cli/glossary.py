@@ -10,7 +10,7 @@ from nmtserve.cli.languages import LANGUAGE, for_language
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.contract.languages import plain_code
 from nmtserve.documents.columns import add_term, likely_separator, rows_of
-from nmtserve.documents.plain import decode
+from nmtserve.documents.encoding import decode
 
 SOURCE = re.compile(r"(?i)(?:source|original)(?:[ _](?:term|text))?|term|from")
 TARGET = re.compile(r"(?i)target(?:[ _](?:term|text))?|translation|to")

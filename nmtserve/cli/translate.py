@@ -19,6 +19,7 @@ from nmtserve.cli.options import api_key, server_url
 @click.option("--from", "source", metavar="LANGUAGE", help="The source language, or auto. Default: the model's.")
 @click.option("--model", help="The model to use. Default: chosen by the languages.")
 @click.option("--format", "file_format", metavar="FORMAT", help="Such as text, markdown or docx. Default: by suffix.")
+@click.option("--encoding", metavar="NAME", help="Of the sources, such as latin1. Default: UTF-8 or UTF-16.")
 @click.option("--glossary", type=click.Path(dir_okay=False, path_type=Path),
               help="Terms and their translations, as TSV, CSV or JSON. Its name may have {lang}.")  # fmt: skip
 @click.option("--split-lines/--no-split-lines", default=None,
@@ -35,6 +36,7 @@ def translate(
     origin: Path,
     targets: str,
     file_format: str | None,
+    encoding: str | None,
     glossary: Path | None,
     output: Path,
     check: bool,
@@ -56,6 +58,7 @@ def translate(
     nmtserve translate locales/en.json --to de,fr -o 'locales/{lang}.json'
     """
     # Imported here, so that the other commands start quickly.
+    import webencodings
     from tqdm import tqdm
 
     from nmtserve.cli.glossary import read_glossaries
@@ -70,13 +73,23 @@ def translate(
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the unfinished output is removed
     if check and (output == STANDARD or refresh or adopt or overwrite):
         raise click.UsageError("--check needs -o, and does not go with --refresh, --adopt or --overwrite.")
+    if encoding and not webencodings.lookup(encoding):
+        raise click.UsageError(f"--encoding {encoding} is not known. Try one such as latin1 or shift_jis.")
     outputs = outputs_by_language(origin, output, targets)
     glossaries = read_glossaries(glossary, [*outputs]) if glossary else {}
     configs = {
         language: config | {"target": language, "align": False, "glossary": glossaries.get(language)}
         for language in outputs
     }
-    options = Options(config["source"], config["split_lines"], overwrite, refresh, adopt, check)
+    options = Options(
+        source_language=config["source"],
+        split_lines=config["split_lines"],
+        overwrites=overwrite,
+        refreshes=refresh,
+        adopts=adopt,
+        only_checks=check,
+        encoding=encoding,
+    )
     planner = Planner(origin, outputs, file_format, adopt)
     tasks = planner.tasks()
     summary = Summary(say, has_many_outputs=origin.is_dir() or len(outputs) > 1, only_checks=check)

@@ -8,6 +8,7 @@ from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput, TooLarge
 from nmtserve.documents.catalogues.formats import CATALOGUE_READERS, catalogue_in_xml
 from nmtserve.documents.document import Document
+from nmtserve.documents.encoding import as_utf8
 from nmtserve.documents.epub import read_epub
 from nmtserve.documents.office.excel import read_excel
 from nmtserve.documents.office.opendocument import read_opendocument
@@ -73,7 +74,7 @@ def read_document(data: bytes, file_format: str) -> Document:
         raise TooLarge(f"It is larger than the limit of {limits.DOCUMENT_BYTES:,} bytes.")
     if file_format in READERS:
         check_is_text(data)
-        return READERS[file_format](data)
+        return READERS[file_format](as_utf8(data, file_format))
     package = Package(data)
     if (actual := format_inside(package)) != file_format:
         raise InvalidInput(

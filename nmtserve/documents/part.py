@@ -11,6 +11,7 @@ from xml.sax.saxutils import escape
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.document import Segment, Translations
+from nmtserve.documents.encoding import ADVICE
 from nmtserve.documents.inline import NOT_IN_XML, Inline, Piece
 
 START_TAG = re.compile(rb"""<[^<>"']*(?:(?:"[^"]*"|'[^']*')[^<>"']*)*>""")
@@ -173,7 +174,7 @@ def parse(name: str, data: bytes) -> Element:
 
     def declaration(_version: str, encoding: str | None, _standalone: int) -> None:
         if (encoding or "utf-8").lower() not in ("utf-8", "utf8"):
-            raise InvalidInput(f"{name} is in {encoding}, and only UTF-8 is read. Save the document again.")
+            raise InvalidInput(f"{name} is in {encoding}, and only UTF-8 is read. {ADVICE}")
 
     def entity(*_: object) -> None:
         raise InvalidInput(f"{name} declares entities, which are never expanded.")

@@ -1,6 +1,5 @@
 """Files that the server reads by itself: text, HTML, XML and Markdown."""
 
-import codecs
 import re
 
 import regex
@@ -9,35 +8,19 @@ from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput, TooLarge
 from nmtserve.contract.settings import Format
 from nmtserve.documents.document import Document, Segment, Translations
+from nmtserve.documents.encoding import DECLARATION, DECLARED_WITHIN, declared_as_utf8, decode
 
-DECLARATION = re.compile(rb"""(?:<\?xml[^>]*?encoding|<meta\b[^>]*?charset)\s*=\s*["']?([\w.:-]+)""", re.I)
-DECLARED_WITHIN = 4096  # bytes
-AS_BROWSERS_READ = {"iso8859-1": "cp1252", "ascii": "cp1252"}
 CATALOGUE = re.compile(r"<(xliff|resources|TS)[\s>]")
 PIECE_CHARACTERS = 10_000  # at least
 # The best place first: a blank line, a sentence's end at that of a line, and so on.
 CUTS = [regex.compile(cut) for cut in (r"\n\r?\n", r"\p{STerm}\r?\n", r"\n", r"\.\s|[^\P{STerm}.]\s?", r"\s")]
 
 
-def decode(data: bytes, encoding: str = "utf-8", first_line: int = 1) -> str:
-    if first_line == 1 and b"\0" in data[:8]:
-        raise InvalidInput("It is UTF-16, or not text at all. Save it as UTF-8.")
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = first_line + data.count(b"\n", 0, error.start)
-        raise InvalidInput(f"Line {line} is not {encoding.upper()}. Save the file as UTF-8.") from None
-
-
 def read_whole(text_format: Format, data: bytes, name: str = "") -> Document:
     declarations = [*DECLARATION.finditer(data, 0, DECLARED_WITHIN)] if text_format in ("html", "xml") else []
-    declared = declarations[0][1].decode() if declarations and not data.startswith(codecs.BOM_UTF8) else "utf-8"
-    try:
-        encoding = codecs.lookup(declared).name
-        # A file that was saved again as UTF-8 often keeps its old declaration.
-        text = decode(data, "utf-8" if is_utf8(data) else AS_BROWSERS_READ.get(encoding, encoding))
-    except LookupError:
-        raise InvalidInput(f"It declares the unknown encoding {declared}.") from None
+    declared = declarations[0][1].decode() if declarations else "utf-8"
+    # A file that was saved again as UTF-8 often keeps its old declaration.
+    text = decode(data, "utf-8" if is_utf8(data) else declared)
     if len(text) > limits.CHARACTERS:
         raise TooLarge(f"{name or 'It'} has more than the limit of {limits.CHARACTERS:,} characters.")
 
@@ -72,10 +55,3 @@ def read_xml(data: bytes) -> Document:
 
 def is_utf8(data: bytes) -> bool:
     return data.decode(errors="replace").encode() == data
-
-
-def declared_as_utf8(data: bytes) -> bytes:
-    def corrected(found: re.Match[bytes]) -> bytes:
-        return found[0] if found[1].lower() == b"utf-8" else found[0].removesuffix(found[1]) + b"UTF-8"
-
-    return DECLARATION.sub(corrected, data[: 2 * DECLARED_WITHIN]) + data[2 * DECLARED_WITHIN :]

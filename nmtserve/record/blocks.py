@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from nmtserve.documents.digest import digest
 from nmtserve.documents.document import Paragraph
+from nmtserve.documents.encoding import declared_as_utf8, decode
 from nmtserve.documents.formats import read_document
-from nmtserve.documents.plain import declared_as_utf8, decode
 from nmtserve.record.paragraphs import markdown_paragraphs, markup_paragraphs, text_paragraphs
 
 SOFT_BREAK = re.compile(r" ?\r?\n[ \t]*")

@@ -26,7 +26,7 @@ CASES = {
     "WEBVTT": (b"1\n00:00:01,000 --> 00:00:02,000\nHi", "vtt"),
     "Line 2 is not a whole": (b"[Events]\nDialogue: 0,0:00", "ass"),
     "catalogue": (b'<?xml version="1.0"?><xliff version="1.2"/>', "xml"),
-    "unknown encoding": (b"<meta charset=klingon>", "html"),
+    "unknown encoding": (b"<meta charset=klingon>\xe9", "html"),
 }
 
 

@@ -7,7 +7,7 @@ import pytest
 from sacrebleu.metrics import CHRF
 
 LANGUAGES = "de", "fr", "ro"
-FLOOR = 60
+FLOOR = 78
 SENTENCES = {
     "The museum is closed on Mondays.": (
         "Das Museum ist montags geschlossen.",

@@ -14,6 +14,7 @@ from nmtserve.documents.catalogues.catalogue import Catalogue, is_same_language,
 from nmtserve.documents.catalogues.formats import BILINGUAL, read_catalogue
 from nmtserve.documents.catalogues.history import History
 from nmtserve.documents.digest import digest
+from nmtserve.documents.encoding import as_utf8
 from nmtserve.documents.work import named_language
 from nmtserve.record.entries import Listing, Overwriting, RecordedHistory
 from nmtserve.record.facts import Past
@@ -25,10 +26,14 @@ NAMED_LANGUAGE = re.compile(r"(?<![A-Za-z])[a-z]{2}(?![A-Za-z])")  # as in fr.js
 class CatalogueUpdate:
     def __init__(self, task: Task, options: Options, translator: Translator) -> None:
         self._task, self._options, self._translator = task, options, translator
-        self._source = read_bytes(task.source, limits.CATALOGUE_BYTES)
+        self._source = as_utf8(read_bytes(task.source, limits.CATALOGUE_BYTES), task.format, options.encoding)
         has_output = task.output.is_file() and (task.record or task.is_in_place)
-        self._existing = read_bytes(task.output, limits.CATALOGUE_BYTES) if has_output else None
-        self._seen = None if self._existing is None else digest(self._existing)
+        self._existing: bytes | None = None
+        self._seen: str | None = None
+        if has_output:
+            data = read_bytes(task.output, limits.CATALOGUE_BYTES)
+            self._existing = as_utf8(data, task.format, options.encoding if task.is_in_place else None)
+            self._seen = digest(data)
 
     def outcome(self) -> Outcome:
         task, options = self._task, self._options

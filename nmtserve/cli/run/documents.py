@@ -14,6 +14,7 @@ from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.catalogues.catalogue import read_output
 from nmtserve.documents.digest import digest
+from nmtserve.documents.encoding import as_utf8
 from nmtserve.documents.formats import READERS
 from nmtserve.documents.work import Work
 from nmtserve.record.facts import FileLine, Past
@@ -117,9 +118,10 @@ class DocumentUpdate:
             outcome.state, outcome.write = State.COPIED, self._copy
         elif task.format == "text":
             warn = outcome.reviews.append if task.record else None
-            outcome.write = lambda out: self._translator.stream(task, out, warn)
+            outcome.write = lambda out: self._translator.stream(task, out, warn, self._options.encoding)
         else:
             data = read_bytes(task.source, limits.DOCUMENT_BYTES)
+            data = as_utf8(data, task.format, self._options.encoding) if task.format in READERS else data
             work = Work(data, task.format, self._options.source_language, task.language)
             results = self._translator.translate(work.segments, task, work.source)
             outcome.reviews += document_warnings(work.segments, results)
@@ -167,7 +169,7 @@ class DocumentUpdate:
     def _source_outline(self) -> tuple["Outline", str]:
         """Also return the digest of what was read, as the source may have been saved again."""
         data = self._task.source.read_bytes()
-        return self._outline(data), digest(data)
+        return self._outline(as_utf8(data, self._task.format, self._options.encoding)), digest(data)
 
     def _output_outline(self) -> "Outline":
         return read_output(self._outline, self._task.output.read_bytes())
@@ -175,7 +177,7 @@ class DocumentUpdate:
     def _outline(self, data: bytes) -> "Outline":
         from nmtserve.record.blocks import read_outline
 
-        return read_outline(data, self._task.format, self._options.split_lines)
+        return read_outline(as_utf8(data, self._task.format), self._task.format, self._options.split_lines)
 
     def _check_merged_xml(self, data: bytes) -> None:
         try:

@@ -15,8 +15,8 @@ from nmtserve.client import Client
 from nmtserve.contract.languages import AUTO, plain_code
 from nmtserve.contract.replies import Hypothesis
 from nmtserve.documents.document import Segment
+from nmtserve.documents.encoding import decode
 from nmtserve.documents.formats import check_is_text
-from nmtserve.documents.plain import decode
 from nmtserve.documents.work import distinct, in_requests, sample_of
 from nmtserve.text.wrapping import passages_of_lines
 
@@ -51,7 +51,7 @@ class Job:
             self.advance(task, int(bytes_per_character * sum(map(len, answered))))
         return results
 
-    def stream(self, task: Task, out: IO[bytes], warn: Callable[[str], object] | None) -> None:
+    def stream(self, task: Task, out: IO[bytes], warn: Callable[[str], object] | None, encoding: str | None) -> None:
         config: dict[str, Any] = self._configs[task.language] | {"format": "text"}
         warn = warn or (lambda warning: say(f"Warning: {warning}"))
 
@@ -67,7 +67,7 @@ class Job:
             return sum(map(len, lines)), numbered, self._client.translate(sources, config)
 
         with click.open_file(str(task.source), "rb") as file:
-            chunks = chunks_of_lines(cast(io.BufferedReader, file), config["split_lines"])
+            chunks = chunks_of_lines(cast(io.BufferedReader, file), config["split_lines"], encoding)
             for size, numbered, results in map_ahead(translate, chunks):
                 with tqdm.external_write_mode():
                     out.write("".join(result.text for result in results).encode())

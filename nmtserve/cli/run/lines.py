@@ -4,9 +4,14 @@ import io
 import os
 import select
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+
+import webencodings
 
 from nmtserve.contract import limits
-from nmtserve.contract.errors import TooLarge
+from nmtserve.contract.errors import InvalidInput, TooLarge
+from nmtserve.documents.encoding import ADVICE, is_transcoded
 from nmtserve.text.wrapping import ends_a_sentence
 
 CHUNK_BYTES = 64 * 1024
@@ -15,11 +20,12 @@ LONGEST_RUN = 200  # lines that are held back for the end of their sentence
 PATIENCE_SECONDS = 0.05
 
 
-def chunks_of_lines(file: io.BufferedReader, split_lines: bool | None) -> Iterator[tuple[int, list[bytes]]]:
+def chunks_of_lines(
+    file: io.BufferedReader, split_lines: bool | None, encoding: str | None
+) -> Iterator[tuple[int, list[bytes]]]:
     """Whatever whole lines have arrived, with the number of the first: a line that is typed is answered at once."""
     number, rest, lines = 1, b"", list[bytes]()
-    # Not file.read1: a thread that is blocked in it holds a lock that Python needs in order to exit.
-    while data := os.read(file.fileno(), CHUNK_BYTES):
+    for data in filter(None, parts_in_utf8(file, encoding)):
         lines += (rest + data).splitlines(keepends=True)
         rest = b"" if data.endswith(b"\n") else lines.pop()
         if len(rest) > limits.BODY_BYTES:
@@ -35,6 +41,21 @@ def chunks_of_lines(file: io.BufferedReader, split_lines: bool | None) -> Iterat
             number, lines = number + count, lines[count:]
     if lines or rest:
         yield number, [*lines, rest] if rest else lines
+
+
+def parts_in_utf8(file: io.BufferedReader, encoding: str | None) -> Iterator[bytes]:
+    # Not file.read1: a thread that is blocked in it holds a lock that Python needs in order to exit.
+    read = partial(os.read, file.fileno(), CHUNK_BYTES)
+    first = read()
+    parts = chain([first], iter(read, b"")) if first else iter(())
+    if not is_transcoded(first, encoding):
+        yield from parts
+        return
+    try:
+        texts, _ = webencodings.iter_decode(parts, encoding or "utf-8", errors="strict")
+        yield from (text.encode() for text in texts)
+    except UnicodeDecodeError:
+        raise InvalidInput(f"It is not {(encoding or 'utf-16').upper()}. {ADVICE}") from None
 
 
 def whole_sentences(lines: list[bytes]) -> int:

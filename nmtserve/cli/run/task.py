@@ -25,6 +25,7 @@ class Options(NamedTuple):
     refreshes: bool = False
     adopts: bool = False
     only_checks: bool = False
+    encoding: str | None = None  # of the sources
 
 
 @dataclass
@@ -97,7 +98,7 @@ class Translator(Protocol):
     def translate(self, segments: Sequence[Segment], task: Task, source: str | None) -> Mapping[str, Hypothesis]:
         """Return the results by their segment's text."""
 
-    def stream(self, task: Task, out: IO[bytes], warn: Callable[[str], object] | None) -> None:
+    def stream(self, task: Task, out: IO[bytes], warn: Callable[[str], object] | None, encoding: str | None) -> None:
         """Translate plain text in constant memory. Without `warn`, its warnings are printed as they come."""
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
-from nmtserve.documents.plain import decode
+from nmtserve.documents.encoding import decode
 
 TOKEN = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]]|[-+.\w]+')
 
@@ -23,7 +23,7 @@ class Value:
 
 def read_values(data: bytes) -> Value:
     try:
-        json.loads(decode(data, "utf-8-sig"))
+        json.loads(decode(data).removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
         raise InvalidInput(f"Line {error.lineno} is not valid JSON: {error.msg}.") from None
     except (RecursionError, ValueError):

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from nmtserve.contract.errors import InvalidInput
-from nmtserve.documents.plain import decode
+from nmtserve.documents.encoding import decode
 
 LINE = re.compile(r'(#~\s*)?(msgctxt|msgid|msgid_plural|msgstr(?:\[\d\])?)?\s*"((?:[^"\\]|\\.)*)"')
 ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))")

@@ -4,7 +4,7 @@ import regex
 
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.document import Document
-from nmtserve.documents.plain import decode
+from nmtserve.documents.encoding import decode
 from nmtserve.documents.subtitles.cues import Cue, Syntax, read_cues
 from nmtserve.documents.subtitles.srt import LINE, TIME, seconds
 

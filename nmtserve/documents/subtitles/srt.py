@@ -7,7 +7,7 @@ import regex
 
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.document import Document
-from nmtserve.documents.plain import decode
+from nmtserve.documents.encoding import decode
 from nmtserve.documents.subtitles.cues import Cue, Syntax, read_cues
 
 TIME = r"(?:\d{1,4}:)?\d{1,2}:\d{1,2}(?:[.,]\d{1,3})?"
