@@ -5,8 +5,8 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
-from nmtserve.engine.lane import Entry
-from nmtserve.engine.protocol import Engine, Work
+from nmtserve.engine.lane import QueuedJob
+from nmtserve.engine.protocol import Engine, PendingJobs
 from nmtserve.engine.queue import Queue
 from nmtserve.translation.workers.pool import Pool
 from nmtserve.triton import model
@@ -22,8 +22,8 @@ class Replay:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._engine, name)
 
-    def take(self, work: Work) -> None:
-        def record(entry: Entry, outcome: Any) -> None:
+    def take(self, work: PendingJobs) -> None:
+        def record(entry: QueuedJob, outcome: Any) -> None:
             self._recorded[entry.job] = outcome
             work.report(entry, outcome)
 
@@ -41,4 +41,4 @@ class TritonPythonModel(model.TritonPythonModel):
         translator = self._translator
         translator.queue = Queue(Replay(translator.engine), 0, translator.statistics)
         if os.environ.get("REPLAY_OFFLOAD"):
-            translator.workers = Pool(translator.tools, translator.setup, OFFLOAD_WORKERS, inline_share=0)
+            translator.workers = Pool(translator.context, translator.setup, OFFLOAD_WORKERS, inline_share=0)

@@ -18,11 +18,11 @@ PATIENCE_SECONDS = 60  # for a server that is overloaded, reloading or restartin
 LONGEST_PAUSE = 5.0
 
 
-class Unreachable(Unavailable):
+class ServerUnreachable(Unavailable):
     pass
 
 
-class Reply(msgspec.Struct):
+class TranslateReply(msgspec.Struct):
     tgt: list[list[Hypothesis]]
     detected: list[str | None] = []
 
@@ -45,7 +45,7 @@ class Client:
         """The language that `source: "auto"` finds. One that cannot be translated is an error."""
         return str(self._ask([{"text": text}], config).detected[0])
 
-    def _ask(self, sources: Sequence[dict[str, Any]], config: dict[str, Any]) -> Reply:
+    def _ask(self, sources: Sequence[dict[str, Any]], config: dict[str, Any]) -> TranslateReply:
         body = msgspec.json.encode({"src": sources, "options": {"config": config}})
         give_up, pause = time.monotonic() + PATIENCE_SECONDS, 0.25
         while True:
@@ -54,24 +54,24 @@ class Client:
             except Unavailable as error:
                 if time.monotonic() > give_up:
                     raise
-                if isinstance(error, Unreachable) and self._has_told.acquire(blocking=False):
+                if isinstance(error, ServerUnreachable) and self._has_told.acquire(blocking=False):
                     self._on_trouble(f"{error} Trying again for a minute.")
             time.sleep(pause)
             pause = min(2 * pause, LONGEST_PAUSE)
 
-    def _post(self, body: bytes) -> Reply:
+    def _post(self, body: bytes) -> TranslateReply:
         try:
             with urllib.request.urlopen(
                 urllib.request.Request(f"{self._url}/translate", body, self._headers)
             ) as answer:
-                return msgspec.json.decode(answer.read(), type=Reply)
+                return msgspec.json.decode(answer.read(), type=TranslateReply)
         except urllib.error.HTTPError as error:
             raise (Unavailable if error.code == Unavailable.status else NmtserveError)(message_of(error)) from None
         except (msgspec.DecodeError, http.client.InvalidURL):
             raise InvalidInput(f"{self._url} is not an nmtserve server.") from None
         except (OSError, http.client.HTTPException) as error:
             reason = getattr(error, "reason", error)
-            raise Unreachable(f"Cannot reach {self._url} ({reason}). Is `nmtserve serve` running?") from None
+            raise ServerUnreachable(f"Cannot reach {self._url} ({reason}). Is `nmtserve serve` running?") from None
 
 
 def message_of(error: urllib.error.HTTPError) -> str:

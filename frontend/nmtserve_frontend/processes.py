@@ -15,8 +15,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from nmtserve.contract.channel import Channel
 from nmtserve.contract.errors import NmtserveError
-from nmtserve.contract.line import Line
 from nmtserve_frontend.cluster.cluster import Cluster, Management
 from nmtserve_frontend.options import FrontendOptions
 
@@ -31,7 +31,7 @@ class Followers:
 
     def __init__(self, options: FrontendOptions, listener: socket.socket, cluster: Cluster) -> None:
         self._options, self._listener, self._cluster = options, listener, cluster
-        self._lines: dict[asyncio.subprocess.Process, Line] = {}
+        self._channels: dict[asyncio.subprocess.Process, Channel] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._stopping = False
         self._management: Management
@@ -40,7 +40,7 @@ class Followers:
 
     @property
     def any_alive(self) -> bool:
-        return bool(self._lines)
+        return bool(self._channels)
 
     async def run(self, management: Management) -> None:
         self._management = management
@@ -53,12 +53,12 @@ class Followers:
             self._in_background(self._run_spare(self._unused_numbers.pop()))
 
     def publish(self) -> None:
-        for line in self._lines.values():
-            line.send("views", self._cluster.views)
+        for channel in self._channels.values():
+            channel.send("views", self._cluster.views)
 
     def stop(self, number: signal.Signals) -> None:
         self._stopping = True
-        for process in self._lines:
+        for process in self._channels:
             with suppress(ProcessLookupError):
                 process.send_signal(number)
 
@@ -74,35 +74,35 @@ class Followers:
             self._unused_numbers.append(number)
 
     async def _run_one(self, number: int) -> None:
-        process, line = await Line.to_new_process(FOLLOW, descriptor := self._listener.fileno())
-        self._lines[process] = line
-        line.send(replace(self._options, process_number=number), descriptor, self._cluster.views)
-        async for request in line.messages():
+        process, channel = await Channel.to_new_process(FOLLOW, descriptor := self._listener.fileno())
+        self._channels[process] = channel
+        channel.send(replace(self._options, process_number=number), descriptor, self._cluster.views)
+        async for request in channel.messages():
             if request == (BUSY,):
                 self.add_spare()
             else:
-                self._in_background(self._change(line, *request))
+                self._in_background(self._change(channel, *request))
         await process.wait()
-        del self._lines[process]
+        del self._channels[process]
 
     def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
         self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(self._tasks.discard)
 
-    async def _change(self, line: Line, number: int, action: str, name: str | None) -> None:
+    async def _change(self, channel: Channel, number: int, action: str, name: str | None) -> None:
         failure = NmtserveError("Internal server error.")
         try:
             await getattr(self._management, action)(name)
-            line.send(number, None)
+            channel.send(number, None)
         except Exception as error:
-            line.send(number, error if isinstance(error, NmtserveError) else failure)
+            channel.send(number, error if isinstance(error, NmtserveError) else failure)
 
 
 class Leader:
     """The first process, as the others see it."""
 
-    def __init__(self, line: Line, cluster: Cluster) -> None:
-        self._line, self._cluster = line, cluster
+    def __init__(self, channel: Channel, cluster: Cluster) -> None:
+        self._channel, self._cluster = channel, cluster
         self._waiting: dict[int, asyncio.Future[NmtserveError | None]] = {}
         self._numbers = itertools.count()
 
@@ -118,7 +118,7 @@ class Leader:
                 await self._cluster.drop(url)
 
     def report_busy(self) -> None:
-        self._line.send(BUSY)
+        self._channel.send(BUSY)
 
     async def reload(self, name: str | None) -> None:
         await self._ask("reload", name)
@@ -129,6 +129,6 @@ class Leader:
     async def _ask(self, action: str, name: str | None) -> None:
         number = next(self._numbers)
         outcome = self._waiting[number] = asyncio.get_running_loop().create_future()
-        self._line.send(number, action, name)
+        self._channel.send(number, action, name)
         if error := await outcome:
             raise error

@@ -13,7 +13,7 @@ from typing import Any
 import uvloop
 from sanic import Sanic
 
-from nmtserve.contract.line import Line
+from nmtserve.contract.channel import Channel
 from nmtserve_frontend.app import create_app
 from nmtserve_frontend.cluster.cluster import Cluster
 from nmtserve_frontend.cluster.manager import Manager
@@ -42,12 +42,12 @@ def run(options: FrontendOptions, listener: socket.socket) -> signal.Signals:
 
 
 def follow() -> None:
-    """A further process. Its standard input is its line to the first."""
+    """A further process. Its standard input is its channel to the first."""
 
     async def start() -> None:
-        line = await Line.to_parent()
-        options, descriptor, views = await anext(messages := line.messages())
-        leader = Leader(line, cluster := Cluster(options.triton_secret))
+        channel = await Channel.to_parent()
+        options, descriptor, views = await anext(messages := channel.messages())
+        leader = Leader(channel, cluster := Cluster(options.triton_secret))
         for url, view in views.items():
             cluster.show(url, view)
 

@@ -63,10 +63,10 @@ def translate(
 
     from nmtserve.cli.glossary import read_glossaries
     from nmtserve.cli.languages import outputs_by_language
-    from nmtserve.cli.run.job import Job, say
     from nmtserve.cli.run.planning import Planner
+    from nmtserve.cli.run.server_translator import ServerTranslator, say
     from nmtserve.cli.run.summary import Summary
-    from nmtserve.cli.run.task import STANDARD, Options
+    from nmtserve.cli.run.task import STANDARD, RunOptions
     from nmtserve.cli.run.updates import Updates
     from nmtserve.client import Client
 
@@ -81,7 +81,7 @@ def translate(
         language: config | {"target": language, "align": False, "glossary": glossaries.get(language)}
         for language in outputs
     }
-    options = Options(
+    options = RunOptions(
         source_language=config["source"],
         split_lines=config["split_lines"],
         overwrites=overwrite,
@@ -97,7 +97,7 @@ def translate(
     is_quiet = not sys.stderr.isatty() or (origin == STANDARD and sys.stdin.isatty())
     total = sum(task.size for task in tasks) or None
     with tqdm(total=total, unit="B", unit_scale=True, leave=False, disable=is_quiet) as bar:
-        job = Job(Client(url, api_key, on_trouble=say), configs, bar)
+        job = ServerTranslator(Client(url, api_key, on_trouble=say), configs, bar)
         try:
             for task, outcome in Updates(options, job).carry_out(tasks):
                 summary.add(task, outcome)

@@ -17,7 +17,7 @@ FIRST_REQUEST_CHARACTERS = 10_000  # they double from there, so that progress sh
 SAMPLE_SEGMENTS = 20
 
 
-class Work:
+class FileTranslation:
     def __init__(
         self,
         data: bytes,

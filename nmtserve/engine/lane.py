@@ -24,7 +24,7 @@ class Ticket:
     owner: str = ""  # only requests of one owner share results, or one could tell by timing what another has sent
 
 
-class Order:
+class JobGroup:
     """Jobs that are awaited together."""
 
     def __init__(self, count: int) -> None:
@@ -47,12 +47,12 @@ class Order:
 
 
 @dataclass(eq=False, slots=True)
-class Entry:
+class QueuedJob:
     job: NumberedJob
     ticket: Ticket
     length: int
     breadth: int
-    waiters: set[tuple[Order, int]] = field(default_factory=set)  # with none left, the work may stop
+    waiters: set[tuple[JobGroup, int]] = field(default_factory=set)  # with none left, the work may stop
     queued: bool = True
     since: float = field(default_factory=time.monotonic)
 
@@ -61,45 +61,45 @@ class Lane:
     """Requests take turns to name the next sentence."""
 
     def __init__(self) -> None:
-        self.unanswered: dict[tuple[str, NumberedJob], Entry] = {}  # queued or running, by owner
+        self.unanswered: dict[tuple[str, NumberedJob], QueuedJob] = {}  # queued or running, by owner
         self.tokens = 0  # of the queued sentences, times their beams
-        self._by_length: dict[Search, dict[int, dict[Entry, None]]] = defaultdict(lambda: defaultdict(dict))
-        self._turns: dict[Ticket, list[tuple[int, int, int, Entry]]] = {}  # heaps, which may hold unqueued entries
+        self._by_length: dict[Search, dict[int, dict[QueuedJob, None]]] = defaultdict(lambda: defaultdict(dict))
+        self._turns: dict[Ticket, list[tuple[int, int, int, QueuedJob]]] = {}  # heaps, which may hold unqueued entries
 
-    def add(self, job: NumberedJob, ticket: Ticket, rank: int) -> Entry:
+    def add(self, job: NumberedJob, ticket: Ticket, rank: int) -> QueuedJob:
         """A request's lower ranks go first. Within one, long sentences do, so that it ends on short ones."""
-        entry = Entry(job, ticket, len(job.source) // ID_BYTES, job.search.beam_size or 1)
+        entry = QueuedJob(job, ticket, len(job.source) // ID_BYTES, job.search.beam_size or 1)
         self.unanswered[ticket.owner, job] = entry
         self._by_length[job.search][entry.length][entry] = None
         heapq.heappush(self._turns.setdefault(ticket, []), (rank, -entry.length, next(SERIAL), entry))
         self.tokens += entry.length * entry.breadth
         return entry
 
-    def first(self) -> Entry | None:
+    def first(self) -> QueuedJob | None:
         for heap in self._turns.values():
             return heap[0][-1]
         return None
 
-    def nearest(self, first: Entry) -> Iterator[Entry]:
+    def nearest(self, first: QueuedJob) -> Iterator[QueuedJob]:
         """The other sentences with the same search, nearest in length first."""
         by_length = self._by_length[first.job.search]
         for length in sorted(by_length, key=lambda length: (abs(length - first.length), length)):
             yield from (entry for entry in by_length[length] if entry is not first)
 
-    def start(self, first: Entry, *others: Entry) -> None:
+    def start(self, first: QueuedJob, *others: QueuedJob) -> None:
         """Takes them out of the queue, which ends the turn of the first one's request."""
         self._turns[first.ticket] = self._turns.pop(first.ticket)
         for entry in (first, *others):
             self._unqueue(entry)
 
-    def forget(self, entry: Entry) -> None:
+    def forget(self, entry: QueuedJob) -> None:
         """It is answered, or no longer wanted. An equal job may have come since."""
         if self.unanswered.get(key := (entry.ticket.owner, entry.job)) is entry:
             del self.unanswered[key]
         if entry.queued:
             self._unqueue(entry)
 
-    def _unqueue(self, entry: Entry) -> None:
+    def _unqueue(self, entry: QueuedJob) -> None:
         entry.queued = False
         self.tokens -= entry.length * entry.breadth
         by_length, heap = self._by_length[entry.job.search], self._turns[entry.ticket]

@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from nmtserve.engine.lane import Entry, Lane
+from nmtserve.engine.lane import Lane, QueuedJob
 from nmtserve.engine.numbering import Outcome
 from nmtserve.engine.statistics import Statistics
 
 
-class Work(NamedTuple):
+class PendingJobs(NamedTuple):
     """The queue as an engine sees it. It is for the event loop's thread only."""
 
     small: Lane
     bulk: Lane
-    report: Callable[[Entry, Outcome], None]
+    report: Callable[[QueuedJob, Outcome], None]
     statistics: Statistics
 
 
@@ -26,10 +26,10 @@ class Engine(Protocol):
     def doubt_threshold(self, target: str) -> float:
         """Beyond this doubt, a result of its quick search is worth a second decode with a beam."""
 
-    def take(self, work: Work) -> None:
+    def take(self, work: PendingJobs) -> None:
         """Starts the waiting jobs that it has room for, and more as those end. Called when new ones are waiting."""
 
-    def drop(self, entry: Entry) -> None:
+    def drop(self, entry: QueuedJob) -> None:
         """Stops work on a job that it has started and nobody waits for any more, if it can."""
 
     def longest_running(self) -> float:

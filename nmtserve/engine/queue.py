@@ -9,9 +9,9 @@ from functools import partial
 
 from cachetools import LRUCache
 
-from nmtserve.engine.lane import Entry, Lane, Order, Ticket
+from nmtserve.engine.lane import JobGroup, Lane, QueuedJob, Ticket
 from nmtserve.engine.numbering import NumberedJob, NumberedResult, Outcome
-from nmtserve.engine.protocol import Engine, Work
+from nmtserve.engine.protocol import Engine, PendingJobs
 from nmtserve.engine.statistics import Statistics
 
 CACHE_BYTES_PER_HYPOTHESIS = 800  # in objects
@@ -22,7 +22,7 @@ class Queue:
 
     def __init__(self, engine: Engine, cache_bytes: int, statistics: Statistics) -> None:
         self._engine = engine
-        self._work = Work(Lane(), Lane(), self._report, statistics)
+        self._work = PendingJobs(Lane(), Lane(), self._report, statistics)
         self._cache: LRUCache[tuple[str, NumberedJob], tuple[list[NumberedResult], int]] = LRUCache(
             cache_bytes, getsizeof=lambda item: item[1]
         )
@@ -32,7 +32,7 @@ class Queue:
         self, jobs: Sequence[NumberedJob], ticket: Ticket, rank: int = 0
     ) -> asyncio.Future[list[list[NumberedResult]]]:
         """Cancelling the future calls the jobs off, apart from those that another request waits for too."""
-        order, lane, waited_for = Order(len(jobs)), self._lane(ticket), []
+        order, lane, waited_for = JobGroup(len(jobs)), self._lane(ticket), []
         for index, job in enumerate(jobs):
             if cached := self._cache.get((ticket.owner, job)):
                 order.answer(index, cached[0])
@@ -50,7 +50,7 @@ class Queue:
                 asyncio.get_running_loop().call_soon(self._offer)
         return order.future
 
-    def _leave(self, order: Order, waited_for: list[tuple[Entry, int]], _: object) -> None:
+    def _leave(self, order: JobGroup, waited_for: list[tuple[QueuedJob, int]], _: object) -> None:
         for entry, index in waited_for:
             if entry.waiters:
                 entry.waiters.remove((order, index))
@@ -66,7 +66,7 @@ class Queue:
         self._offer_is_due = False
         self._engine.take(self._work)
 
-    def _report(self, entry: Entry, outcome: Outcome) -> None:
+    def _report(self, entry: QueuedJob, outcome: Outcome) -> None:
         if not isinstance(outcome, Exception) and (size := size_in_memory(entry.job, outcome)) <= self._cache.maxsize:
             self._cache[entry.ticket.owner, entry.job] = outcome, size
         self._lane(entry.ticket).forget(entry)

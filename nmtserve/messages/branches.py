@@ -35,7 +35,7 @@ class Branch(Struct):
         return STAND_IN.sub(lambda found: self.stand_ins.get(found[0], found[0]), text)
 
 
-class Place(NamedTuple):
+class BranchContext(NamedTuple):
     """What the choices around a branch have settled."""
 
     samples: Mapping[str, tuple[float, ...]] = {}  # by a plural's name
@@ -53,7 +53,7 @@ def branches_of(text: str, languages: tuple[str, str]) -> list[str | Branch] | N
         nodes += text[position:start], choice
         position = end
     parts, size = [], 0
-    for part in Expansion(languages, "''" in text).parts([*nodes, text[position:]], Place()):
+    for part in Expansion(languages, "''" in text).parts([*nodes, text[position:]], BranchContext()):
         parts.append(part)
         if (size := size + len(part if isinstance(part, str) else part.text)) > limits.MESSAGE_CHARACTERS:
             raise TooLarge(f"An ICU message's branches exceed the limit of {limits.MESSAGE_CHARACTERS:,} characters.")
@@ -65,7 +65,7 @@ class Expansion:
         self._source, self._target = languages
         self._doubles_apostrophes = doubles_apostrophes
 
-    def parts(self, nodes: list[Node], place: Place) -> Iterator[str | Branch]:
+    def parts(self, nodes: list[Node], place: BranchContext) -> Iterator[str | Branch]:
         choices = [(bool(node.offset), index, node) for index, node in enumerate(nodes) if isinstance(node, Choice)]
         if not choices:
             yield self._branch(nodes, place)
@@ -81,13 +81,16 @@ class Expansion:
             start = index + 1
         yield self._branch(nodes[start:], place)
 
-    def _choice(self, choice: Choice, before: list[Node], after: list[Node], place: Place) -> Iterator[str | Branch]:
+    def _choice(
+        self, choice: Choice, before: list[Node], after: list[Node], place: BranchContext
+    ) -> Iterator[str | Branch]:
         yield f"{{{choice.name}, {choice.kind}," + (f" offset:{choice.offset}" if choice.offset else "")
         for key, nodes, samples in self._target_branches(choice):
             known = {**place.samples, choice.name: samples} if samples else place.samples
             yield f" {key} {{"
             yield from self.parts(
-                [*before, *nodes, *after], Place(known, choice, choice.name if choice.offset else place.offset_of)
+                [*before, *nodes, *after],
+                BranchContext(known, choice, choice.name if choice.offset else place.offset_of),
             )
             yield "}"
         yield "}"
@@ -114,7 +117,7 @@ class Expansion:
 
         return math.prod(of_choice(node) for node in nodes if isinstance(node, Choice))
 
-    def _branch(self, nodes: list[Node], place: Place) -> Branch:
+    def _branch(self, nodes: list[Node], place: BranchContext) -> Branch:
         texts, stand_ins = [], {}
         for node in nodes:
             if isinstance(node, Number):

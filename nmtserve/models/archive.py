@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 from nmtserve.contract.errors import InvalidInput
 
 
-class Member(NamedTuple):
+class ArchiveMember(NamedTuple):
     name: str
     size: int
     is_plain: bool
@@ -24,11 +24,11 @@ def unpack(archive: Path, folder: Path) -> None:
     if tarfile.is_tarfile(archive):
         with tarfile.open(archive) as tar:
             files = [entry for entry in tar if not entry.isdir()]
-            write([Member(e.name, e.size, e.isfile(), partial(tar.extractfile, e)) for e in files], folder)
+            write([ArchiveMember(e.name, e.size, e.isfile(), partial(tar.extractfile, e)) for e in files], folder)
     elif zipfile.is_zipfile(archive) and archive.suffix.lower() not in (".pt", ".bin", ".npz"):
         with zipfile.ZipFile(archive) as zipped:
             members = [
-                Member(e.filename, e.file_size, not stat.S_ISLNK(e.external_attr >> 16), partial(zipped.open, e))
+                ArchiveMember(e.filename, e.file_size, not stat.S_ISLNK(e.external_attr >> 16), partial(zipped.open, e))
                 for e in zipped.infolist()
                 if not e.filename.endswith(("/", "\\"))
             ]
@@ -37,7 +37,7 @@ def unpack(archive: Path, folder: Path) -> None:
         raise InvalidInput(f"{archive.name} is not a whole zip or tar archive. For a model's file, give its folder.")
 
 
-def write(members: list[Member], folder: Path) -> None:
+def write(members: list[ArchiveMember], folder: Path) -> None:
     folder.mkdir()
     needed = sum(member.size for member in members)
     if needed > shutil.disk_usage(folder).free:

@@ -12,17 +12,17 @@ from nmtserve.engine.model_file import ModelFile
 LAYER, HEADS = "decoder/alignment_layer", "decoder/alignment_heads"
 
 
-class Attention(NamedTuple):
+class AttentionChoice(NamedTuple):
     current: Alignment
     layers: int  # to choose from; 0 where the file is too old to hold a choice
 
 
-def read_attention(weights: Path) -> Attention:
+def read_attention(weights: Path) -> AttentionChoice:
     model = ModelFile(weights)
     if LAYER not in model.variables or HEADS not in model.variables:
-        return Attention(Alignment(), 0)
+        return AttentionChoice(Alignment(), 0)
     layers = len({match[1] for name in model.variables if (match := re.match(r"decoder/layer_(\d+)/", name))})
-    return Attention(Alignment(layer=int(model.read(LAYER)) % layers, heads=int(model.read(HEADS))), layers)
+    return AttentionChoice(Alignment(layer=int(model.read(LAYER)) % layers, heads=int(model.read(HEADS))), layers)
 
 
 def set_attention(weights: Path, alignment: Alignment) -> None:

@@ -20,7 +20,7 @@ END_TAGS = re.compile(r"(?:\s*</[^<>]*>)*")
 LAST_TAG = re.compile(r"<[^<>/!?][^<>]*>(?:\s*<!\[CDATA\[)?\s*\Z")
 
 
-class Block(NamedTuple):
+class FileBlock(NamedTuple):
     """A paragraph or a line of one, or else something that is never translated, such as code."""
 
     head: str  # the space and markup before its body
@@ -41,8 +41,8 @@ class Block(NamedTuple):
         return self.head + self.body + self.tail
 
 
-class Outline(NamedTuple):
-    blocks: list[Block]  # the last has no body
+class BlockFile(NamedTuple):
+    blocks: list[FileBlock]  # the last has no body
     paragraphs: list[Paragraph]
     byte_order_mark: str
     newline: str
@@ -56,21 +56,21 @@ class Body(NamedTuple):
     part: int = 0
 
 
-def read_outline(data: bytes, file_format: str, split_lines: bool | None = None) -> Outline:
+def read_outline(data: bytes, file_format: str, split_lines: bool | None = None) -> BlockFile:
     text, paragraphs = read_paragraphs(data.removeprefix(codecs.BOM_UTF8), file_format, split_lines)
     byte_order_mark = "\ufeff" if data.startswith(codecs.BOM_UTF8) else ""
     has_tags = file_format in ("html", "xml")
     bodies = [*all_bodies(text, paragraphs, has_tags)]
-    blocks: list[Block] = []
+    blocks: list[FileBlock] = []
     position, line = 0, 1
     for body, following in zip(bodies, [*bodies[1:], bodies[-1]], strict=True):
         head, content = text[position : body.start], text[body.start : body.end]
         tail = tail_of(text[body.end : following.start], has_tags and body.paragraph is not None)
         line += head.count("\n")
-        blocks.append(Block(head, content, tail, body.identity, line, body.paragraph, body.part, not blocks))
+        blocks.append(FileBlock(head, content, tail, body.identity, line, body.paragraph, body.part, not blocks))
         line += content.count("\n") + tail.count("\n")
         position = body.end + len(tail)
-    return Outline(blocks, paragraphs, byte_order_mark, "\r\n" if "\r\n" in text else "\n")
+    return BlockFile(blocks, paragraphs, byte_order_mark, "\r\n" if "\r\n" in text else "\n")
 
 
 def read_paragraphs(data: bytes, file_format: str, split_lines: bool | None) -> tuple[str, list[Paragraph]]:

@@ -15,7 +15,7 @@ from nmtserve.record.pairing import pair
 OTHER_LENGTH = "its list had another length than the source's, so it may belong to another item"
 
 
-class Translation(NamedTuple):
+class FoundEntry(NamedTuple):
     place: Place
     source: str
     text: str
@@ -30,11 +30,11 @@ class Listing(History):
     """Notes each translation and each list that a reader comes upon."""
 
     def __init__(self) -> None:
-        self.translations: list[Translation] = []
+        self.translations: list[FoundEntry] = []
         self.lists: list[tuple[Place, Sequence[str], Sequence[str]]] = []
 
     def judge(self, place: Place, source: str, text: str, state: str = "", has_changed: bool = False) -> Verdict:
-        self.translations.append(Translation(place, source, text, state))
+        self.translations.append(FoundEntry(place, source, text, state))
         return Verdict.CURRENT
 
     def arrange(self, place: Place, sources: Sequence[str], texts: Sequence[str]) -> tuple[list[Item], list[int]]:
@@ -92,7 +92,7 @@ class RecordedHistory(History):
         self._inherited[place.key] = wordings
         return Verdict.OUTDATED_AND_PERSONS if mark.is_persons else Verdict.OUTDATED
 
-    def _mark_of(self, translation: Translation) -> Mark:
+    def _mark_of(self, translation: FoundEntry) -> Mark:
         """Return whose text it is, and of which source."""
         place, source, text = translation.place, digest(translation.source), translation.text_digest
         marks = self._marks.get(place.former_key, [])
@@ -167,7 +167,7 @@ class RecordedHistory(History):
                 past.add(line)
         return past, reviews
 
-    def _final_mark(self, translation: Translation, catalogue: Catalogue) -> Mark:
+    def _final_mark(self, translation: FoundEntry, catalogue: Catalogue) -> Mark:
         key, text = translation.place.key, translation.text_digest
         kept = self._kept.get(key, [])
         if unchanged := [mark for mark in kept if mark.text == text]:

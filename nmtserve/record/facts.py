@@ -28,11 +28,11 @@ class Mark(Struct, frozen=True, array_like=True, gc=False):
     tangle: str = ""  # a name that it shares with the texts that it must be replaced together with
 
 
-class Line(Struct, frozen=True, array_like=True):
+class RecordLine(Struct, frozen=True, array_like=True):
     output: str  # a path, relative to the folder that holds the record's
 
 
-class FileLine(Line, frozen=True, tag="file"):
+class FileLine(RecordLine, frozen=True, tag="file"):
     source: str  # likewise
     language: str
     format: str = ""  # empty for a copy
@@ -44,17 +44,17 @@ class FileLine(Line, frozen=True, tag="file"):
     replaces: str = ""  # only while it is being written: the digest of the output before, or a dash
 
 
-class EntryLine(Line, frozen=True, tag="entry"):
+class EntryLine(RecordLine, frozen=True, tag="entry"):
     key: str
     mark: Mark
 
 
-class ListLine(Line, frozen=True, tag="list"):
+class ListLine(RecordLine, frozen=True, tag="list"):
     key: str = ""
     marks: tuple[Mark, ...] = ()
 
 
-class Wording(Line, frozen=True, tag="wording"):
+class Wording(RecordLine, frozen=True, tag="wording"):
     """A person's text whose source has changed. No run ever removes it."""
 
     place: str = ""
@@ -65,7 +65,7 @@ class Wording(Line, frozen=True, tag="wording"):
         return digest(self.text)
 
 
-class Retraction(Line, frozen=True, tag="replaced"):
+class Retraction(RecordLine, frozen=True, tag="replaced"):
     """The output has been written, so these lines no longer hold. It is left only by a run that was killed."""
 
     names: tuple[str, ...] = ()  # the digests of those lines

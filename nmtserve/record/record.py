@@ -17,7 +17,7 @@ import msgspec
 
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.digest import digest
-from nmtserve.record.facts import AnyLine, Line, Past, Retraction
+from nmtserve.record.facts import AnyLine, Past, RecordLine, Retraction
 
 FOLDER, FILE = ".nmtserve", "record.txt"
 FORMAT_VERSION = 1
@@ -76,7 +76,7 @@ class Record:
         self._changed.clear()
         self._is_untidy = False
 
-    def _append(self, lines: Iterable[Line]) -> None:
+    def _append(self, lines: Iterable[RecordLine]) -> None:
         with self._locked(), self.file.open("ab", buffering=0) as file:
             size = file.tell()
             data = encoded(["" if size else HEADING, *map(spelled, lines)])  # an editor may drop the last line's end
@@ -117,7 +117,7 @@ class Record:
         return {output: Past.of([*facts]) for output, facts in lines.items()}
 
 
-def spelled(line: Line) -> str:
+def spelled(line: RecordLine) -> str:
     return json.dumps(shortened(msgspec.to_builtins(line)), ensure_ascii=False, separators=(",", ":"))
 
 

@@ -11,7 +11,7 @@ from nmtserve.contract.errors import InvalidInput
 from nmtserve.contract.replies import Hypothesis
 from nmtserve.documents.digest import digest
 from nmtserve.documents.document import Segment, has_letters, warnings_of
-from nmtserve.record.blocks import Block, Outline
+from nmtserve.record.blocks import BlockFile, FileBlock
 from nmtserve.record.facts import FileLine, Mark, Wording, review_of, review_of_removed, sketch
 from nmtserve.record.finding import ADDED, UNKNOWN_SOURCE, Found, are_doubtful, find, likeness_of
 from nmtserve.record.pairing import pair
@@ -21,7 +21,7 @@ WAS_REMOVED = "its source changed after it had been removed"
 
 
 class Piece(NamedTuple):
-    block: Block
+    block: FileBlock
     mark: Mark
 
 
@@ -35,7 +35,7 @@ class Revised(NamedTuple):
 
 class Revision:
     def __init__(
-        self, name: str, source: Outline, output: Outline | None, files: Sequence[FileLine], refreshes: bool
+        self, name: str, source: BlockFile, output: BlockFile | None, files: Sequence[FileLine], refreshes: bool
     ) -> None:
         """`name` is the output's in the record. With `refreshes`, all that no person wrote is translated again."""
         self._name, self._source = name, source
@@ -138,7 +138,7 @@ class Revision:
             return (self._keep_wording(block, block.body),)
         return ()
 
-    def _keep_wording(self, block: Block, text: str) -> str:
+    def _keep_wording(self, block: FileBlock, text: str) -> str:
         self._wordings.append(wording := Wording(self._name, f"line {block.line}", text))
         return wording.name
 
@@ -215,7 +215,7 @@ def outdated_tangles(marks: list[Mark], identities: list[str]) -> set[str]:
     return {tangle for tangle, shift in shifts.items() if tangle and (None in shift or len(shift) > 1)}
 
 
-def adopted_marks(source: Outline, output: Outline) -> tuple[Mark, ...]:
+def adopted_marks(source: BlockFile, output: BlockFile) -> tuple[Mark, ...]:
     """Take the output for a person's translation of the source, paragraph by paragraph."""
     counts = [sum(block.paragraph is not None for block in outline.blocks) for outline in (source, output)]
     if counts[0] != counts[1]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import langcodes
 
 
-class Language(NamedTuple):
+class LanguageRules(NamedTuple):
     # The size of a translation, against that of the English. Without it, length is checked more loosely.
     length: float | None = None
     has_title_case: bool = False
@@ -20,9 +20,9 @@ class Language(NamedTuple):
 
 
 LANGUAGES = {
-    "ar": Language(0.94),
-    "bn": Language(1.0),
-    "de": Language(
+    "ar": LanguageRules(0.94),
+    "bn": LanguageRules(1.0),
+    "de": LanguageRules(
         1.18,
         inflections=r"(?:[äöü]\w{1,5})?(?:e|e?[nrs]|ern|nen|se[ns]?)?",
         rare_letters="ÄÖ",
@@ -31,10 +31,10 @@ LANGUAGES = {
         Ölb Ölf Ölg Ölh Öli Ölk Öll Ölm Ölp Ölq Ölr Öls Ölta Öltep Ölu Ölv Ölw Örtl Öse Östlich
         Östro""",
     ),
-    "en": Language(1.0, has_title_case=True, inflections="i?e?s"),
-    "es": Language(inflections=".{0,3}s"),
-    "fi": Language(1.04),
-    "fr": Language(
+    "en": LanguageRules(1.0, has_title_case=True, inflections="i?e?s"),
+    "es": LanguageRules(inflections=".{0,3}s"),
+    "fi": LanguageRules(1.04),
+    "fr": LanguageRules(
         1.17,
         inflections="u?[sx]",
         rare_letters="ÀÂÇÊÔœëï",
@@ -42,15 +42,15 @@ LANGUAGES = {
         œil œso œst œdè œno œcu Noël canoë aiguë ambiguë contiguë exiguë ambiguï aïe aïn aïq aïr aïs$ aïsm aïv
         aïf laïc oïd oïn oïq oïs ouï haï païen caïd""",
     ),
-    "hi": Language(1.08),
-    "hu": Language(hyphenates_endings=True),
-    "it": Language(inflections="h?[ie]"),
-    "ja": Language(0.79),
-    "km": Language(has_full_stops=False),
-    "ko": Language(0.97),
-    "lo": Language(has_full_stops=False, era=543),
-    "pt": Language(inflections=".{0,2}s"),
-    "ro": Language(
+    "hi": LanguageRules(1.08),
+    "hu": LanguageRules(hyphenates_endings=True),
+    "it": LanguageRules(inflections="h?[ie]"),
+    "ja": LanguageRules(0.79),
+    "km": LanguageRules(has_full_stops=False),
+    "ko": LanguageRules(0.97),
+    "lo": LanguageRules(has_full_stops=False, era=543),
+    "pt": LanguageRules(inflections=".{0,2}s"),
+    "ro": LanguageRules(
         1.19,
         hyphenates_endings=True,
         obsolete_letters=("şţŞŢ", "șțȘȚ"),
@@ -59,17 +59,17 @@ LANGUAGES = {
         Șoa Șob Șoc Șof Șol Șom Șop Șos Șt Șun Șur Șv Țar Țăr Țel Țep Țes Țev Țig Ține Ținâ Ținu Țint Țip Țit
         Țiț Țui""",
     ),
-    "ru": Language(1.08),
-    "ta": Language(1.15),
-    "th": Language(1.01, has_full_stops=False, era=543),
-    "tr": Language(1.04),
-    "zh": Language(0.95),
+    "ru": LanguageRules(1.08),
+    "ta": LanguageRules(1.15),
+    "th": LanguageRules(1.01, has_full_stops=False, era=543),
+    "tr": LanguageRules(1.04),
+    "zh": LanguageRules(0.95),
 }
 
 
 @lru_cache(maxsize=1024)
-def language(code: str) -> Language:
-    return LANGUAGES.get(base_of(code), Language())
+def language(code: str) -> LanguageRules:
+    return LANGUAGES.get(base_of(code), LanguageRules())
 
 
 @lru_cache(maxsize=1024)

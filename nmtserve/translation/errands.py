@@ -6,12 +6,12 @@ from functools import partial
 from msgspec import Struct
 
 from nmtserve.engine.numbering import NumberedJob, NumberedResult
+from nmtserve.translation.context import ModelContext
 from nmtserve.translation.finish.blocks import Finished
 from nmtserve.translation.render.replies import Reply, render
 from nmtserve.translation.rounds import translate_blocks
 from nmtserve.translation.source import Source
 from nmtserve.translation.split.blocks import Block, Split, split
-from nmtserve.translation.tools import Tools
 from nmtserve.translation.workers.parcel import Parcel
 
 LIGHT_WEIGHT = 10_000  # anything heavier could hold up whatever shares its process
@@ -36,22 +36,22 @@ def is_light(texts: Split) -> bool:
 
 
 async def translate_request(
-    tools: Tools, to_queue: ToQueue, sources: Sequence[Source], align: bool
+    context: ModelContext, to_queue: ToQueue, sources: Sequence[Source], align: bool
 ) -> Translated | Split:
     """Do all of a light request. One that turns out to be heavy is only split."""
-    texts = split(tools, sources, align)
-    return await translate_texts(tools, to_queue, texts, is_bulk(texts.sentences)) if is_light(texts) else texts
+    texts = split(context, sources, align)
+    return await translate_texts(context, to_queue, texts, is_bulk(texts.sentences)) if is_light(texts) else texts
 
 
-async def translate_texts(tools: Tools, to_queue: ToQueue, texts: Split, bulk: bool) -> Translated:
+async def translate_texts(context: ModelContext, to_queue: ToQueue, texts: Split, bulk: bool) -> Translated:
     blocks = [block for batch in texts.batches for block in batch.open()]
-    finished, retries = await translate_blocks(tools.codec, partial(to_queue, bulk), blocks)
-    return Translated(render(tools, texts.outlines, [Parcel(finished, 0)]), texts.sentences, retries)
+    finished, retries = await translate_blocks(context.codec, partial(to_queue, bulk), blocks)
+    return Translated(render(context, texts.outlines, [Parcel(finished, 0)]), texts.sentences, retries)
 
 
 async def translate_batch(
-    tools: Tools, to_queue: ToQueue, batch: Parcel[list[Block]], bulk: bool
+    context: ModelContext, to_queue: ToQueue, batch: Parcel[list[Block]], bulk: bool
 ) -> tuple[Parcel[list[Finished]], int]:
     """Do a part of texts that are too heavy for one place. Also return the count of retries."""
-    finished, retries = await translate_blocks(tools.codec, partial(to_queue, bulk), batch.open())
+    finished, retries = await translate_blocks(context.codec, partial(to_queue, bulk), batch.open())
     return Parcel(finished, 0), retries

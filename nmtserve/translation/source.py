@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from nmtserve.translation.tools import Asked
+from nmtserve.translation.context import RequestedSettings
 
 
-class Pair(NamedTuple):
+class SentencePair(NamedTuple):
     """Sentences of a text and of its prefix that say the same."""
 
     sentences: int  # of the text, up to and with these
@@ -14,10 +14,10 @@ class Pair(NamedTuple):
 
 class Source(NamedTuple):
     text: str
-    asked: Asked = Asked()
+    asked: RequestedSettings = RequestedSettings()
     prefix: str = ""
     alternatives: bool = False
-    pairs: tuple[Pair, ...] = ()  # without any, all the prefix is for the first sentence
+    pairs: tuple[SentencePair, ...] = ()  # without any, all the prefix is for the first sentence
 
     @property
     def has_given_words(self) -> bool:

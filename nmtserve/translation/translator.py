@@ -18,12 +18,12 @@ from nmtserve.engine.lane import Ticket
 from nmtserve.engine.loading import load_engine
 from nmtserve.engine.queue import Queue
 from nmtserve.engine.statistics import Statistics
+from nmtserve.translation.context import EngineTraits, ModelContext
 from nmtserve.translation.errands import Translated
 from nmtserve.translation.render.replies import Reply
 from nmtserve.translation.request import Request, is_urgent, weigh_with_settings
 from nmtserve.translation.source import Source
 from nmtserve.translation.split.pairing import pair_all, sentences_in_reach
-from nmtserve.translation.tools import EngineTraits, Tools
 from nmtserve.translation.workers.messages import Setup, tokenizer_files
 from nmtserve.translation.workers.pool import Pool
 
@@ -46,9 +46,9 @@ class Translator:
 
         thresholds = {target: self.engine.doubt_threshold(target) for target in config.languages.targets}
         traits = EngineTraits(thresholds, self.engine.screened_pairs)
-        self.tools = Tools(name, config, codec, traits)
+        self.context = ModelContext(name, config, codec, traits)
         self.setup = Setup(name, config, tokenizer_files(weights), traits)
-        self.workers = Pool(self.tools, self.setup, config.serving.text_workers or count_cores())
+        self.workers = Pool(self.context, self.setup, config.serving.text_workers or count_cores())
         self.description = Description(
             uuid.uuid4().hex,
             version_folder.name,

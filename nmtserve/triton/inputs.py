@@ -9,9 +9,9 @@ import msgspec
 from nmtserve.contract import limits, tensors
 from nmtserve.contract.errors import InvalidInput, TooLarge
 from nmtserve.contract.settings import Mode, Settings
+from nmtserve.translation.context import RequestedSettings
 from nmtserve.translation.source import Source
 from nmtserve.translation.stored_glossaries import KeptGlossary, find, keep
-from nmtserve.translation.tools import Asked
 
 SETTINGS = frozenset(Settings.__struct_fields__)
 MODES = frozenset(("", *get_args(Mode)))
@@ -62,7 +62,7 @@ def read_sources(
     from_parameters, owner = msgspec.json.encode(settings) if settings else b"", str(parameters.get(tensors.OWNER, ""))
     # Texts with equal settings share one object, which is then hashed and pickled once.
     columns = [*zip(column(tensors.CONFIG), column(tensors.TEXT_CONFIG), column(tensors.OPTIONS), strict=True)]
-    asked = {sent: Asked((from_parameters, *sent[:2]), sent[2], owner, kept) for sent in set(columns)}
+    asked = {sent: RequestedSettings((from_parameters, *sent[:2]), sent[2], owner, kept) for sent in set(columns)}
     alternatives = [mode == "alternatives" for mode in modes]
     return list(map(Source, texts, map(asked.__getitem__, columns), strings(tensors.TARGET_PREFIX), alternatives))
 

@@ -14,7 +14,7 @@ from tests.servers import CLEAN_ENVIRONMENT, Server
 RUNS = {
     "frontend": [
         "nmtserve.cli.main",
-        *("nmtserve.cli.run.job", "nmtserve.cli.run.updates", "nmtserve.record.revision"),
+        *("nmtserve.cli.run.server_translator", "nmtserve.cli.run.updates", "nmtserve.record.revision"),
         "nmtserve.models.add",
         "nmtserve.models.starter",
         "nmtserve_frontend.server",

@@ -1,21 +1,21 @@
 import pytest
 
 from nmtserve.contract.errors import InvalidInput, Unavailable
-from nmtserve_frontend.cluster.state import Status, View
+from nmtserve_frontend.cluster.state import ModelStatus, TritonStatus
 from nmtserve_frontend.core.routing import Router
 from tests.frontend.descriptions import described
 
 MODELS = {
-    "broad": Status("ready", described("en fr es", "de en fr es")),
-    "en-de": Status("ready", described("en", "de")),
-    "en-ja": Status("ready", described("en", "ja")),
-    "es-ja": Status("ready", described("es", "ja")),
-    "t5-small": Status("ready", described("en", "fr ro")),
+    "broad": ModelStatus("ready", described("en fr es", "de en fr es")),
+    "en-de": ModelStatus("ready", described("en", "de")),
+    "en-ja": ModelStatus("ready", described("en", "ja")),
+    "es-ja": ModelStatus("ready", described("es", "ja")),
+    "t5-small": ModelStatus("ready", described("en", "fr ro")),
 }
 
 
 def router(default=None, **changed):
-    return Router(View(MODELS | changed, error=None), default)
+    return Router(TritonStatus(MODELS | changed, error=None), default)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_no_route(asked, cause):
 
 def test_a_missing_pair_is_not_final_while_a_model_loads():
     with pytest.raises(Unavailable, match="new is still loading"):
-        router(new=Status("loading")).route(None, "ja", "en")
+        router(new=ModelStatus("loading")).route(None, "ja", "en")
 
 
 def test_targets_include_those_behind_a_pivot():

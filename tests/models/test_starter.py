@@ -13,7 +13,7 @@ from ctranslate2.converters import TransformersConverter
 from nmtserve.engine.model_file import ModelFile
 from nmtserve.models import starter
 from nmtserve.models.attention import read_attention
-from nmtserve.translation.tools import FLOORS, LOWEST_SCORES
+from nmtserve.translation.context import FLOORS, LOWEST_SCORES
 from tests.models import tiny
 from tests.models.commands import Model, Repository
 

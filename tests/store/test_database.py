@@ -87,7 +87,7 @@ def test_a_runner_that_lost_its_lease_writes_nothing(store):
     second = run(leases.take, wanted)
     assert not run(leases.renew, first, None)
     for job, result in ((second, b"second"), (first, b"first")):
-        run(leases.finish, job, leases.Outcome([result]), 60)
+        run(leases.finish, job, leases.JobOutcome([result]), 60)
     assert [run(jobs.part, "a", kind, 0) for kind in ("result", "source")] == [b"second", b""]
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from nmtserve.engine.jobs import Decoded, Search
 from nmtserve.engine.lane import Ticket
+from nmtserve.translation.context import RequestedSettings
 from nmtserve.translation.source import Source
-from nmtserve.translation.tools import Asked
 from nmtserve.translation.translator import Translator
 
 
@@ -36,7 +36,7 @@ def translate_all(translator, run):
     """The best hypothesis of each text."""
 
     def best(texts, prefix="", **config):
-        sources = [Source(text, Asked((msgspec.json.encode(config),)), prefix) for text in texts]
+        sources = [Source(text, RequestedSettings((msgspec.json.encode(config),)), prefix) for text in texts]
         return [msgspec.json.decode(reply.hypotheses)[0] for reply in run(translator.translate(sources))]
 
     return best
@@ -54,9 +54,9 @@ def decode_as(translator):
 
     async def force(job, output):
         output, mean_score = output if isinstance(output, tuple) else (output, 0.0)
-        pieces = translator.tools.codec.target.encode(output).pieces
+        pieces = translator.context.codec.target.encode(output).pieces
         forced = job._replace(prefix=tuple(pieces), limit=len(pieces) + 1, search=Search())
-        [[decoded]] = await translator.tools.codec.numbering.decode(submit, [forced])
+        [[decoded]] = await translator.context.codec.numbering.decode(submit, [forced])
         attention = decoded.attention if job.wants_attention else None  # as CTranslate2 has it
         return Decoded(decoded.pieces[: len(pieces)], mean_score, 1, True, attention)
 
@@ -71,11 +71,11 @@ def script(translator, decode_as, monkeypatch):
     """
 
     def use(outputs):
-        seen, numbering = [], translator.tools.codec.numbering
+        seen, numbering = [], translator.context.codec.numbering
 
         async def decode(numbered_jobs):
             jobs = [numbering.spell_job(job) for job in numbered_jobs]
-            read = [translator.tools.codec.source.decode(list(job.source)).text.split(": ", 1)[1] for job in jobs]
+            read = [translator.context.codec.source.decode(list(job.source)).text.split(": ", 1)[1] for job in jobs]
             seen.extend(read)
             answers = [await decode_as(job, outputs[sentence]) for job, sentence in zip(jobs, read, strict=True)]
             return [[numbering.number_result(decoded)] for decoded in answers]

@@ -4,12 +4,12 @@ from nmtserve.engine.codec import Frame
 from nmtserve.engine.jobs import Search
 from nmtserve.text.protect import Span, Term
 from nmtserve.translation.judge.policy import MOST_ATTEMPTS, Attempt, Candidate, Decode, Stop, chosen, next_step
-from nmtserve.translation.prepare.masking import View
+from nmtserve.translation.prepare.masking import Presentation
 from nmtserve.translation.sentence import Plan, Sentence
 
 LONG, SHORT, NUMBER = "word " * 30, "Two words", (Span(0, 3),)
 TERM = (Span(0, 3, Term("Zwei", "zwei")),)
-TIDIED, QUOTED = View(tidied=True), View(tidied=True, quoted=True)
+TIDIED, QUOTED = Presentation(tidied=True), Presentation(tidied=True, quoted=True)
 
 
 def sentence(text, beam_size=None, **options):
@@ -50,13 +50,13 @@ def steps(sentence, verdicts, may_halve=True):
         (sentence(LONG), ["marker", "marker"], [Decode(2), Stop.HALVE]),
         (sentence(LONG), ["too_long", "looping"], [Decode(2), Stop.ACCEPT]),  # the first stands
         (sentence(SHORT), ["looping"] * 3, [Decode(2), Decode(4), Stop.HALVE]),
-        (sentence(LONG), ["altered", "altered", ""], [Decode(2), Decode(2, View(NUMBER)), Stop.ACCEPT]),
+        (sentence(LONG), ["altered", "altered", ""], [Decode(2), Decode(2, Presentation(NUMBER)), Stop.ACCEPT]),
         (sentence(LONG, beam_size=3), ["doubtful"], [Stop.ACCEPT]),
-        (sentence(LONG, beam_size=3), ["altered", "cut_off"], [Decode(None, View(NUMBER)), Stop.HALVE]),
+        (sentence(LONG, beam_size=3), ["altered", "cut_off"], [Decode(None, Presentation(NUMBER)), Stop.HALVE]),
         (
             sentence(SHORT),
             ["term", "term", ""],
-            [Decode(None, View((), TERM)), Decode(None, View(TERM, TERM)), Stop.ACCEPT],
+            [Decode(None, Presentation((), TERM)), Decode(None, Presentation(TERM, TERM)), Stop.ACCEPT],
         ),
         (sentence(SHORT), ["unrelated", ""], [Decode(None, TIDIED), Stop.ACCEPT]),
         (

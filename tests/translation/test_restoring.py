@@ -16,11 +16,11 @@ from nmtserve.translation.split.blocks import split
 @pytest.fixture(scope="module")
 def draft(translator, decode_as, run):
     def force(text, output, finished=True):
-        [batch] = split(translator.tools, [Source(text)], align=True).batches
+        [batch] = split(translator.context, [Source(text)], align=True).batches
         [[sentence]] = (block.sentences for block in batch.open())
-        pending = prepare(translator.tools.codec, sentence).pending
+        pending = prepare(translator.context.codec, sentence).pending
         decoded = run(decode_as(pending.job, output))._replace(finished=finished)
-        return Draft(pending.masked, decoded, translator.tools.codec.target, pending.prefix)
+        return Draft(pending.masked, decoded, translator.context.codec.target, pending.prefix)
 
     return force
 

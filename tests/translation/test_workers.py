@@ -5,15 +5,18 @@ import psutil
 import pytest
 
 from nmtserve.contract.errors import InvalidInput, Unavailable
+from nmtserve.translation.context import RequestedSettings
 from nmtserve.translation.source import Source
-from nmtserve.translation.tools import Asked
 from nmtserve.translation.translator import Translator
 from nmtserve.translation.workers.pool import CALL_WEIGHT, Pool
 from tests.servers import children_running, sentences
 
-HTML = Asked((b'{"format": "html", "n_best": 2}',))
+HTML = RequestedSettings((b'{"format": "html", "n_best": 2}',))
 SOURCES = [
-    Source("Dear {name},\nTHE DOOR IS OPEN. It costs 1,500 euros in Łódź.", Asked((b'{"glossary": {"door": "Tor"}}',))),
+    Source(
+        "Dear {name},\nTHE DOOR IS OPEN. It costs 1,500 euros in Łódź.",
+        RequestedSettings((b'{"glossary": {"door": "Tor"}}',)),
+    ),
     Source("<p>The <b>black</b> dog &amp; <code>x y</code> sleep.</p>", HTML),
     Source("The door is open.", prefix="Das Tor", alternatives=True),
     Source("12 34"),
@@ -27,7 +30,7 @@ def offloaded(starter_weights, tmp_path):
     folder = shutil.copytree(starter_weights.parent, tmp_path / "1")
     translator = Translator("t5-small", folder)
     shutil.rmtree(folder)
-    translator.workers = Pool(translator.tools, translator.setup, 3, inline_share=0)
+    translator.workers = Pool(translator.context, translator.setup, 3, inline_share=0)
     yield translator
     translator.close()
 
@@ -45,7 +48,7 @@ def test_workers_give_what_the_event_loop_gives(translator, offloaded, run):
 
 
 def test_small_requests_share_workers_and_one_that_fails_or_leaves_harms_no_other(translator, offloaded, run):
-    good, bad = [Source(text) for text in sentences(40, 500)], Source("<a>", Asked((b'{"format": "xml"}',)))
+    good, bad = [Source(text) for text in sentences(40, 500)], Source("<a>", RequestedSettings((b'{"format": "xml"}',)))
     inline = [run(translator.translate([source])) for source in good]
     others = workers()
 
@@ -67,7 +70,7 @@ def test_small_requests_share_workers_and_one_that_fails_or_leaves_harms_no_othe
 
 def test_a_workers_error_reaches_the_client(offloaded, run):
     with pytest.raises(InvalidInput, match="line 1"):
-        run(offloaded.translate([Source("<a>" + "b" * 3000, Asked((b'{"format": "xml"}',)))]))
+        run(offloaded.translate([Source("<a>" + "b" * 3000, RequestedSettings((b'{"format": "xml"}',)))]))
 
 
 @pytest.mark.parametrize("outcome", [asyncio.CancelledError, Unavailable])

@@ -20,12 +20,12 @@ from nmtserve_frontend.api.wire import database, service
 from nmtserve_frontend.core.glossaries import dictionaries_for
 from nmtserve_frontend.jobs.translation import check_pair
 from nmtserve_frontend.store import jobs
-from nmtserve_frontend.store.jobs import Job, Upload
+from nmtserve_frontend.store.jobs import DocumentJob, Upload
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.01, 0.5
 
 
-class Ticket(NamedTuple):
+class JobKey(NamedTuple):
     id: str
     key: str
 
@@ -36,7 +36,7 @@ class Ticket(NamedTuple):
 
 async def submit(
     request: Request, file: Received, source: str, target: str, glossary_ids: Sequence[str], holder: str
-) -> Ticket:
+) -> JobKey:
     if not format_of(file.name):
         raise InvalidInput(f"Invalid file extension. {unsupported(file.name)}")
     source, target = AUTO if source.lower() == AUTO else standard_tag(source), standard_tag(target)
@@ -45,7 +45,7 @@ async def submit(
         raise InvalidInput("A glossary needs the source language to be named.")
     dictionaries = dictionaries_for(await glossaries_by_id(request, glossary_ids), source, target)
     name = output_name(PurePath(file.name)).name
-    ticket = Ticket(secrets.token_hex(16).upper(), secrets.token_hex(32).upper())
+    ticket = JobKey(secrets.token_hex(16).upper(), secrets.token_hex(32).upper())
     upload = Upload(ticket.id, await store_owner(request), ticket.handle(holder), name, source, target)
     await database(request).write(
         jobs.add, upload, [*file.parts], dictionaries, request.app.ctx.options.store.most_bytes
@@ -54,13 +54,15 @@ async def submit(
     return ticket
 
 
-async def find_job(request: Request, ticket: Ticket, holder: str) -> Job:
+async def find_job(request: Request, ticket: JobKey, holder: str) -> DocumentJob:
     if not (ticket.id.isascii() and ticket.id.isalnum()):
         raise NotFound(jobs.NO_SUCH_JOB)
     return await database(request).read(jobs.find, ticket.id.upper(), ticket.handle(holder))
 
 
-async def wait_for_job(request: Request, ticket: Ticket, holder: str, is_enough: Callable[[Job], bool]) -> Job:
+async def wait_for_job(
+    request: Request, ticket: JobKey, holder: str, is_enough: Callable[[DocumentJob], bool]
+) -> DocumentJob:
     """Until it has ended, at most. Any frontend may be working on it."""
     began = time.monotonic()
     while (job := await find_job(request, ticket, holder)).state == "waiting" and not is_enough(job):

@@ -15,14 +15,14 @@ from sanic import Request
 from nmtserve.contract.errors import InvalidInput, Unavailable
 from nmtserve_frontend.api.wire import database
 from nmtserve_frontend.store import jobs
-from nmtserve_frontend.store.jobs import Job
+from nmtserve_frontend.store.jobs import DocumentJob
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.002, 0.5
 # Whatever the file is, a browser only saves it.
 HEADERS = {"Content-Security-Policy": "sandbox; default-src 'none'", "Cache-Control": "no-store"}
 
 
-async def send_result(request: Request, job: Job) -> None:
+async def send_result(request: Request, job: DocumentJob) -> None:
     """The last byte follows the deletion, so a download that breaks off can be repeated, and a whole one cannot."""
     if job.state != "done":
         raise InvalidInput(job.error) if job.error else Unavailable("The document is not translated yet.")

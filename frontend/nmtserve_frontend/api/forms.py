@@ -41,7 +41,7 @@ def unquote(data: bytes) -> str:
     return decode(b"".join(parts))
 
 
-class Part(NamedTuple):
+class FormField(NamedTuple):
     name: str
     file_name: str | None
     charset: str
@@ -55,7 +55,7 @@ class Multipart:
     """Takes the body as it arrives."""
 
     def __init__(self, content_type: str, piece_bytes: int = limits.BODY_BYTES) -> None:
-        self.parts: list[Part] = []  # those that are whole
+        self.parts: list[FormField] = []  # those that are whole
         self._piece_bytes = piece_bytes
         self._name, self._value = bytearray(), bytearray()  # of a header
         self._options: dict[bytes, dict[bytes, bytes]] = {}  # of each header
@@ -90,7 +90,9 @@ class Multipart:
         charset = self._options.get(b"content-type", {}).get(b"charset") or b"utf-8"
         file_name = disposition[b"filename"].decode(errors="replace") if b"filename" in disposition else None
         pieces = [*self._pieces, bytes(self._content)]
-        self.parts.append(Part(decode(disposition.get(b"name", b"")), file_name, charset.decode("latin-1"), pieces))
+        self.parts.append(
+            FormField(decode(disposition.get(b"name", b"")), file_name, charset.decode("latin-1"), pieces)
+        )
         check_count(len(self.parts))
         self._options, self._content, self._pieces = {}, bytearray(), []
 

@@ -14,7 +14,7 @@ from nmtserve.contract.settings import Mode, Overrides
 from nmtserve_frontend.access import owner_of
 from nmtserve_frontend.api.stored import terms_by_id
 from nmtserve_frontend.api.wire import reply, service
-from nmtserve_frontend.core.service import Order, Text
+from nmtserve_frontend.core.service import Order, OrderedText
 
 Config: Any = defstruct(
     "Config",
@@ -63,7 +63,7 @@ async def translate(request: Request, body: dict[str, Any]) -> HTTPResponse:
     ids = [own.pop("glossary_id", None) or shared for own in configs]
     stored = {each: await terms_by_id(request, [each]) for each in dict.fromkeys(ids) if each}
     texts = [
-        Text(item.text, own, item.options or {}, item.target_prefix or "", item.mode or "", stored.get(glossary))
+        OrderedText(item.text, own, item.options or {}, item.target_prefix or "", item.mode or "", stored.get(glossary))
         for item, own, glossary in zip(parsed.src, configs, ids, strict=True)
     ]
     results = await service(request).translate(

@@ -15,7 +15,7 @@ from nmtserve_frontend.access import owner_of, require_user
 from nmtserve_frontend.api.route import Error, ErrorShape, Route
 from nmtserve_frontend.api.wire import json_body, reply, service
 from nmtserve_frontend.cluster.connection import Inference
-from nmtserve_frontend.cluster.state import Status
+from nmtserve_frontend.cluster.state import ModelStatus
 
 ERRORS = ErrorShape(Error)
 FORWARDED_PARAMETERS = (*Settings.__struct_fields__, tensors.MAX_BATCH_SIZE)
@@ -109,7 +109,7 @@ async def infer(request: Request, name: str, version: str = "") -> HTTPResponse:
     return reply({"model_name": name, "model_version": served, **echoed, "outputs": written})
 
 
-def find_model(request: Request, name: str, version: str) -> Status:
+def find_model(request: Request, name: str, version: str) -> ModelStatus:
     view = service(request).cluster.view
     model = view.models.get(name)
     if model is None:

@@ -7,7 +7,7 @@ from nmtserve.contract.errors import Unavailable
 from nmtserve_frontend.cluster.binary_tensors import Outputs
 from nmtserve_frontend.cluster.connection import Connection, Inference
 from nmtserve_frontend.cluster.replica import Replica
-from nmtserve_frontend.cluster.state import View, combined
+from nmtserve_frontend.cluster.state import TritonStatus, combined
 
 MOST_ATTEMPTS = 3  # a request that kills its model must not go on to kill them all
 
@@ -24,15 +24,15 @@ class Cluster:
     """It is told how things stand, by the manager or by the process that has the manager."""
 
     def __init__(self, secret: str | None) -> None:
-        self.view = View()
+        self.view = TritonStatus()
         self.replicas: dict[str, Replica] = {}  # by URL
         self._secret = secret
 
     @property
-    def views(self) -> Mapping[str, View]:
+    def views(self) -> Mapping[str, TritonStatus]:
         return {url: replica.view for url, replica in self.replicas.items()}
 
-    def show(self, url: str, view: View) -> None:
+    def show(self, url: str, view: TritonStatus) -> None:
         if url not in self.replicas:
             self.replicas[url] = Replica(Connection(url, self._secret))
         self.replicas[url].show(view)

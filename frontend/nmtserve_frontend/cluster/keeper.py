@@ -12,7 +12,7 @@ from typing import Any
 from nmtserve.contract.errors import NmtserveError, TimedOut, Unavailable
 from nmtserve.contract.replies import Description
 from nmtserve_frontend.cluster.connection import Connection, ModelDied, Unreachable, plain_reason
-from nmtserve_frontend.cluster.state import Answered, Event, LoadFailed, Status, View, after
+from nmtserve_frontend.cluster.state import Answered, Event, LoadFailed, ModelStatus, TritonStatus, after
 
 logger = logging.getLogger("nmtserve")
 
@@ -26,9 +26,9 @@ Index = list[dict[str, str]]
 
 
 class Keeper:
-    def __init__(self, connection: Connection, unloaded: set[str], show: Callable[[View], None]) -> None:
+    def __init__(self, connection: Connection, unloaded: set[str], show: Callable[[TritonStatus], None]) -> None:
         """`unloaded` is shared by all keepers: the models that an operator does not want served."""
-        self.view = View()
+        self.view = TritonStatus()
         self._connection, self._unloaded, self._show = connection, unloaded, show
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # held to load, unload or recover
         self._checks: dict[str, asyncio.Task[None]] = {}
@@ -64,8 +64,8 @@ class Keeper:
             task.cancel()
         await asyncio.wait(tasks)
 
-    def _status(self, name: str) -> Status:
-        return self.view.models.get(name, Status())
+    def _status(self, name: str) -> ModelStatus:
+        return self.view.models.get(name, ModelStatus())
 
     def _apply(self, name: str, event: Event) -> None:
         self._publish(self.view._replace(models={**self.view.models, name: after(self._status(name), event)}))
@@ -73,7 +73,7 @@ class Keeper:
     def _forget(self, name: str) -> None:
         self._publish(self.view._replace(models={other: it for other, it in self.view.models.items() if other != name}))
 
-    def _publish(self, view: View) -> None:
+    def _publish(self, view: TritonStatus) -> None:
         if view != self.view:
             self.view = view
             self._show(view)
@@ -124,7 +124,9 @@ class Keeper:
     def _lose_contact(self, error: str) -> None:
         if error != self.view.error:
             logger.warning("%s: %s", self._connection.url, error)
-        self._publish(View({name: after(status, "lost contact") for name, status in self.view.models.items()}, error))
+        self._publish(
+            TritonStatus({name: after(status, "lost contact") for name, status in self.view.models.items()}, error)
+        )
 
     def _follow(self, index: Index, settled: set[str]) -> None:
         restarted, models = self.view.error is not None, dict(self.view.models)
@@ -138,10 +140,10 @@ class Keeper:
             is_new = name not in models and all("state" not in entry for entry in entries)
             if (is_new and not restarted) or (name in models and name not in settled):
                 continue  # one that was added since the start waits for /reload_model
-            after_restart = models.setdefault(name, Status()).state == "unavailable" or restarted
+            after_restart = models.setdefault(name, ModelStatus()).state == "unavailable" or restarted
             if not self._locks[name].locked() and (name not in self._checks or self._checks[name].done()):
                 self._checks[name] = asyncio.create_task(self._logged(self._check(name, entries, after_restart)))
-        self._publish(View(models, error=None))
+        self._publish(TritonStatus(models, error=None))
 
     async def _check(self, name: str, entries: Index, restarted: bool) -> None:
         """Bring our view in line with Triton's; after a restart, bring Triton in line with ours."""

@@ -10,7 +10,7 @@ from urllib.parse import SplitResult, urlsplit
 from nmtserve.contract.errors import InvalidInput, NotFound, Unavailable
 from nmtserve_frontend.cluster.cluster import Cluster
 from nmtserve_frontend.cluster.keeper import Keeper
-from nmtserve_frontend.cluster.state import View
+from nmtserve_frontend.cluster.state import TritonStatus
 
 DISCOVERY_SCHEME = "dns"  # dns://name:port stands for every address of that name, as of a headless service
 DISCOVERY_SECONDS = 2
@@ -43,7 +43,7 @@ class Manager:
                         found[name] = await addresses(name)
                 present = {url for urls in found.values() for url in urls}
                 for url in present - self._keepers.keys():
-                    self._show(url, View())
+                    self._show(url, TritonStatus())
                     connection = self._cluster.replicas[url].connection
                     self._keepers[url] = Keeper(connection, self._unloaded, partial(self._show, url))
                 for url in self._keepers.keys() - present:
@@ -65,7 +65,7 @@ class Manager:
             self._unloaded.update(name for _, name in chosen)
             await all_of(keeper.unload(name) for keeper, name in chosen)
 
-    def _show(self, url: str, view: View) -> None:
+    def _show(self, url: str, view: TritonStatus) -> None:
         self._cluster.show(url, view)
         self._on_change()
 

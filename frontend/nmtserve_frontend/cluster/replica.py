@@ -7,13 +7,13 @@ from nmtserve.contract import tensors
 from nmtserve_frontend.cluster.binary_tensors import Outputs
 from nmtserve_frontend.cluster.connection import Connection, Inference, ModelDied
 from nmtserve_frontend.cluster.merger import Merger, is_small
-from nmtserve_frontend.cluster.state import View
+from nmtserve_frontend.cluster.state import TritonStatus
 
 
 class Replica:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
-        self.view = View()
+        self.view = TritonStatus()
         self.busy = 0  # bytes of text in flight
         self._calls: dict[str, set[asyncio.Task[Outputs]]] = defaultdict(set)
         self._mergers: dict[tuple[str, str], Merger] = {}  # by model and version
@@ -21,7 +21,7 @@ class Replica:
     def serves(self, name: str) -> bool:
         return name in self.view.models and self.view.models[name].state == "ready"
 
-    def show(self, view: View) -> None:
+    def show(self, view: TritonStatus) -> None:
         """Triton never answers the requests that a dead process held, so they are failed here."""
         self.view = view
         for name, calls in self._calls.items():
@@ -40,7 +40,7 @@ class Replica:
             self.busy -= size
 
     async def close(self) -> None:
-        self.show(View())
+        self.show(TritonStatus())
         await self.connection.close()
 
     def _has_died(self, name: str) -> bool:

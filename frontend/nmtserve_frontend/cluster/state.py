@@ -11,7 +11,7 @@ State = Literal["ready", "loading", "recovering", "unloaded", "failed", "unavail
 STATES = get_args(State)
 
 
-class Status(NamedTuple):
+class ModelStatus(NamedTuple):
     state: State = "loading"
     description: Description | None = None  # outlives an unload, so that its pairs are still known
     error: str | None = None  # why its last load failed
@@ -30,12 +30,12 @@ class LoadFailed(NamedTuple):
 Event = Answered | LoadFailed | Literal["load started", "seen loading", "unloaded", "died", "lost contact"]
 
 
-def after(status: Status, event: Event) -> Status:
+def after(status: ModelStatus, event: Event) -> ModelStatus:
     match event:
         case Answered(description, is_new):
-            return Status("ready", description, None if is_new else status.error)
+            return ModelStatus("ready", description, None if is_new else status.error)
         case LoadFailed(reason, old_one_serves):
-            return Status("ready" if old_one_serves else "failed", status.description, reason or status.error)
+            return ModelStatus("ready" if old_one_serves else "failed", status.description, reason or status.error)
         case "load started" if status.state in ("ready", "recovering"):
             return status  # the old process serves meanwhile, or the load is the recovery
         case "load started" | "seen loading":
@@ -48,10 +48,10 @@ def after(status: Status, event: Event) -> Status:
             return status._replace(state="unavailable")
 
 
-class View(NamedTuple):
+class TritonStatus(NamedTuple):
     """One Triton, or all as one."""
 
-    models: Mapping[str, Status] = {}
+    models: Mapping[str, ModelStatus] = {}
     error: str | None = "Triton cannot be reached."  # why it cannot be used
 
     def not_served(self, name: str) -> Unavailable:
@@ -63,9 +63,9 @@ class View(NamedTuple):
         return Unavailable(f"The model {name} is {status.state}.")
 
 
-def combined(views: list[View]) -> View:
+def combined(views: list[TritonStatus]) -> TritonStatus:
     """Each model as it is where it is best off."""
     everywhere = [item for view in views for item in view.models.items()]
     everywhere.sort(key=lambda item: (item[0], -STATES.index(item[1].state), item[1].description is not None))
-    errors = [view.error for view in views] or [View().error]
-    return View(dict(everywhere), None if None in errors else errors[0])
+    errors = [view.error for view in views] or [TritonStatus().error]
+    return TritonStatus(dict(everywhere), None if None in errors else errors[0])

@@ -8,12 +8,12 @@ from nmtserve.contract.errors import InvalidInput
 from nmtserve.contract.languages import closest, plain_code
 from nmtserve_frontend.cluster.connection import Terms
 from nmtserve_frontend.store.database import Database
-from nmtserve_frontend.store.glossaries import Dictionary, Glossary, terms_of
+from nmtserve_frontend.store.glossaries import Dictionary, StoredGlossary, terms_of
 
 StoredTerms = Callable[[str, str], tuple[Terms, ...]]  # by source and target language; the later wins
 
 
-def stored_terms(database: Database, glossaries: Sequence[Glossary]) -> StoredTerms:
+def stored_terms(database: Database, glossaries: Sequence[StoredGlossary]) -> StoredTerms:
     def terms(dictionary: Dictionary) -> Terms:
         return as_terms(dictionary.revision, dictionary.source, lambda: database.read(terms_of, dictionary))
 
@@ -34,12 +34,12 @@ def as_terms(revision: str, source: str, read: Callable[[], Awaitable[bytes]]) -
     return Terms(revision, load)
 
 
-def dictionaries_for(glossaries: Sequence[Glossary], source: str, target: str) -> list[Dictionary]:
+def dictionaries_for(glossaries: Sequence[StoredGlossary], source: str, target: str) -> list[Dictionary]:
     """In reverse, so that the first glossary wins."""
     return [dictionary_for(glossary, source, target) for glossary in reversed(glossaries)]
 
 
-def dictionary_for(glossary: Glossary, source: str, target: str) -> Dictionary:
+def dictionary_for(glossary: StoredGlossary, source: str, target: str) -> Dictionary:
     """DeepL's clients store `pt` and `zh` for every variant, so any variant will do if the right one is missing."""
     pair = plain_code(source), plain_code(target)
     fitting = [each for each in glossary.dictionaries if (plain_code(each.source), plain_code(each.target)) == pair]

@@ -8,7 +8,7 @@ from nmtserve.contract.errors import InvalidInput, NmtserveError, Unavailable
 from nmtserve.contract.languages import AUTO, closest, no_such_pair
 from nmtserve.contract.replies import Description
 from nmtserve.contract.settings import STARTER
-from nmtserve_frontend.cluster.state import View
+from nmtserve_frontend.cluster.state import TritonStatus
 
 USUAL_PIVOT = "en"
 RECENT_ROUTES = 1024
@@ -23,7 +23,7 @@ class Leg(NamedTuple):
 class Router:
     """For the models as they are at one moment."""
 
-    def __init__(self, view: View, default_model: str | None) -> None:
+    def __init__(self, view: TritonStatus, default_model: str | None) -> None:
         self.view = view
         self.models = view.models
         self.default = default_model or (STARTER if STARTER in self.models else next(iter(self.models), STARTER))

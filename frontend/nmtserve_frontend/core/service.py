@@ -24,7 +24,7 @@ TEXTS_PER_TURN = 32
 read_hypotheses = msgspec.json.Decoder(list[Hypothesis]).decode
 
 
-class Text(NamedTuple):
+class OrderedText(NamedTuple):
     text: str
     config: Mapping[str, Any] = {}  # valid Settings
     options: Mapping[str, Any] = {}
@@ -34,7 +34,7 @@ class Text(NamedTuple):
 
 
 class Order(NamedTuple):
-    texts: Sequence[Text]
+    texts: Sequence[OrderedText]
     config: dict[str, Any]  # valid Settings
     owner: str  # see tensors.OWNER
     max_batch_size: int | None = None
@@ -146,7 +146,7 @@ class Service:
         if len(legs) == 1:
             return await self._infer(order, firsts, terms)
 
-        outward = [Text(text.text, pivot.first_config(text.config)) for text in order.texts]
+        outward = [OrderedText(text.text, pivot.first_config(text.config)) for text in order.texts]
         answers = await self._infer(
             order._replace(texts=outward, config=pivot.first_config(order.config)), firsts, terms
         )

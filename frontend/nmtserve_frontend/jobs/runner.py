@@ -11,11 +11,11 @@ from typing import Any
 from nmtserve.contract.errors import NmtserveError, Unavailable, describe_crash
 from nmtserve_frontend.core.service import Service
 from nmtserve_frontend.jobs.parser import Parser, ParserCrashed, ParserDied
-from nmtserve_frontend.jobs.translation import Translation
+from nmtserve_frontend.jobs.translation import JobTranslation
 from nmtserve_frontend.store import jobs, leases
 from nmtserve_frontend.store.database import Database
-from nmtserve_frontend.store.jobs import Job
-from nmtserve_frontend.store.leases import Outcome
+from nmtserve_frontend.store.jobs import DocumentJob
+from nmtserve_frontend.store.leases import JobOutcome
 
 logger = logging.getLogger("nmtserve")
 
@@ -61,15 +61,15 @@ class Runner:
             with suppress(TimeoutError):
                 await asyncio.wait_for(call.wait(), TICK_SECONDS)
 
-    async def _take(self, most_bytes: float) -> Job | None:
+    async def _take(self, most_bytes: float) -> DocumentJob | None:
         """Frontends with different models may share a store."""
         available = await self._database.read(leases.available)
         router = self._service.router()
         wanted = [job for job in available if job.size <= most_bytes and router.can_translate(job.source, job.target)]
         return await self._database.write(leases.take, wanted) if wanted else None
 
-    async def _see_through(self, job: Job, parser: Parser) -> None:
-        translation = Translation(job, parser, self._service, self._database)
+    async def _see_through(self, job: DocumentJob, parser: Parser) -> None:
+        translation = JobTranslation(job, parser, self._service, self._database)
         work, keeps_parser = asyncio.create_task(self._outcome(job, translation)), False
         try:
             while not (await asyncio.wait([work], timeout=RENEWAL_SECONDS))[0]:
@@ -88,7 +88,7 @@ class Runner:
             if not keeps_parser:
                 parser.stop()
 
-    async def _finish(self, job: Job, outcome: Outcome) -> None:
+    async def _finish(self, job: DocumentJob, outcome: JobOutcome) -> None:
         """Waits out a store that is away."""
         while True:
             with suppress(Unavailable):
@@ -96,15 +96,15 @@ class Runner:
             await asyncio.sleep(TICK_SECONDS)
 
     @staticmethod
-    async def _outcome(job: Job, translation: Translation) -> Outcome:
+    async def _outcome(job: DocumentJob, translation: JobTranslation) -> JobOutcome:
         if job.attempts > MOST_ATTEMPTS:
-            return Outcome(error=f"Its process ended {MOST_ATTEMPTS} times. The server may lack the memory for it.")
+            return JobOutcome(error=f"Its process ended {MOST_ATTEMPTS} times. The server may lack the memory for it.")
         try:
             return await translation.run()
         except (Unavailable, ParserDied):
             raise
         except NmtserveError as error:
-            return Outcome(error=str(error).replace("\0", "").encode(errors="replace").decode())
+            return JobOutcome(error=str(error).replace("\0", "").encode(errors="replace").decode())
         except Exception as error:
             logger.error("%s", error if isinstance(error, ParserCrashed) else describe_crash(error))
-            return Outcome(error="Internal server error.")
+            return JobOutcome(error="Internal server error.")

@@ -16,12 +16,12 @@ from nmtserve_frontend.core.concurrency import together
 from nmtserve_frontend.core.detection import languages_of
 from nmtserve_frontend.core.glossaries import as_terms
 from nmtserve_frontend.core.routing import Router
-from nmtserve_frontend.core.service import Order, Service, Text
+from nmtserve_frontend.core.service import Order, OrderedText, Service
 from nmtserve_frontend.jobs.pace import Pace
-from nmtserve_frontend.jobs.parser import Bench, Outline, Parser
+from nmtserve_frontend.jobs.parser import FileSummary, OpenFile, Parser
 from nmtserve_frontend.store import jobs
 from nmtserve_frontend.store.database import Database
-from nmtserve_frontend.store.leases import Outcome
+from nmtserve_frontend.store.leases import JobOutcome
 
 REQUESTS_AT_ONCE = 2  # so that the engine never waits for the next
 TRIAL_CHARACTERS = 2500  # for which the model starts no worker; that would be timed too
@@ -42,8 +42,8 @@ def check_pair(router: Router, source: str, target: str) -> None:
         router.route(None, source, target)
 
 
-class Translation:
-    def __init__(self, job: jobs.Job, parser: Parser, service: Service, database: Database) -> None:
+class JobTranslation:
+    def __init__(self, job: jobs.DocumentJob, parser: Parser, service: Service, database: Database) -> None:
         self._job, self._parser, self._service, self._database = job, parser, service, database
         self._source = job.source
         self._terms = tuple(
@@ -52,7 +52,7 @@ class Translation:
         )
         self.pace = Pace()
 
-    async def run(self) -> Outcome:
+    async def run(self) -> JobOutcome:
         outline = await self._read()
         self._source = outline.source or self._detect(outline.sample)
         self.pace.left = sum(outline.sizes)
@@ -62,23 +62,23 @@ class Translation:
 
         async def take_requests() -> None:
             for number, size in waiting:
-                answers = await self._translate(await self._parser.call(Bench.request, number), size)
-                await self._parser.call(Bench.accept, number, answers)
+                answers = await self._translate(await self._parser.call(OpenFile.request, number), size)
+                await self._parser.call(OpenFile.accept, number, answers)
 
         await together(take_requests() for _ in range(REQUESTS_AT_ONCE))
-        warnings, parts = await self._parser.call(Bench.merge), []
-        while part := await self._parser.call(Bench.take, jobs.PART_BYTES):
+        warnings, parts = await self._parser.call(OpenFile.merge), []
+        while part := await self._parser.call(OpenFile.take, jobs.PART_BYTES):
             parts.append(part)
-        await self._parser.call(Bench.clear)
-        return Outcome(parts, sum(outline.sizes), warnings)
+        await self._parser.call(OpenFile.clear)
+        return JobOutcome(parts, sum(outline.sizes), warnings)
 
-    async def _read(self) -> Outline:
+    async def _read(self) -> FileSummary:
         job = self._job
         for number in itertools.count():
             if not (part := await self._database.read(jobs.part, job.id, "source", number)):
                 break
-            await self._parser.call(Bench.add, part)
-        return await self._parser.call(Bench.read, job.name, None if job.source == AUTO else job.source, job.target)
+            await self._parser.call(OpenFile.add, part)
+        return await self._parser.call(OpenFile.read, job.name, None if job.source == AUTO else job.source, job.target)
 
     async def _try_pace(self, sample: str) -> None:
         """A file that is one request would have no estimate. The model's cache saves most of this work later."""
@@ -98,7 +98,7 @@ class Translation:
         return source
 
     async def _translate(self, segments: Sequence[tuple[str, Format]], characters: int) -> list[bytes]:
-        texts = [Text(text, {"format": kind}, glossaries=lambda *_: self._terms) for text, kind in segments]
+        texts = [OrderedText(text, {"format": kind}, glossaries=lambda *_: self._terms) for text, kind in segments]
         config = {"source": self._source, "target": self._job.target, "align": False}
         order = Order(texts, config, self._job.owner)
         away_since, faults = 0.0, 0

@@ -25,7 +25,7 @@ class Dictionary(NamedTuple):
     revision: str
 
 
-class Glossary(NamedTuple):
+class StoredGlossary(NamedTuple):
     id: str
     name: str
     created: float
@@ -53,11 +53,11 @@ OWNED = (
 ONE = OWNED.where(GLOSSARIES.c.id == bindparam("id"))
 
 
-def listed(connection: Connection, owner: str) -> list[Glossary]:
+def listed(connection: Connection, owner: str) -> list[StoredGlossary]:
     return from_rows(connection.execute(OWNED, {"owner": owner}))
 
 
-def get(connection: Connection, owner: str, glossary: str) -> Glossary:
+def get(connection: Connection, owner: str, glossary: str) -> StoredGlossary:
     for found in from_rows(connection.execute(ONE, {"owner": owner, "id": glossary})):
         return found
     raise NotFound(f"There is no glossary {glossary}.")
@@ -70,7 +70,7 @@ def terms_of(connection: Connection, dictionary: Dictionary) -> bytes:
     raise NotFound("The glossary has just been deleted.")
 
 
-def create(connection: Connection, owner: str, first: Change, most_bytes: int) -> Glossary:
+def create(connection: Connection, owner: str, first: Change, most_bytes: int) -> StoredGlossary:
     count = connection.execute(select(func.count()).where(GLOSSARIES.c.owner == owner)).scalar_one()
     if count >= limits.STORED_GLOSSARIES:
         raise NoRoom(f"The limit of {limits.STORED_GLOSSARIES:,} glossaries is reached.")
@@ -79,7 +79,7 @@ def create(connection: Connection, owner: str, first: Change, most_bytes: int) -
     return change(connection, owner, glossary, first, most_bytes)
 
 
-def change(connection: Connection, owner: str, glossary: str, wanted: Change, most_bytes: int) -> Glossary:
+def change(connection: Connection, owner: str, glossary: str, wanted: Change, most_bytes: int) -> StoredGlossary:
     present = {each[1:3]: each for each in get(connection, owner, glossary).dictionaries}
     if len(present.keys() | {each[:2] for each in wanted.entries}) > limits.DICTIONARIES:
         raise InvalidInput(f"A glossary may have up to {limits.DICTIONARIES:,} dictionaries.")
@@ -120,8 +120,8 @@ def is_row(glossary: str, source: str, target: str) -> tuple[Any, ...]:
     return DICTIONARIES.c.glossary == glossary, DICTIONARIES.c.source == source, DICTIONARIES.c.target == target
 
 
-def from_rows(rows: Iterable[Row[Any]]) -> list[Glossary]:
+def from_rows(rows: Iterable[Row[Any]]) -> list[StoredGlossary]:
     return [
-        Glossary(glossary, name, created, [Dictionary._make(row[3:]) for row in own if row.revision])
+        StoredGlossary(glossary, name, created, [Dictionary._make(row[3:]) for row in own if row.revision])
         for (glossary, name, created), own in groupby(rows, itemgetter(0, 1, 2))
     ]

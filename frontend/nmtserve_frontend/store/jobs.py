@@ -28,7 +28,7 @@ class Upload(NamedTuple):
     target: str
 
 
-class Job(NamedTuple):
+class DocumentJob(NamedTuple):
     """See the table."""
 
     id: str
@@ -58,7 +58,7 @@ class Job(NamedTuple):
         return self.runner is not None and self.available > time.time()
 
 
-ALL = select(*JOBS.c[Job._fields])
+ALL = select(*JOBS.c[DocumentJob._fields])
 
 
 def add(
@@ -77,10 +77,10 @@ def add(
     add_parts(connection, upload.id, "terms", terms)
 
 
-def find(connection: Connection, job: str, handle: str) -> Job:
+def find(connection: Connection, job: str, handle: str) -> DocumentJob:
     query = ALL.where(JOBS.c.id == job, JOBS.c.handle == handle, JOBS.c.expires > time.time())
     if row := connection.execute(query).first():
-        return Job._make(row)
+        return DocumentJob._make(row)
     raise NotFound(NO_SUCH_JOB)
 
 

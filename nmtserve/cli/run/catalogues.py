@@ -5,7 +5,7 @@ from contextlib import suppress
 from heapq import nlargest
 
 from nmtserve.cli.run.output import read_bytes, writer
-from nmtserve.cli.run.task import COPY, Entries, Options, Outcome, State, Task, Translator, shortened
+from nmtserve.cli.run.task import COPY, EntryCounts, FileTranslator, Outcome, OutputState, RunOptions, Task, shortened
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.contract.languages import standard_tag
@@ -24,7 +24,7 @@ NAMED_LANGUAGE = re.compile(r"(?<![A-Za-z])[a-z]{2}(?![A-Za-z])")  # as in fr.js
 
 
 class CatalogueUpdate:
-    def __init__(self, task: Task, options: Options, translator: Translator) -> None:
+    def __init__(self, task: Task, options: RunOptions, translator: FileTranslator) -> None:
         self._task, self._options, self._translator = task, options, translator
         self._source = as_utf8(read_bytes(task.source, limits.CATALOGUE_BYTES), task.format, options.encoding)
         has_output = task.output.is_file() and (task.record or task.is_in_place)
@@ -53,13 +53,13 @@ class CatalogueUpdate:
             catalogue = self._read_afresh(is_our_copy)
         if options.only_checks and (catalogue.entries or self._existing is None):
             places = shortened([entry.place for entry in catalogue.entries]) if self._existing else ""
-            return Outcome(State.STALE if self._existing else State.MISSING, places)
+            return Outcome(OutputState.STALE if self._existing else OutputState.MISSING, places)
 
         results = self._translator.translate(catalogue.segments(), task, options.source_language or catalogue.source)
         merged = catalogue.merge(results)
         is_changed = merged != self._existing
         if options.only_checks and is_changed:
-            return Outcome(State.STALE)
+            return Outcome(OutputState.STALE)
         listing = history.listing
         if is_changed or catalogue.entries or not keeps_output:
             self._read(listing := Listing(), merged)
@@ -67,12 +67,12 @@ class CatalogueUpdate:
         past.files.append(task.file_line())
         has_news = listing is not history.listing or history.has_news or past.files != task.past.files
         return Outcome(
-            State.TRANSLATED if is_changed else State.UNCHANGED,
+            OutputState.TRANSLATED if is_changed else OutputState.UNCHANGED,
             reviews=reviews,
             past=past if has_news else None,
             write=writer(merged) if is_changed else None,
             seen=self._seen,
-            entries=Entries(len(catalogue.entries), catalogue.kept),
+            entries=EntryCounts(len(catalogue.entries), catalogue.kept),
         )
 
     def _read(self, history: History, existing: bytes | None, renews: bool = False) -> Catalogue:

@@ -4,29 +4,35 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from nmtserve.cli.run.folders import is_for_people
-from nmtserve.cli.run.task import COPY, Outcome, State, Task
+from nmtserve.cli.run.task import COPY, Outcome, OutputState, Task
 
-ALWAYS_COUNTED = State.TRANSLATED, State.COPIED, State.FAILED
-COUNTED = State.TRANSLATED, State.COPIED, State.UNCHANGED, State.LEFT_ALONE, State.FAILED
-COUNTED_BY_A_CHECK = State.MISSING, State.STALE, State.UNCHANGED, State.LEFT_ALONE, State.FAILED
-NAMED = State.LEFT_ALONE, State.MISSING, State.STALE
+ALWAYS_COUNTED = OutputState.TRANSLATED, OutputState.COPIED, OutputState.FAILED
+COUNTED = OutputState.TRANSLATED, OutputState.COPIED, OutputState.UNCHANGED, OutputState.LEFT_ALONE, OutputState.FAILED
+COUNTED_BY_A_CHECK = (
+    OutputState.MISSING,
+    OutputState.STALE,
+    OutputState.UNCHANGED,
+    OutputState.LEFT_ALONE,
+    OutputState.FAILED,
+)
+NAMED = OutputState.LEFT_ALONE, OutputState.MISSING, OutputState.STALE
 
 
 class Summary:
     def __init__(self, say: Callable[[str], object], has_many_outputs: bool, only_checks: bool) -> None:
         self._say, self._has_many_outputs, self._only_checks = say, has_many_outputs, only_checks
-        self._states: Counter[State] = Counter()
+        self._states: Counter[OutputState] = Counter()
         self._entries: Counter[str] = Counter()
         self._reviews: list[str] = []
         self._named: list[str] = []
 
     @property
     def is_success(self) -> bool:
-        return not any(self._states[state] for state in (State.FAILED, State.MISSING, State.STALE))
+        return not any(self._states[state] for state in (OutputState.FAILED, OutputState.MISSING, OutputState.STALE))
 
     def add(self, task: Task, outcome: Outcome) -> None:
         self._states[outcome.state] += 1
-        if outcome.state is State.FAILED:
+        if outcome.state is OutputState.FAILED:
             self._say(": ".join(filter(None, ("Error", task.source_label, outcome.remark))))
         elif outcome.state in NAMED:
             self._named.append(

@@ -18,7 +18,7 @@ COPY = ""  # in place of a format
 LISTED_PLACES = 10
 
 
-class Options(NamedTuple):
+class RunOptions(NamedTuple):
     source_language: str | None = None
     split_lines: bool | None = None
     overwrites: bool = False
@@ -68,7 +68,7 @@ class Task:
         return FileLine(self.name, source, self.language, self.format, source_digest)
 
 
-class State(Enum):
+class OutputState(Enum):
     TRANSLATED = "translated"
     COPIED = "copied"
     UNCHANGED = "unchanged"
@@ -78,23 +78,23 @@ class State(Enum):
     FAILED = "failed"
 
 
-class Entries(NamedTuple):
+class EntryCounts(NamedTuple):
     translated: int
     kept: int
 
 
 @dataclass
 class Outcome:
-    state: State
+    state: OutputState
     remark: str = ""
     reviews: list[str] = field(default_factory=list)
     past: Past | None = None  # what the record is to say from now on
     write: Callable[[IO[bytes]], object] | None = None
     seen: str | None = None  # the digest of the output that `write` replaces
-    entries: Entries | None = None  # of a catalogue
+    entries: EntryCounts | None = None  # of a catalogue
 
 
-class Translator(Protocol):
+class FileTranslator(Protocol):
     def translate(self, segments: Sequence[Segment], task: Task, source: str | None) -> Mapping[str, Hypothesis]:
         """Return the results by their segment's text."""
 

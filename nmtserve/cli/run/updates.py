@@ -12,7 +12,7 @@ from nmtserve.cli.run.ahead import map_ahead
 from nmtserve.cli.run.catalogues import CatalogueUpdate
 from nmtserve.cli.run.documents import DocumentUpdate
 from nmtserve.cli.run.output import digest_of_file, whole_or_nothing
-from nmtserve.cli.run.task import COPY, Options, Outcome, State, Task, Translator
+from nmtserve.cli.run.task import COPY, FileTranslator, Outcome, OutputState, RunOptions, Task
 from nmtserve.contract.errors import NmtserveError, Unavailable
 from nmtserve.documents.catalogues.formats import CATALOGUE_READERS
 from nmtserve.record.facts import Past
@@ -27,7 +27,7 @@ class OutputChanged(Exception):
     """Someone has saved the output since it was read."""
 
 
-class Room:
+class FilesInWork:
     """Bounds the files that are in work, and with them the run's memory and its share of the server."""
 
     def __init__(self) -> None:
@@ -54,12 +54,12 @@ class Room:
 
 
 class Updates:
-    def __init__(self, options: Options, translator: Translator) -> None:
+    def __init__(self, options: RunOptions, translator: FileTranslator) -> None:
         self._options, self._translator = options, translator
 
     def carry_out(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Outcome]]:
         """Yield each task when it is done. One that fails stops no other, unless the server is away."""
-        room = Room()
+        room = FilesInWork()
 
         def prepare(admitted: tuple[Task, int]) -> Outcome:
             task, size = admitted
@@ -86,13 +86,13 @@ class Updates:
             except (NmtserveError, OSError) as error:
                 return failure(error)
             return outcome
-        return Outcome(State.LEFT_ALONE, KEEPS_CHANGING)
+        return Outcome(OutputState.LEFT_ALONE, KEEPS_CHANGING)
 
 
 def failure(error: Exception) -> Outcome:
     if isinstance(error, Unavailable | BrokenPipeError):  # so would every other file fail
         raise error
-    return Outcome(State.FAILED, str(error))
+    return Outcome(OutputState.FAILED, str(error))
 
 
 def commit(task: Task, outcome: Outcome) -> None:

@@ -9,7 +9,7 @@ import langcodes
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.catalogues.history import History, Place
 from nmtserve.documents.catalogues.markers import Markers
-from nmtserve.documents.catalogues.message import Message, Results, Syntax
+from nmtserve.documents.catalogues.message import CatalogueMessage, Results, Syntax
 from nmtserve.documents.document import Segment, warnings_of
 from nmtserve.messages.phrase import Count
 from nmtserve.messages.placeholders import count_in
@@ -27,7 +27,7 @@ class Edit(NamedTuple):
 @dataclass
 class Entry:
     place: str
-    messages: list[Message] = field(default_factory=list)
+    messages: list[CatalogueMessage] = field(default_factory=list)
 
     @property
     def warnings(self) -> str:
@@ -46,7 +46,7 @@ class Catalogue:
         self.renews = renews  # whether the translations in the source file itself are replaced
         self.history = history or History()
         self.entries: list[Entry] = []
-        self.messages: dict[str, list[Message]] = {}  # of those entries, by their place's key
+        self.messages: dict[str, list[CatalogueMessage]] = {}  # of those entries, by their place's key
         self.kept = 0
         self.markers = Markers()
         self.pieces: list[Piece] = []
@@ -59,9 +59,11 @@ class Catalogue:
         self.entries.append(entry := Entry(place))
         return entry
 
-    def add(self, entry: Entry, place: Place, text: str, syntax: Syntax, samples: tuple[float, ...] = ()) -> Message:
+    def add(
+        self, entry: Entry, place: Place, text: str, syntax: Syntax, samples: tuple[float, ...] = ()
+    ) -> CatalogueMessage:
         counts = [Count(count, samples)] if samples and (count := count_in(text)) else []
-        entry.messages.append(message := Message(text, syntax, counts))
+        entry.messages.append(message := CatalogueMessage(text, syntax, counts))
         self.messages.setdefault(place.key, []).append(message)
         self.markers.texts.append(text)
         return message

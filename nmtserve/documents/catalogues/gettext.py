@@ -19,7 +19,7 @@ from nmtserve.documents.catalogues.catalogue import (
     with_neighbours,
 )
 from nmtserve.documents.catalogues.history import Place, Verdict
-from nmtserve.documents.catalogues.message import Message, Syntax
+from nmtserve.documents.catalogues.message import CatalogueMessage, Syntax
 from nmtserve.documents.catalogues.po_changes import comment_lines, former_entries, place_of
 from nmtserve.documents.catalogues.po_syntax import (
     HEADER,
@@ -159,7 +159,7 @@ class File:
             has_changed=(old.key, old.plural) != (source.key, source.plural),
         )
 
-    def _written(self, source: Unit, old: Unit, entry: Entry | None, texts: list[str | Message]) -> bytes:
+    def _written(self, source: Unit, old: Unit, entry: Entry | None, texts: list[str | CatalogueMessage]) -> bytes:
         translations = [text if isinstance(text, str) else text.text for text in texts]
         lines = comment_lines(source, old, entry.note if entry else None) + source.source_lines
         return self._joined(lines + translation_lines(translations, source.plural is not None))

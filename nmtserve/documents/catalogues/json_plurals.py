@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nmtserve.documents.catalogues.catalogue import Catalogue
-from nmtserve.documents.catalogues.json_syntax import Value
+from nmtserve.documents.catalogues.json_syntax import JsonValue
 from nmtserve.messages.plurals import CATEGORIES, categories_of
 
 PLURAL_KEY = re.compile(rf"(|.*[_.])({'|'.join(CATEGORIES)})", re.S)  # item_one, or one in an object of its own
 
 
 class Member(NamedTuple):
-    value: Value  # the source's
+    value: JsonValue  # the source's
     samples: tuple[float, ...] = ()
 
 
-def target_members(catalogue: Catalogue, members: dict[str | int, Value]) -> dict[str | int, Member]:
-    groups: dict[str, dict[str, Value]] = {}
+def target_members(catalogue: Catalogue, members: dict[str | int, JsonValue]) -> dict[str | int, Member]:
+    groups: dict[str, dict[str, JsonValue]] = {}
     stems = {}
     for key, value in members.items():
         if value.text is not None and (found := PLURAL_KEY.fullmatch(str(key))):
@@ -29,7 +29,7 @@ def target_members(catalogue: Catalogue, members: dict[str | int, Value]) -> dic
     return result
 
 
-def plural_members(catalogue: Catalogue, stem: str, group: dict[str, Value]) -> Iterator[tuple[str | int, Member]]:
+def plural_members(catalogue: Catalogue, stem: str, group: dict[str, JsonValue]) -> Iterator[tuple[str | int, Member]]:
     """Nothing for keys that only look so, such as gender_other."""
     ordinal, given = stem.endswith("_ordinal_"), {name: value.text or "" for name, value in group.items()}
     own = categories_of(catalogue.source or "en", ordinal).keys()

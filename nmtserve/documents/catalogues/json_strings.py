@@ -16,7 +16,7 @@ from nmtserve.documents.catalogues.catalogue import (
 )
 from nmtserve.documents.catalogues.history import Place
 from nmtserve.documents.catalogues.json_plurals import Member, target_members
-from nmtserve.documents.catalogues.json_syntax import Value, content_of, quoted, read_values, text_at, value_at
+from nmtserve.documents.catalogues.json_syntax import JsonValue, content_of, quoted, read_values, text_at, value_at
 from nmtserve.documents.catalogues.message import Syntax
 
 LOCALE = "@@locale"
@@ -28,7 +28,7 @@ ALTERNATIVES = re.compile(r"( \| )")  # vue-i18n's plurals
 def read_json(catalogue: Catalogue, data: bytes, existing: bytes | None, is_arb: bool = False) -> None:
     root = read_values(data)
     catalogue.source = catalogue.source or text_at(root, LOCALE)
-    reader = Reader(catalogue, data, root, is_arb)
+    reader = JsonReader(catalogue, data, root, is_arb)
     if existing:
         old = read_output(read_values, existing)
         catalogue.check_language(text_at(old, LOCALE))
@@ -44,15 +44,15 @@ def is_metadata(key: str | int) -> bool:
     return str(key).startswith(("@", "$schema"))
 
 
-class Reader:
-    def __init__(self, catalogue: Catalogue, data: bytes, root: Value, is_arb: bool) -> None:
+class JsonReader:
+    def __init__(self, catalogue: Catalogue, data: bytes, root: JsonValue, is_arb: bool) -> None:
         self._catalogue, self._data, self._root, self._is_arb = catalogue, data, root, is_arb
         self._indents = b"", b""
         # A `message` and a `description` side by side are both shown, unless the whole file is like that.
         records = [(each.children or {}).keys() for key, each in (root.children or {}).items() if not is_metadata(key)]
         self._has_records = all(len(keys & SHOWN) == 1 and keys <= SHOWN | DESCRIBING for keys in records)
 
-    def indent_as(self, existing: bytes, old: Value) -> None:
+    def indent_as(self, existing: bytes, old: JsonValue) -> None:
         self._indents = first_gap(self._data, self._root), first_gap(existing, old)
 
     def fresh(self, member: Member, place: Place) -> list[Piece]:
@@ -77,7 +77,7 @@ class Reader:
         last = max(child.end for child in children)
         return [self._indented(opening), *pieces[1:], self._copy(last, value.end)]
 
-    def updates(self, member: Member, existing: bytes, old: Value, place: Place) -> Iterator[Edit]:
+    def updates(self, member: Member, existing: bytes, old: JsonValue, place: Place) -> Iterator[Edit]:
         """Yield the changes to a value that the output has already."""
         source = member.value
         is_same_kind = old.children is not None and existing[old.start] == self._data[source.start]
@@ -90,12 +90,12 @@ class Reader:
         elif source.text:
             self._catalogue.keep(source.text)
 
-    def _is_outdated(self, source: Value, existing: bytes, old: Value, place: Place) -> bool:
+    def _is_outdated(self, source: JsonValue, existing: bytes, old: JsonValue, place: Place) -> bool:
         if source.text and (old.text == "" or existing[old.start : old.end] == b"null"):
             return True
         return not self._catalogue.history.is_current(place, content_of(self._data, source), content_of(existing, old))
 
-    def _object_updates(self, source: Value, existing: bytes, old: Value, place: Place) -> Iterator[Edit]:
+    def _object_updates(self, source: JsonValue, existing: bytes, old: JsonValue, place: Place) -> Iterator[Edit]:
         assert old.children is not None
         members, added = self._members(source), set[str | int]()
         first = next(iter(old.children.values()), None)
@@ -120,14 +120,16 @@ class Reader:
         if added and not first:
             yield Edit(old.start + 1, old.end - 1, [self._indented(space_before(self._data, source.end - 1))])
 
-    def _renewal(self, member: Member, existing: bytes, old: Value, noted: Value, place: Place) -> Iterator[Edit]:
+    def _renewal(
+        self, member: Member, existing: bytes, old: JsonValue, noted: JsonValue, place: Place
+    ) -> Iterator[Edit]:
         """Yield the changes to an entry of ARB whose `source_text` is no longer its source."""
         source = content_of(self._data, member.value)
         self._catalogue.history.judge(place, source, content_of(existing, old), has_changed=True)
         yield Edit(old.start, old.end, self.fresh(member, place))
         yield Edit(noted.start, noted.end, [quoted(source)])
 
-    def _list_updates(self, source: Value, existing: bytes, old: Value, place: Place) -> Iterator[Edit]:
+    def _list_updates(self, source: JsonValue, existing: bytes, old: JsonValue, place: Place) -> Iterator[Edit]:
         sources, present = [*(source.children or {}).values()], [*(old.children or {}).values()]
         items, further = self._catalogue.history.arrange(
             place,
@@ -154,7 +156,7 @@ class Reader:
         pieces = [piece for value_pieces in arranged for piece in (separator, *value_pieces)]
         yield Edit(old.start, old.end, [opening, *pieces[1:], closing] if pieces else [b"[]"])
 
-    def _members(self, parent: Value) -> dict[str | int, Member]:
+    def _members(self, parent: JsonValue) -> dict[str | int, Member]:
         children = parent.children or {}
         if not self._is_arb:
             return target_members(self._catalogue, children)
@@ -163,7 +165,7 @@ class Reader:
             return {LOCALE: next(iter(members.values())), **members}
         return members
 
-    def _member(self, key: str | int, member: Member, parent: Value, parent_place: Place) -> list[Piece]:
+    def _member(self, key: str | int, member: Member, parent: JsonValue, parent_place: Place) -> list[Piece]:
         value = member.value
         is_own = (parent.children or {}).get(key) is value
         name = self._data[value.head : value.key_end] if is_own else quoted(str(key))
@@ -176,7 +178,7 @@ class Reader:
             return [head, *self.fresh(member, parent_place.item(key, content_of(self._data, value)))]
         return [head, *self.fresh(member, parent_place.member(key))]
 
-    def _is_hidden(self, key: str | int, parent: Value) -> bool:
+    def _is_hidden(self, key: str | int, parent: JsonValue) -> bool:
         return is_metadata(key) or (self._has_records and parent is not self._root and key in DESCRIBING)
 
     def _translated(self, text: str, member: Member, place: Place) -> list[Piece]:
@@ -203,11 +205,11 @@ class Reader:
         return re.sub(rb"\r?\n([ \t]*)", lambda found: newline + new_unit * (len(found[1]) // len(unit)), space)
 
 
-def first_gap(data: bytes, parent: Value) -> bytes:
+def first_gap(data: bytes, parent: JsonValue) -> bytes:
     return next((space_before(data, child.head) for child in (parent.children or {}).values()), b"")
 
 
-def list_layout(data: bytes, parent: Value) -> tuple[bytes, bytes, bytes]:
+def list_layout(data: bytes, parent: JsonValue) -> tuple[bytes, bytes, bytes]:
     """Return what stands before, between and after the items of a list that has some."""
     items = [*(parent.children or {}).values()]
     separator = b"," + (space_before(data, items[-1].start) or b" " * (len(items) == 1))

@@ -12,23 +12,23 @@ TOKEN = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]]|[-+.\w]+')
 
 
 @dataclass(slots=True)
-class Value:
+class JsonValue:
     start: int
     end: int
     head: int  # where its key starts, if it has one
     key_end: int
     text: str | None = None
-    children: "dict[str | int, Value] | None" = field(default=None)  # an array's by their index
+    children: "dict[str | int, JsonValue] | None" = field(default=None)  # an array's by their index
 
 
-def read_values(data: bytes) -> Value:
+def read_values(data: bytes) -> JsonValue:
     try:
         json.loads(decode(data).removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
         raise InvalidInput(f"Line {error.lineno} is not valid JSON: {error.msg}.") from None
     except (RecursionError, ValueError):
         raise InvalidInput("It is nested too deeply, or has a number that is too long.") from None
-    top = Value(0, 0, 0, 0, children={})
+    top = JsonValue(0, 0, 0, 0, children={})
     stack, key = [(top, False)], None
     for token in TOKEN.finditer(data):
         (parent, is_object), first = stack[-1], token[0][:1]
@@ -38,7 +38,7 @@ def read_values(data: bytes) -> Value:
             key = token
         else:
             assert parent.children is not None
-            value = Value(*token.span(), *(key.span() if key else (token.start(),) * 2))
+            value = JsonValue(*token.span(), *(key.span() if key else (token.start(),) * 2))
             name = json.loads(key[0]) if key else len(parent.children)
             parent.children[name], key = value, None
             if first in b"{[":
@@ -53,18 +53,18 @@ def read_values(data: bytes) -> Value:
     return top.children[0]
 
 
-def value_at(value: Value | None, *keys: str) -> Value | None:
+def value_at(value: JsonValue | None, *keys: str) -> JsonValue | None:
     for key in keys:
         value = value.children.get(key) if value and value.children else None
     return value
 
 
-def text_at(value: Value, key: str) -> str | None:
+def text_at(value: JsonValue, key: str) -> str | None:
     found = value_at(value, key)
     return found.text if found else None
 
 
-def content_of(data: bytes, value: Value) -> str:
+def content_of(data: bytes, value: JsonValue) -> str:
     """Return a string's text, or any other value in one spelling."""
     if value.text is not None:
         return value.text

@@ -39,24 +39,24 @@ class Syntax(NamedTuple):
     is_icu: bool = False  # also where it has no choices
 
 
-class Message:
+class CatalogueMessage:
     def __init__(self, source: str, syntax: Syntax, counts: Sequence[Count]) -> None:
         self.source = self.text = source
         self.warnings: list[Fault] = []
         self._syntax, self._counts = syntax, counts
-        self._parts: list[str | tuple[Branch | None, Wording]] = [source]
+        self._parts: list[str | tuple[Branch | None, SimpleMessage]] = [source]
 
     def prepare(self, languages: tuple[str, str], marker: str | None) -> Iterator[str]:
         """Its segments."""
         if not HEAD.search(self.source):
-            self._parts = [(None, Wording(self.source, self._counts, marker, self._syntax, languages[1]))]
+            self._parts = [(None, SimpleMessage(self.source, self._counts, marker, self._syntax, languages[1]))]
         elif (parts := branches_of(self.source, languages)) is None:
             self.warnings.append("untranslated")
         else:
             self._parts = [
                 part
                 if isinstance(part, str)
-                else (part, Wording(part.text, part.counts, marker, self._syntax, languages[1]))
+                else (part, SimpleMessage(part.text, part.counts, marker, self._syntax, languages[1]))
                 for part in parts
             ]
         wordings = (part[1] for part in self._parts if not isinstance(part, str))
@@ -77,7 +77,7 @@ class Message:
         self.text = "".join(texts)
 
 
-class Wording:
+class SimpleMessage:
     """A message without choices."""
 
     def __init__(self, text: str, counts: Sequence[Count], marker: str | None, syntax: Syntax, language: str) -> None:

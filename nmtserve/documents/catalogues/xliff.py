@@ -17,7 +17,7 @@ from nmtserve.documents.catalogues.elements import (
     with_attribute,
 )
 from nmtserve.documents.catalogues.history import History, Place, Verdict
-from nmtserve.documents.catalogues.message import Message, Syntax
+from nmtserve.documents.catalogues.message import CatalogueMessage, Syntax
 from nmtserve.documents.catalogues.xliff_inline import text_of, with_unique_ids
 from nmtserve.documents.catalogues.xliff_notes import Earlier, annotations, notes_lacking
 from nmtserve.documents.digest import digest
@@ -240,5 +240,5 @@ def content_elements(unit: Element) -> list[Element]:
     return [element for element in unit.children if element.name in CONTENT]
 
 
-def written(codes: Codes, message: Message, copy: Callable[[bytes], bytes]) -> bytes:
+def written(codes: Codes, message: CatalogueMessage, copy: Callable[[bytes], bytes]) -> bytes:
     return codes.written(message.text, escaped, copy)

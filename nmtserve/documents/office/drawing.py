@@ -5,7 +5,7 @@ from functools import partial
 import langcodes
 
 from nmtserve.documents.inline import Code
-from nmtserve.documents.office.runs import Item, Style, Text, Writer, copy_of, style_of, to_pieces
+from nmtserve.documents.office.runs import Item, Style, StyledText, Writer, copy_of, style_of, to_pieces
 from nmtserve.documents.package import Package
 from nmtserve.documents.part import Element, Part, escaped
 
@@ -48,14 +48,16 @@ def add_paragraph(part: Part, paragraph: Element) -> None:
         items: list[Item] = []
         for child in content:
             if child.name == "a:r":
-                items.append(Text("".join(each.text for each in child.children).replace("\n", " "), style_of(child)))
+                items.append(
+                    StyledText("".join(each.text for each in child.children).replace("\n", " "), style_of(child))
+                )
             elif child.name == "a:br":
                 own = style_of(child)
                 items.append(
-                    Text(
+                    StyledText(
                         "\n",
                         items[-1].style
-                        if items and isinstance(items[-1], Text)
+                        if items and isinstance(items[-1], StyledText)
                         else Style(own.looks, None, own.properties),
                     )
                 )

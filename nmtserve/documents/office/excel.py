@@ -8,7 +8,7 @@ from nmtserve.documents.document import Document, Translations
 from nmtserve.documents.inline import Code, Inline, Piece, plain
 from nmtserve.documents.office.drawing import add_drawings, parts_of
 from nmtserve.documents.office.formulas import texts_in
-from nmtserve.documents.office.runs import Item, Style, Text, Writer, style_of, text_element, to_pieces
+from nmtserve.documents.office.runs import Item, Style, StyledText, Writer, style_of, text_element, to_pieces
 from nmtserve.documents.package import Package
 from nmtserve.documents.part import Element, Part, escaped
 
@@ -80,7 +80,7 @@ def add_string(part: Part, string: Element, fixed: set[str]) -> None:
                 else "".join(each.text for each in child.children if each.name == "s:t")
             )
             text = ESCAPE.sub(lambda code: {"9": "\t", "A": "\n", "D": ""}[code[1].upper()], text)
-            items.append(Text(text, style_of(child) if child.name == "s:r" else Style((), None, None)))
+            items.append(StyledText(text, style_of(child) if child.name == "s:r" else Style((), None, None)))
     style, pieces = to_pieces(items)
     if content and plain(pieces).strip().casefold() not in fixed:
         prefix = part.prefix(string)

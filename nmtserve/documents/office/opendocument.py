@@ -28,7 +28,7 @@ def read_opendocument(package: Package) -> Document:
         raise InvalidInput(ENCRYPTED)
     parts = package.parts([name for name in package.names if MEMBERS.fullmatch(name)])
     for part in parts:
-        Reader(part).add_all()
+        OpenDocumentReader(part).add_all()
     return package.document(parts)
 
 
@@ -39,7 +39,7 @@ def is_untouched(element: Element) -> bool:
     return element.name == "text:deletion" or (element.name.endswith("table-cell") and is_value)
 
 
-class Reader:
+class OpenDocumentReader:
     def __init__(self, part: Part) -> None:
         self._part = part
         self._raised, self._fixed = set[str](), set[str]()

@@ -23,7 +23,7 @@ class Style:
     properties: Element | None = field(compare=False)
 
 
-class Text(NamedTuple):
+class StyledText(NamedTuple):
     text: str
     style: Style
 
@@ -44,7 +44,7 @@ class Group(NamedTuple):
     after: list[Copy]
 
 
-Item = Text | Group | Code
+Item = StyledText | Group | Code
 
 
 def style_of(run: Element) -> Style:
@@ -77,13 +77,13 @@ def to_pieces(items: Sequence[Item]) -> tuple[Style | None, list[Piece]]:
     """Also returns the style of the text that has no code."""
     sizes: Counter[Style] = Counter()
     for item in items:
-        if isinstance(item, Text):
+        if isinstance(item, StyledText):
             sizes[item.style] += 0 if is_raised(item.style) else len(item.text)
     usual = max(sizes, key=sizes.__getitem__, default=None)
     pieces: list[Piece] = []
-    for style, alike in groupby(items, lambda item: item.style if isinstance(item, Text) else None):
+    for style, alike in groupby(items, lambda item: item.style if isinstance(item, StyledText) else None):
         if style:
-            text = "".join([item.text for item in alike if isinstance(item, Text)])
+            text = "".join([item.text for item in alike if isinstance(item, StyledText)])
             pieces.append(text if style == usual else Code("sup" if is_raised(style) else "g", style, None, [text]))
             continue
         for item in alike:

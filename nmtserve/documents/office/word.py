@@ -7,7 +7,17 @@ from functools import partial
 from nmtserve.documents.document import Document
 from nmtserve.documents.inline import Code
 from nmtserve.documents.office.drawing import add_drawings, parts_of, with_region
-from nmtserve.documents.office.runs import Copy, Group, Item, Text, Writer, copy_of, style_of, text_element, to_pieces
+from nmtserve.documents.office.runs import (
+    Copy,
+    Group,
+    Item,
+    StyledText,
+    Writer,
+    copy_of,
+    style_of,
+    text_element,
+    to_pieces,
+)
 from nmtserve.documents.package import Package
 from nmtserve.documents.part import Element, Part
 
@@ -90,11 +100,11 @@ def atoms_of(elements: list[Element]) -> Iterator[tuple[Element, Copy, Item | No
             if atom.name not in STALE:
                 [copy] = copy_of(atom, style)
                 if style and atom.name == "w:t":
-                    yield atom, copy, Text(re.sub("[\n\r\t]", " ", atom.text), style) if atom.text else None
+                    yield atom, copy, StyledText(re.sub("[\n\r\t]", " ", atom.text), style) if atom.text else None
                 elif (
                     style and atom.name in CHARACTERS and atom.attributes.get("type", "textWrapping") == "textWrapping"
                 ):
-                    yield atom, copy, Text(CHARACTERS[atom.name], style) if CHARACTERS[atom.name] else None
+                    yield atom, copy, StyledText(CHARACTERS[atom.name], style) if CHARACTERS[atom.name] else None
                 else:
                     yield atom, copy, group_of(atom) or code_of(atom, copy)
 

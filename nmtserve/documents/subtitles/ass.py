@@ -5,11 +5,11 @@ import regex
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.document import Document
 from nmtserve.documents.encoding import decode
-from nmtserve.documents.subtitles.cues import Cue, Syntax, read_cues
+from nmtserve.documents.subtitles.cues import Cue, CueSyntax, read_cues
 from nmtserve.documents.subtitles.srt import LINE, TIME, seconds
 
 TAG = regex.compile(r"\{(?:\\(?P<starts>[ibus])1|\\(?P<ends>[ibus])0?|[^{}]*)\}")
-SYNTAX = Syntax(
+SYNTAX = CueSyntax(
     TAG,
     regex.compile(r" *\\[Nn] *"),
     lambda text: text.replace("\\h", "\xa0"),

@@ -24,7 +24,7 @@ class Cue(NamedTuple):
     line: int
 
 
-class Syntax(NamedTuple):
+class CueSyntax(NamedTuple):
     tag: regex.Pattern[str]  # its groups `starts` and `ends` name a range
     line_break: regex.Pattern[str]
     unescape: Callable[[str], str]
@@ -42,7 +42,7 @@ class Turn(NamedTuple):
     pieces: list[Piece]
 
 
-def read_cues(text: str, cues: Sequence[Cue], syntax: Syntax, new_line: str) -> Document:
+def read_cues(text: str, cues: Sequence[Cue], syntax: CueSyntax, new_line: str) -> Document:
     turns = [turn for cue in cues for turn in turns_of(text, cue, syntax)]
 
     def paragraph_of(sentence: list[Turn]) -> Paragraph:
@@ -75,7 +75,7 @@ def read_cues(text: str, cues: Sequence[Cue], syntax: Syntax, new_line: str) -> 
     return Document([paragraph.segment for paragraph in paragraphs], merge, paragraphs)
 
 
-def turns_of(text: str, cue: Cue, syntax: Syntax) -> Iterator[Turn]:
+def turns_of(text: str, cue: Cue, syntax: CueSyntax) -> Iterator[Turn]:
     tag = syntax.tag.pattern
     speaker = regex.compile(rf"(?:{tag}|\s)*+(?:(?P<name>{SPEAKER})|(?<=<v[ .][^<>]*>\s*))")
     breaks = [
@@ -146,5 +146,5 @@ def joined(turns: Sequence[Turn]) -> list[Piece]:
     return pieces
 
 
-def write(pieces: Sequence[Piece], syntax: Syntax) -> Iterator[str]:
+def write(pieces: Sequence[Piece], syntax: CueSyntax) -> Iterator[str]:
     return (syntax.escape(piece) if isinstance(piece, str) else piece.opening for piece in flattened(pieces))

@@ -8,7 +8,7 @@ import regex
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.document import Document
 from nmtserve.documents.encoding import decode
-from nmtserve.documents.subtitles.cues import Cue, Syntax, read_cues
+from nmtserve.documents.subtitles.cues import Cue, CueSyntax, read_cues
 
 TIME = r"(?:\d{1,4}:)?\d{1,2}:\d{1,2}(?:[.,]\d{1,3})?"
 TIMES = regex.compile(rf"[\ufeff\s]*({TIME})\s*-->\s*({TIME})")
@@ -16,8 +16,8 @@ LINE = regex.compile(r"([^\r\n]*)(\r\n?|\n|\Z)")
 LINE_BREAK = regex.compile(r" *(?:\r\n?|\n) *")
 TAG = regex.compile(r"<(?:/(?P<ends>[A-Za-z]+)|(?P<starts>[A-Za-z]+)|\d)[^<>\r\n]{0,200}>|\{\\[^{}\r\n]{0,200}\}")
 VOICE = regex.compile(r"<v[ .][^<>]*>")
-SUBRIP = Syntax(TAG, LINE_BREAK, str, lambda text: text.replace("-->", "→"))
-WEBVTT = Syntax(TAG, LINE_BREAK, html.unescape, lambda text: html.escape(text, quote=False))
+SUBRIP = CueSyntax(TAG, LINE_BREAK, str, lambda text: text.replace("-->", "→"))
+WEBVTT = CueSyntax(TAG, LINE_BREAK, html.unescape, lambda text: html.escape(text, quote=False))
 
 
 def read_srt(data: bytes) -> Document:

@@ -1,12 +1,12 @@
 """Which waiting sentences make the next batch."""
 
-from nmtserve.engine.lane import Entry, Lane
+from nmtserve.engine.lane import Lane, QueuedJob
 
 # Below this share of the budget, a batch costs nearly as much as a smaller one, so it is not worth sharing out.
 SMALLEST_SHARE = 1 / 16
 
 
-def take_batch(lane: Lane, batch_tokens: int, free_replicas: int) -> list[Entry]:
+def take_batch(lane: Lane, batch_tokens: int, free_replicas: int) -> list[QueuedJob]:
     """The sentence whose turn it is, and the nearest lengths from all requests. Options apply to a whole batch."""
     if (first := lane.first()) is None:
         return []
@@ -26,5 +26,5 @@ def take_batch(lane: Lane, batch_tokens: int, free_replicas: int) -> list[Entry]
     return batch
 
 
-def padded_tokens(batch: list[Entry]) -> int:
+def padded_tokens(batch: list[QueuedJob]) -> int:
     return len(batch) * batch[0].breadth * max(entry.length for entry in batch)

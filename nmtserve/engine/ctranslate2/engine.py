@@ -16,10 +16,10 @@ from nmtserve.engine.ctranslate2.decoder import Decoder
 from nmtserve.engine.device import Device
 from nmtserve.engine.driver import Gpu
 from nmtserve.engine.jobs import Job
-from nmtserve.engine.lane import Entry
+from nmtserve.engine.lane import QueuedJob
 from nmtserve.engine.model_file import ModelFile
 from nmtserve.engine.numbering import Numbering, Outcome
-from nmtserve.engine.protocol import Work
+from nmtserve.engine.protocol import PendingJobs
 
 CPU_BATCH_TOKENS = 1024
 LONE_WEIGHTS_BYTES = 300_000_000  # those threads need a second copy of the weights
@@ -28,9 +28,9 @@ DOUBT_THRESHOLD = 0.4  # for a language that the config has none for
 
 
 @dataclass(eq=False)
-class Batch:
+class RunningBatch:
     bulk: bool
-    entries: list[Entry]
+    entries: list[QueuedJob]
     started: float = field(default_factory=time.monotonic)
 
 
@@ -58,7 +58,7 @@ class CTranslate2Engine:
                 ModelFile(weights), self.compute_type, free, self._replicas + 1
             )
         self._doubt_thresholds = config.doubt_thresholds
-        self._running: set[Batch] = set()
+        self._running: set[RunningBatch] = set()
         self._threads = ThreadPoolExecutor(device.replicas + 1)
         self._small_finished = 0.0
 
@@ -66,17 +66,17 @@ class CTranslate2Engine:
         """Its quick search is greedy."""
         return self._doubt_thresholds.get(target, self._doubt_thresholds.get(ANY_TARGET, DOUBT_THRESHOLD))
 
-    def take(self, work: Work) -> None:
+    def take(self, work: PendingJobs) -> None:
         for bulk, lane in ((False, work.small), (True, work.bulk)):
             while (free := self._free_replicas(bulk)) > 0 and (entries := take_batch(lane, self.batch_tokens, free)):
                 alone = not (self._running or work.small.first() or work.bulk.first())
-                batch = Batch(bulk, entries)
+                batch = RunningBatch(bulk, entries)
                 work.statistics.batches.append((len(entries), batch.started - min(entry.since for entry in entries)))
                 self._running.add(batch)
                 outcomes = asyncio.get_running_loop().run_in_executor(self._threads, self._run, entries, alone)
                 outcomes.add_done_callback(partial(self._finish, work, batch))
 
-    def drop(self, entry: Entry) -> None:
+    def drop(self, entry: QueuedJob) -> None:
         """A batch that has started runs to its end."""
 
     def longest_running(self) -> float:
@@ -93,7 +93,7 @@ class CTranslate2Engine:
         small_is_due = time.monotonic() - self._small_finished < RETURN_SECONDS
         return max(self._replicas - max(small, small_is_due), 1) - bulk
 
-    def _run(self, entries: list[Entry], alone: bool = False) -> Sequence[Outcome]:
+    def _run(self, entries: list[QueuedJob], alone: bool = False) -> Sequence[Outcome]:
         """A batch that fails is halved: it may be too large, or hold a bad sentence that must harm no other."""
         try:
             answers = self.decoder.decode([self._numbering.spell_job(entry.job) for entry in entries], alone)
@@ -106,7 +106,7 @@ class CTranslate2Engine:
         middle = len(entries) // 2
         return [*self._run(entries[:middle]), *self._run(entries[middle:])]
 
-    def _finish(self, work: Work, batch: Batch, outcomes: asyncio.Future[Sequence[Outcome]]) -> None:
+    def _finish(self, work: PendingJobs, batch: RunningBatch, outcomes: asyncio.Future[Sequence[Outcome]]) -> None:
         self._running.remove(batch)
         for entry, outcome in zip(batch.entries, outcomes.result(), strict=True):
             work.report(entry, outcome)

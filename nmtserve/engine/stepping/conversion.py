@@ -6,11 +6,11 @@ from itertools import islice
 
 import numpy as np
 
-from nmtserve.engine.lane import Entry
+from nmtserve.engine.lane import QueuedJob
 from nmtserve.engine.numbering import ID_BYTES, NumberedJob, NumberedResult
 from nmtserve.engine.stepping.exchange import WIDEST_BEAM
 from nmtserve.engine.stepping.model.description import Model
-from nmtserve.engine.stepping.model.tokens import Tokens
+from nmtserve.engine.stepping.model.tokens import TokenIds
 from nmtserve.engine.stepping.search.membership import Arrivals, Endings
 from nmtserve.engine.stepping.search.records import JOB
 
@@ -37,7 +37,7 @@ def cells_for_largest_job(longest: int) -> int:
     return cells_for(longest, 0, longest, WIDEST_BEAM)
 
 
-def as_arrivals(entries: Mapping[int, Entry], tokens: Tokens) -> Arrivals:
+def as_arrivals(entries: Mapping[int, QueuedJob], tokens: TokenIds) -> Arrivals:
     """Convert sentences, which are given by their slots."""
     jobs = []
     for slot, entry in entries.items():
@@ -64,7 +64,7 @@ def as_arrivals(entries: Mapping[int, Entry], tokens: Tokens) -> Arrivals:
     return Arrivals(np.array(jobs, JOB), sources, tokens.prefixes([entry.job.prefix for entry in entries.values()]))
 
 
-def read_endings(endings: Endings, tokens: Tokens) -> Iterator[tuple[int, list[NumberedResult]]]:
+def read_endings(endings: Endings, tokens: TokenIds) -> Iterator[tuple[int, list[NumberedResult]]]:
     """Yield each slot with its hypotheses."""
     records = iter(endings.results.tolist())
     all_ids, all_attention = tokens.written(endings.tokens), endings.attention.tobytes()

@@ -8,13 +8,13 @@ from contextlib import ExitStack, suppress
 from functools import partial
 
 from nmtserve.engine.driver import CudaError
-from nmtserve.engine.lane import Entry, Lane
-from nmtserve.engine.protocol import Work
+from nmtserve.engine.lane import Lane, QueuedJob
+from nmtserve.engine.protocol import PendingJobs
 from nmtserve.engine.stepping.batch import Batch
 from nmtserve.engine.stepping.conversion import needs_of
 from nmtserve.engine.stepping.network import Network
 from nmtserve.engine.stepping.roster import Roster
-from nmtserve.engine.stepping.worker import Worker
+from nmtserve.engine.stepping.worker import BatchThread
 
 
 class SteppingEngine:
@@ -31,7 +31,7 @@ class SteppingEngine:
         with ExitStack() as cleanup:
             cleanup.callback(network.close)
             for capacity in network.capacities(replicas):
-                worker = Worker(Batch(network, capacity), self._report)
+                worker = BatchThread(Batch(network, capacity), self._report)
                 cleanup.callback(worker.close)
                 self._rosters.append(Roster(worker, capacity, network.model.tokens))
             self._cleanup = cleanup.pop_all()
@@ -39,7 +39,7 @@ class SteppingEngine:
     def doubt_threshold(self, target: str) -> float:
         return math.inf  # the quick search has had its beam already
 
-    def take(self, work: Work) -> None:
+    def take(self, work: PendingJobs) -> None:
         self._wake_loop = partial(asyncio.get_running_loop().call_soon_threadsafe, self.take, work)
         for roster in self._rosters:
             for entry, outcome in roster.take_outcomes(work.statistics):
@@ -51,7 +51,7 @@ class SteppingEngine:
         for roster in self._rosters:
             roster.send_newcomers()
 
-    def drop(self, entry: Entry) -> None:
+    def drop(self, entry: QueuedJob) -> None:
         for roster in self._rosters:
             roster.drop(entry)
 
@@ -62,7 +62,7 @@ class SteppingEngine:
     def close(self) -> None:
         self._cleanup.close()
 
-    def _admit(self, lane: Lane, work: Work) -> None:
+    def _admit(self, lane: Lane, work: PendingJobs) -> None:
         while (entry := lane.first()) is not None:
             try:
                 hypotheses, cells = needs_of(entry.job, self.network.model)

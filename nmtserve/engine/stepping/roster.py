@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nmtserve.engine.lane import Entry
+from nmtserve.engine.lane import QueuedJob
 from nmtserve.engine.numbering import Outcome
 from nmtserve.engine.statistics import Statistics
 from nmtserve.engine.stepping.conversion import as_arrivals, read_endings
-from nmtserve.engine.stepping.model.tokens import Tokens
+from nmtserve.engine.stepping.model.tokens import TokenIds
 from nmtserve.engine.stepping.network import Capacity
-from nmtserve.engine.stepping.worker import Worker
+from nmtserve.engine.stepping.worker import BatchThread
 
 
 class Reservation(NamedTuple):
@@ -21,16 +21,16 @@ class Reservation(NamedTuple):
 
 
 class Roster:
-    def __init__(self, worker: Worker, capacity: Capacity, tokens: Tokens) -> None:
+    def __init__(self, worker: BatchThread, capacity: Capacity, tokens: TokenIds) -> None:
         self.worker = worker
         self._tokens = tokens
         # By whether the lane is the bulk one.
         self._free_hypotheses = {False: capacity.small.hypotheses, True: capacity.bulk.hypotheses}
         self._free_cells = {False: capacity.small.cells, True: capacity.bulk.cells}
         self._free_slots = list(range(capacity.hypotheses))
-        self._entries: dict[int, Entry] = {}  # by slot
-        self._newcomers: dict[int, Entry] = {}  # those that the worker has yet to hear of
-        self._reservations: dict[Entry, Reservation] = {}
+        self._entries: dict[int, QueuedJob] = {}  # by slot
+        self._newcomers: dict[int, QueuedJob] = {}  # those that the worker has yet to hear of
+        self._reservations: dict[QueuedJob, Reservation] = {}
         self._waits: list[float] = []
 
     def has_room(self, bulk: bool, hypotheses: int, cells: int) -> bool:
@@ -39,7 +39,7 @@ class Roster:
     def leisure(self, bulk: bool) -> tuple[int, int]:
         return self._free_hypotheses[bulk], self._free_hypotheses[not bulk]
 
-    def add(self, entry: Entry, hypotheses: int, cells: int) -> None:
+    def add(self, entry: QueuedJob, hypotheses: int, cells: int) -> None:
         slot = self._free_slots.pop()
         self._free_hypotheses[entry.ticket.bulk] -= hypotheses
         self._free_cells[entry.ticket.bulk] -= cells
@@ -51,12 +51,12 @@ class Roster:
             self.worker.join(as_arrivals(self._newcomers, self._tokens))
             self._newcomers.clear()
 
-    def drop(self, entry: Entry) -> None:
+    def drop(self, entry: QueuedJob) -> None:
         """Stop a sentence if it is here. Its room is free once the worker says that it has ended."""
         if reservation := self._reservations.get(entry):
             self.worker.stop(reservation.slot)
 
-    def take_outcomes(self, statistics: Statistics) -> Iterator[tuple[Entry, Outcome]]:
+    def take_outcomes(self, statistics: Statistics) -> Iterator[tuple[QueuedJob, Outcome]]:
         """Free the room of the sentences that have ended, and yield what became of them."""
         while self.worker.departures:
             endings, error, batch_size = self.worker.departures.popleft()

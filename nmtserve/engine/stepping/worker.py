@@ -23,7 +23,7 @@ class Departure(NamedTuple):
     batch_size: int
 
 
-class Worker:
+class BatchThread:
     def __init__(self, batch: Batch, report: Callable[[], None]) -> None:
         """The thread calls `report` when `departures` is worth reading."""
         self.batch = batch

@@ -47,7 +47,7 @@ def learned_positions(config: BartConfig, checkpoint: Checkpoint, side: str) -> 
     return checkpoint.read(f"{side}.embed_positions.weight")[FAIRSEQ_OFFSET:]
 
 
-class Variant(NamedTuple):
+class BartVariant(NamedTuple):
     positions: Callable[[BartConfig, Checkpoint, str], Tensor]
     pre_norm: bool = True
     embedding_norm: bool = False
@@ -55,9 +55,9 @@ class Variant(NamedTuple):
 
 
 VARIANTS = {
-    "marian": Variant(marian_positions, pre_norm=False, starts_from_padding=True),
-    "m2m_100": Variant(fairseq_positions),
-    "mbart": Variant(learned_positions, embedding_norm=True),
+    "marian": BartVariant(marian_positions, pre_norm=False, starts_from_padding=True),
+    "m2m_100": BartVariant(fairseq_positions),
+    "mbart": BartVariant(learned_positions, embedding_norm=True),
 }
 
 

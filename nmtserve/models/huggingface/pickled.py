@@ -48,7 +48,7 @@ class Storage(NamedTuple):
         return element
 
 
-class View(NamedTuple):
+class StoredTensor(NamedTuple):
     """A tensor. Tied ones share their storage."""
 
     storage: Storage
@@ -71,7 +71,7 @@ class Unpickler(pickle.Unpickler):
         if module in ("torch", "torch.cuda") and name in ELEMENTS:
             return name
         if module == "torch._utils" and name in ("_rebuild_tensor", "_rebuild_tensor_v2"):
-            return lambda storage, offset, shape, strides, *_: View(storage, offset, shape, strides)
+            return lambda storage, offset, shape, strides, *_: StoredTensor(storage, offset, shape, strides)
         if module == "torch._utils" and name in ("_rebuild_parameter", "_rebuild_parameter_with_state"):
             return lambda tensor, *_: tensor
         if (module, name) == ("collections", "OrderedDict"):
@@ -92,7 +92,7 @@ def open_pickle(file: Path) -> dict[str, Callable[[], NDArray[Any]]]:
             stream.seek(0)
             tensors, places = (read_zip if is_zip else read_old_format)(stream, file)
         for name, view in tensors.items():
-            if not isinstance(view, View):
+            if not isinstance(view, StoredTensor):
                 raise InvalidInput(f"{file.name} holds {str(name)[:100]!r}, which is not a tensor.")
             check_bounds(view, places[view.storage.key][1])
     except InvalidInput:
@@ -132,13 +132,13 @@ def read_old_format(stream: IO[bytes], file: Path) -> tuple[Any, Places]:
     return tensors, places
 
 
-def extent(view: View) -> int:
+def extent(view: StoredTensor) -> int:
     """How many elements there are from its first to its last."""
     steps = zip(view.shape, view.strides, strict=True)
     return 1 + sum((size - 1) * stride for size, stride in steps) if all(view.shape) else 0
 
 
-def check_bounds(view: View, size: int) -> None:
+def check_bounds(view: StoredTensor, size: int) -> None:
     """NumPy trusts the strides that it is given."""
     numbers, room = (view.storage.start, view.offset, *view.shape, *view.strides), size // view.storage.element.itemsize
     if not all(type(number) is int and number >= 0 for number in numbers):
@@ -147,7 +147,7 @@ def check_bounds(view: View, size: int) -> None:
         raise ValueError
 
 
-def read(file: Path, view: View, place: int) -> NDArray[Any]:
+def read(file: Path, view: StoredTensor, place: int) -> NDArray[Any]:
     element = view.storage.element
     first, size = place + (view.storage.start + view.offset) * element.itemsize, extent(view) * element.itemsize
     data = np.fromfile(file, np.uint8, size, offset=first)

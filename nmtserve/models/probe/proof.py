@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
+from nmtserve.translation.context import RequestedSettings
 from nmtserve.translation.source import Source
-from nmtserve.translation.tools import Asked
 from nmtserve.translation.translator import Translator
 
 NAME = "Maria"  # too short to be in another language, so that it always reaches the engine
@@ -17,7 +17,7 @@ def prove(name: str, version_folder: Path, sentence: str) -> tuple[str, str]:
     translator = Translator(name, version_folder, "CPU")
     try:
         for target in translator.config.languages.targets.keys() - {translator.config.source}:
-            translator.tools.settings(Asked((msgspec.json.encode({"target": target}),)))
+            translator.context.settings(RequestedSettings((msgspec.json.encode({"target": target}),)))
         reply, _ = asyncio.run(translator.translate([Source(sentence), Source(NAME)]))
         return reply.text.decode(), translator.engine.name
     finally:

@@ -20,7 +20,7 @@ SPACE = regex.compile(r"\s+")
 NEAREST_FIRST = 0, -1, 1, -2, 2, -3, 3, -4, 4
 
 
-class Tag(NamedTuple):
+class PlacedTag(NamedTuple):
     """Markup in the gap before a word, and the whitespace that stood on either side of it."""
 
     markup: str
@@ -29,25 +29,25 @@ class Tag(NamedTuple):
     opens: bool
 
 
-class Element(Struct):
+class InlineElement(Struct):
     """Inline markup over passage.text[start:end]."""
 
     opening: str
     closing: str
     start: int
     end: int
-    children: list["Element"] = []
+    children: list["InlineElement"] = []
 
 
 class Layout:
     """Decides which gap each tag goes into. Gap n lies before word n."""
 
-    def __init__(self, text: str, words: list[Word], elements: list[Element], is_last_try: bool = False) -> None:
+    def __init__(self, text: str, words: list[Word], elements: list[InlineElement], is_last_try: bool = False) -> None:
         self._is_last_try = is_last_try
         self.is_short_of_words = False  # whether an element that had words has none now
         self._text = text
         self._words = words
-        self._tags: dict[int, list[Tag]] = defaultdict(list)
+        self._tags: dict[int, list[PlacedTag]] = defaultdict(list)
         self._anchors = sorted(word.anchor for word in words if word.text)
         self._links = sorted(
             {
@@ -63,7 +63,7 @@ class Layout:
             self._word_start[start:end] = [start] * (end - start)
         self._place(elements, 0, len(words) - 1)
 
-    def _place(self, elements: list[Element], first: int, last: int) -> None:
+    def _place(self, elements: list[InlineElement], first: int, last: int) -> None:
         """Lay siblings over the words first..last, last excluded."""
         taken: dict[int, int] = {}  # word: the sibling over it
         stretches: dict[int, Range] = {}
@@ -85,13 +85,13 @@ class Layout:
                 stretches[order] = (stretches[taken[slot]][1] if is_inside else slot,) * 2
         for order in sorted(stretches, key=lambda order: (stretches[order], order)):
             element, (start, end) = elements[order], stretches[order]
-            self._tags[start].append(Tag(element.opening, *self._spaces_around(element.start), opens=start < end))
+            self._tags[start].append(PlacedTag(element.opening, *self._spaces_around(element.start), opens=start < end))
             self._place(element.children, start, end)
             if element.closing:
-                self._tags[end].append(Tag(element.closing, *self._spaces_around(element.end), opens=False))
+                self._tags[end].append(PlacedTag(element.closing, *self._spaces_around(element.end), opens=False))
 
     def _spare_word(
-        self, element: Element, first: int, last: int, taken: dict[int, int], stretches: dict[int, Range]
+        self, element: InlineElement, first: int, last: int, taken: dict[int, int], stretches: dict[int, Range]
     ) -> int | None:
         """The nearest word that is free, or that a sibling can do without, which then gives it up."""
         own = self._linked_to(element, first, last)
@@ -121,7 +121,7 @@ class Layout:
                     return slot
         return None
 
-    def _linked_to(self, element: Element, first: int, last: int) -> set[int]:
+    def _linked_to(self, element: InlineElement, first: int, last: int) -> set[int]:
         start = self._word_start[element.start]  # the tag may open in mid-word
         linked = self._links[bisect_left(self._links, (start, 0)) : bisect_left(self._links, (element.end, 0))]
         return {index for _, index in linked if first <= index < last}
@@ -139,7 +139,7 @@ class Layout:
             position = place
         return "".join([*parts, space[position:].translate(spelling)])
 
-    def _best_stretch(self, element: Element, first: int, last: int, taken: dict[int, int]) -> Range | None:
+    def _best_stretch(self, element: InlineElement, first: int, last: int, taken: dict[int, int]) -> Range | None:
         """The free stretch in which the element's own words most outweigh the others."""
         if not self._text[element.start : element.end].strip():
             return None
@@ -155,17 +155,17 @@ class Layout:
                 best, best_total = (stretch_start, index + 1), total
         return best if best and (self._has_letters(*best) or not self._had_letters(element)) else None
 
-    def _copy_of(self, element: Element, own: set[int]) -> Range | None:
+    def _copy_of(self, element: InlineElement, own: set[int]) -> Range | None:
         """Where its very characters have come back."""
         copies = [index for index in sorted(own) if is_copy(self._words[index], self._text)]
         copies = [index for index in copies if element.start <= self._words[index].sources[0][0] < element.end]
         is_whole = "".join([self._words[index].text for index in copies]) == "".join(self._content(element).split())
         return (copies[0], copies[-1] + 1) if is_whole and copies[-1] - copies[0] < len(copies) else None
 
-    def _content(self, element: Element) -> str:
+    def _content(self, element: InlineElement) -> str:
         return self._text[element.start : element.end]
 
-    def _had_letters(self, element: Element) -> bool:
+    def _had_letters(self, element: InlineElement) -> bool:
         return any(map(str.isalnum, self._content(element)))
 
     def _has_letters(self, start: int, end: int) -> bool:

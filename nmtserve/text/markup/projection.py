@@ -1,7 +1,7 @@
 """Puts a passage's tags on the words of its translation."""
 
 from nmtserve.text.markup.cutting import cut_at_tags, halved
-from nmtserve.text.markup.layout import Element, Layout
+from nmtserve.text.markup.layout import InlineElement, Layout
 from nmtserve.text.markup.markdown_safety import AS_HTML, has_same_syntax, with_backslashes
 from nmtserve.text.markup.passage import SOFT_BREAK, Passage
 from nmtserve.text.markup.values import MARKDOWN_SPECIALS
@@ -29,7 +29,7 @@ def put_markup_back(passage: Passage, visible: str, words: list[Word]) -> list[W
     return result
 
 
-def as_html(elements: list[Element]) -> list[Element]:
+def as_html(elements: list[InlineElement]) -> list[InlineElement]:
     """Asterisks and underscores work only beside certain characters, and tags anywhere."""
     for element in elements:
         if element.closing and (name := AS_HTML.get(element.opening)):
@@ -39,7 +39,7 @@ def as_html(elements: list[Element]) -> list[Element]:
 
 
 def spelled_out(
-    passage: Passage, visible: str, words: list[Word], elements: list[Element], spelled: dict[str, str]
+    passage: Passage, visible: str, words: list[Word], elements: list[InlineElement], spelled: dict[str, str]
 ) -> list[Word]:
     spelling, special, starts, ends = str.maketrans(spelled), {*spelled, EMBEDDED}, passage.starts, passage.ends
     gaps = {}
@@ -77,13 +77,13 @@ def escaped(
     return restored
 
 
-def elements_of(passage: Passage) -> list[Element]:
+def elements_of(passage: Passage) -> list[InlineElement]:
     """In a piece of a passage, a tag may lack its partner. It then covers no words, and keeps its place."""
-    stack = [Element("", "", 0, 0)]
+    stack = [InlineElement("", "", 0, 0)]
     for tag in passage.tags:
         markup = tag.markup or passage.written(tag.start, tag.end)
         if tag.opens or len(stack) == 1:
-            stack[-1].children.append(element := Element(markup, "", tag.position, tag.position))
+            stack[-1].children.append(element := InlineElement(markup, "", tag.position, tag.position))
             stack += [element] * tag.opens
         else:
             element = stack.pop()

@@ -17,7 +17,7 @@ from nmtserve.translation.judge.policy import Candidate, chosen, severity
 from nmtserve.translation.prepare.jobs import Progress
 from nmtserve.translation.sentence import Sentence, Translation, best_chains
 from nmtserve.translation.split.blocks import Block
-from nmtserve.translation.split.message import Message
+from nmtserve.translation.split.message import SentenceMessage
 
 
 class Written(Struct):
@@ -52,7 +52,7 @@ def finish(block: Block, progress: Sequence[Progress]) -> Finished:
     return Finished(block.number, block.start, end, [write(block, each) for each in best_chains(parts, block.n_best)])
 
 
-def finish_message(block: Block, message: Message, progress: Sequence[Progress]) -> Finished:
+def finish_message(block: Block, message: SentenceMessage, progress: Sequence[Progress]) -> Finished:
     """Its words have no links, as a branch can repeat what the source says once."""
     views, start, waiting = [], 0, iter(progress)
     for view, count in zip(message.views(), message.sentence_counts, strict=True):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from nmtserve.contract.replies import Fault
 from nmtserve.text.protect import Span
 from nmtserve.translation.judge.draft import Draft
-from nmtserve.translation.prepare.masking import View, tidied
+from nmtserve.translation.prepare.masking import Presentation, tidied
 from nmtserve.translation.sentence import Sentence
 
 SHORT_SENTENCE = 80  # characters; a shorter one is cut between clauses only
@@ -21,7 +21,7 @@ LOST_CONTENT: frozenset[Fault] = frozenset(
 
 class Decode(Struct, frozen=True):
     beam: int | None = None  # None for the search that the client asked for
-    view: View = View()
+    view: Presentation = Presentation()
 
 
 class Stop(Enum):
@@ -69,7 +69,7 @@ def next_step(sentence: Sentence, attempts: Sequence[Attempt], may_halve: bool) 
     return Stop.HALVE if may_halve and (lost_content or best.lost_marker) else Stop.ACCEPT
 
 
-def insisting_on(terms: list[Span], sentence: Sentence, view: View) -> View:
+def insisting_on(terms: list[Span], sentence: Sentence, view: Presentation) -> Presentation:
     """A model mostly copies a term that is written into its source, and fits the grammar to it. A marker is sure."""
     tried = [
         span

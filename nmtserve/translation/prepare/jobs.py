@@ -14,7 +14,7 @@ from nmtserve.text.protect import LONGEST_WORD, Span, blank_out, is_plain, merge
 from nmtserve.text.segments import halve
 from nmtserve.text.words import Range
 from nmtserve.translation.judge.policy import Attempt, Decode
-from nmtserve.translation.prepare.masking import Masked, View, has_prose
+from nmtserve.translation.prepare.masking import Masked, Presentation, has_prose
 from nmtserve.translation.sentence import Sentence
 
 MOST_MARKERS = 9
@@ -51,7 +51,9 @@ def prepare(codec: Codec, sentence: Sentence) -> Progress:
         return Progress(sentence, is_foreign=True)
     # Nearly every sentence is readable as a whole, and its tokens show that at no further cost.
     if is_plain(sentence.text):
-        masked = Masked(with_joined_spans(sentence, sentence.spans) if sentence.spans else sentence, codec, View())
+        masked = Masked(
+            with_joined_spans(sentence, sentence.spans) if sentence.spans else sentence, codec, Presentation()
+        )
         if codec.source_vocabulary.has_all(masked.tokens.pieces):
             return begin(codec, masked.sentence, masked=masked)
     return begin(codec, protected(codec, sentence))
@@ -60,7 +62,7 @@ def prepare(codec: Codec, sentence: Sentence) -> Progress:
 def begin(codec: Codec, sentence: Sentence, cuts_left: int = RETRY_CUTS, masked: Masked | None = None) -> Progress:
     if not (sentence.prefix or has_prose(sentence.text, sentence.spans)):
         return Progress(sentence)
-    masked = masked or Masked(sentence, codec, View())
+    masked = masked or Masked(sentence, codec, Presentation())
     is_too_long = (
         len(masked.tokens.pieces) > sentence.plan.most_tokens or len(masked.spans) + len(masked.terms) > MOST_MARKERS
     )

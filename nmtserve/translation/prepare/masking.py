@@ -20,7 +20,7 @@ BROKEN_WORD = regex.compile(r"(?<![\w-])([\p{L}-]++)(?<=\p{L}{2}-) *+\r?\n *+(\p
 LONGEST_OPEN_TERM = 5  # words; a model will not write a longer one by itself
 
 
-class View(Struct, frozen=True):
+class Presentation(Struct, frozen=True):
     """How a retry shows the sentence."""
 
     hidden: tuple[Span, ...] = ()  # behind markers, besides the protected spans
@@ -67,7 +67,7 @@ def words_around(text: str, whole: Sequence[Range]) -> list[Range]:
 
 
 class Masked:
-    def __init__(self, sentence: Sentence, codec: Codec, view: View) -> None:
+    def __init__(self, sentence: Sentence, codec: Codec, view: Presentation) -> None:
         self.sentence = sentence
         text = sentence.text
         spans = merge_spans(len(text), sentence.spans, view.hidden) if view.hidden else sentence.spans
@@ -98,7 +98,7 @@ class Masked:
         if view.quoted:
             self.tokens = self.tokens._replace(offsets=[(start - 1, end - 1) for start, end in self.tokens.offsets])
 
-    def _shown(self, span: Span, codec: Codec, view: View) -> str:
+    def _shown(self, span: Span, codec: Codec, view: Presentation) -> str:
         if not (span.term and span.term.listed) or span in view.hidden:
             return ""
         own = " ".join(self.sentence.text[span.start : span.end].split())

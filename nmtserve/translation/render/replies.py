@@ -12,11 +12,11 @@ from nmtserve.contract import limits
 from nmtserve.contract.replies import Hypothesis, Link, SentenceLink, SentenceWarning, WordRange
 from nmtserve.text.punctuation import joint
 from nmtserve.text.words import Range, WordIndex
+from nmtserve.translation.context import ModelContext
 from nmtserve.translation.finish.blocks import Finished, Written
 from nmtserve.translation.render.nesting import Chosen, outermost
 from nmtserve.translation.sentence import best_combinations, mean_score
 from nmtserve.translation.split.blocks import Outline
-from nmtserve.translation.tools import Tools
 from nmtserve.translation.workers.parcel import Parcel
 
 LINKS_AT_ONCE = 10_000  # as objects, links take ten times the memory of their JSON
@@ -32,7 +32,7 @@ class Reply(NamedTuple):
     hypotheses: bytes  # JSON
 
 
-def render(_: Tools, outlines: Parcel[list[Outline]], finished: Sequence[Parcel[list[Finished]]]) -> list[Reply]:
+def render(_: ModelContext, outlines: Parcel[list[Outline]], finished: Sequence[Parcel[list[Finished]]]) -> list[Reply]:
     texts = outlines.open()
     blocks = [
         [Finished(0, *place, [Written(new, 0.0, 0, [], " " * len(new))], is_markup=True) for place, new in each.edits]

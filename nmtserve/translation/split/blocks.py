@@ -17,12 +17,12 @@ from nmtserve.text.markup.values import Value
 from nmtserve.text.protect import Span, spans_in
 from nmtserve.text.segments import short_ranges
 from nmtserve.text.words import Range, count_words
+from nmtserve.translation.context import ModelContext
 from nmtserve.translation.prepare.masking import has_prose
 from nmtserve.translation.sentence import Plan, Sentence
-from nmtserve.translation.source import Pair, Source
-from nmtserve.translation.split.message import Message, message_ranges, read_message
+from nmtserve.translation.source import SentencePair, Source
+from nmtserve.translation.split.message import SentenceMessage, message_ranges, read_message
 from nmtserve.translation.split.reading import read
-from nmtserve.translation.tools import Tools
 from nmtserve.translation.workers.parcel import Parcel
 
 DEFAULT_ALTERNATIVES = 5
@@ -45,7 +45,7 @@ class Block(Struct):
     passage: Passage | None = None  # its markup
     visible: str = ""  # the passage's source with that markup blanked out
     value: Value | None = None  # where its text stands inside markup
-    message: Message | None = None  # then its text is that one's views
+    message: SentenceMessage | None = None  # then its text is that one's views
 
 
 class Outline(Struct):
@@ -70,13 +70,13 @@ class Split(Struct):
         return sum([batch.weight for batch in self.batches])
 
 
-def split(tools: Tools, sources: Sequence[Source], align: bool) -> Split:
+def split(context: ModelContext, sources: Sequence[Source], align: bool) -> Split:
     outlines: list[Outline] = []
     result = Split(Parcel(outlines, 0), [], 0, 0, 0)
 
     def blocks() -> Iterator[Block]:
         for number, source in enumerate(sources):
-            text = Text(number, source, *tools.settings(source.asked), align)
+            text = TextSplitter(number, source, *context.settings(source.asked), align)
             outlines.append(outline := text.outline)
             result.reply_characters += (len(source.text) + len(source.prefix)) * outline.n_best
             result.aligned_words += count_words(outline.visible or "") * outline.n_best
@@ -96,7 +96,7 @@ def split(tools: Tools, sources: Sequence[Source], align: bool) -> Split:
     return result
 
 
-class Text:
+class TextSplitter:
     def __init__(self, number: int, source: Source, settings: Resolved, plan: Plan, align: bool) -> None:
         self._number, self._source, self._plan = number, source, plan
         self._settings, config = settings, settings.config
@@ -204,7 +204,7 @@ class Text:
         if self._source.has_given_words:
             # A prefix brings its own whitespace and bullets.
             prefix, start = self._source.prefix, 0
-            for before, pair in pairwise([Pair(0, 0), *(self._source.pairs or [Pair(1, len(prefix))])]):
+            for before, pair in pairwise([SentencePair(0, 0), *(self._source.pairs or [SentencePair(1, len(prefix))])]):
                 for _, end in list(islice(segments, pair.sentences - before.sentences))[-1:]:
                     own = prefix[before.prefix_end : pair.prefix_end]
                     yield sentence(start, end, spans_in(spans, start, end), own, pair.prefix_end < len(prefix))

@@ -17,7 +17,7 @@ from nmtserve.translation.sentence import Translation
 from nmtserve.translation.split.reading import read
 
 
-class Message(Struct):
+class SentenceMessage(Struct):
     length: int  # in the source
     parts: list[str | tuple[Branch | None, Phrase]]
     is_malformed: bool = False
@@ -59,12 +59,12 @@ def message_ranges(text: str, settings: Resolved) -> Iterator[Range]:
             yield start, end
 
 
-def read_message(text: str, config: ModelConfig) -> Message:
+def read_message(text: str, config: ModelConfig) -> SentenceMessage:
     if not HEAD.search(text):
-        return Message(len(text), [(None, read_phrase(text, (), config.accelerator, config.target))])
+        return SentenceMessage(len(text), [(None, read_phrase(text, (), config.accelerator, config.target))])
     if (parts := branches_of(text, (config.source, config.target))) is None:
-        return Message(len(text), [text], is_malformed=True)
-    return Message(
+        return SentenceMessage(len(text), [text], is_malformed=True)
+    return SentenceMessage(
         len(text),
         [
             part

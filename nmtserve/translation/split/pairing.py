@@ -13,10 +13,10 @@ import regex
 
 from nmtserve.config.layers import Resolved
 from nmtserve.text.punctuation import ENDING, WIDE
+from nmtserve.translation.context import ModelContext
 from nmtserve.translation.judge.checks import size
-from nmtserve.translation.source import Pair, Source
+from nmtserve.translation.source import SentencePair, Source
 from nmtserve.translation.split.reading import read
-from nmtserve.translation.tools import Tools
 
 # So many sentences of the text for so many of the prefix. None of the text: the person has added one.
 MOVES = (1, 1), (2, 1), (1, 2), (0, 1), (3, 1), (1, 3)
@@ -34,15 +34,15 @@ class Side(NamedTuple):
 
 class Path(NamedTuple):
     score: float
-    pair: Pair
+    pair: SentencePair
     before: "Path | None"
 
 
-def sentences_in_reach(tools: Tools, sources: Sequence[Source]) -> list[list[str]]:
+def sentences_in_reach(context: ModelContext, sources: Sequence[Source]) -> list[list[str]]:
     """For each text, what to translate for the comparison. With one sentence there is nothing to decide."""
     results = []
     for source in sources:
-        settings, _ = tools.settings(source.asked)
+        settings, _ = context.settings(source.asked)
         sentences, room = list[str](), REACH * size(source.prefix)
         if settings.config.format == "text":
             text, _, segments = read(source.text, settings, settings.config.source)
@@ -56,21 +56,23 @@ def sentences_in_reach(tools: Tools, sources: Sequence[Source]) -> list[list[str
     return results
 
 
-def pair_all(tools: Tools, sources: Sequence[Source], drafts: Sequence[list[str]]) -> list[tuple[Pair, ...]]:
+def pair_all(
+    context: ModelContext, sources: Sequence[Source], drafts: Sequence[list[str]]
+) -> list[tuple[SentencePair, ...]]:
     results = []
     for source, own in zip(sources, drafts, strict=True):
-        config = tools.settings(source.asked)[0].config
+        config = context.settings(source.asked)[0].config
         prefix, _, segments = read(source.prefix, Resolved(config, ()), config.target)
         ends = [end for _, end in segments]
         results.append(pair(own, prefix, [*ends[:-1], len(prefix)]) if own else ())
     return results
 
 
-def pair(drafts: Sequence[str], prefix: str, ends: Sequence[int]) -> tuple[Pair, ...]:
+def pair(drafts: Sequence[str], prefix: str, ends: Sequence[int]) -> tuple[SentencePair, ...]:
     """Each draft starts with the gap before it. `ends` are those of the prefix's sentences."""
     ours, theirs = sides(drafts), sides([prefix[start:end] for start, end in pairwise([0, *ends])])
     is_open = not (ENDING.search(prefix.rstrip()) or prefix.endswith("\n"))
-    paths: list[dict[int, Path]] = [{0: Path(0.0, Pair(0, 0), None)}, *({} for _ in ends)]
+    paths: list[dict[int, Path]] = [{0: Path(0.0, SentencePair(0, 0), None)}, *({} for _ in ends)]
     for given in range(len(ends)):
         for path in nlargest(BEAM, paths[given].values(), key=lambda path: path.score):
             done = path.pair.sentences
@@ -82,10 +84,10 @@ def pair(drafts: Sequence[str], prefix: str, ends: Sequence[int]) -> tuple[Pair,
                     continue
                 score = path.score + likeness(ours[done : done + count], theirs[given:reached], is_last, is_open)
                 if done + count not in paths[reached] or score > paths[reached][done + count].score:
-                    paths[reached][done + count] = Path(score, Pair(done + count, ends[reached - 1]), path)
+                    paths[reached][done + count] = Path(score, SentencePair(done + count, ends[reached - 1]), path)
         paths[given].clear()
 
-    pairs: list[Pair] = []
+    pairs: list[SentencePair] = []
     last = max(paths[-1].values(), key=lambda path: path.score)
     while last.before:
         if not pairs or pairs[-1].sentences > last.pair.sentences:

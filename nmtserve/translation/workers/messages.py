@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nmtserve.config.model import ModelConfig
 from nmtserve.engine.model_file import MODEL_FILE, SCREEN_FILE
-from nmtserve.translation.tools import EngineTraits
+from nmtserve.translation.context import EngineTraits
 
 # To the worker, after its Setup.
 CALL = "call"  # a function and its arguments

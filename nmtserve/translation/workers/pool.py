@@ -1,4 +1,4 @@
-"""Runs a function of the model's tools inline, or in a worker process. Workers start when needed, and end when idle."""
+"""Runs a function of the model's context inline, or in a worker process. Workers start when needed, and end when idle."""
 
 import asyncio
 import time
@@ -9,8 +9,8 @@ from operator import attrgetter
 from typing import Any
 
 from nmtserve.contract.cores import count_cores
+from nmtserve.translation.context import ModelContext
 from nmtserve.translation.errands import LIGHT_WEIGHT
-from nmtserve.translation.tools import Tools
 from nmtserve.translation.workers.budget import Budget
 from nmtserve.translation.workers.messages import Setup
 from nmtserve.translation.workers.worker import Enqueue, Worker
@@ -33,7 +33,7 @@ class Kind(Enum):
 
 
 @dataclass(eq=False)
-class Member:
+class PooledWorker:
     worker: Worker
     kind: Kind | None = None  # None while it is idle
     load: int = 0  # the weight of its calls
@@ -41,27 +41,27 @@ class Member:
 
 
 class Pool:
-    def __init__(self, tools: Tools, setup: Setup, size: int, inline_share: float | None = None) -> None:
+    def __init__(self, context: ModelContext, setup: Setup, size: int, inline_share: float | None = None) -> None:
         if inline_share is None:
             inline_share = INLINE_SHARE if count_cores() > 1 else 1
-        self._tools, self._setup = tools, setup
+        self._context, self._setup = context, setup
         # On two cores, a small request would only take longer in a worker.
         self._most = {Kind.URGENT: size if size > 2 else 0, Kind.LIGHT: size}
         self._heavy_places = asyncio.Semaphore(size)
-        self._members: list[Member] = []
+        self._members: list[PooledWorker] = []
         self._budget = Budget(inline_share)
         self._short_since: dict[Kind, float] = {}  # when a call first found the loop without time
         self._waiting = asyncio.Lock()
 
     async def run[T](self, weight: int, urgent: bool, function: Callable[..., T], *arguments: Any) -> T:
-        """Call `function(tools, *arguments)`. An urgent call that is light never waits for a worker."""
+        """Call `function(context, *arguments)`. An urgent call that is light never waits for a worker."""
         result: T = await self._run(weight, urgent, function, arguments, None)
         return result
 
     async def run_errand[T](
         self, weight: int, urgent: bool, errand: Callable[..., Awaitable[T]], enqueue: Enqueue, *arguments: Any
     ) -> T:
-        """Likewise await `errand(tools, enqueue, *arguments)`. From a worker, its jobs come back to `enqueue` here."""
+        """Likewise await `errand(context, enqueue, *arguments)`. From a worker, its jobs come back to `enqueue` here."""
         result: T = await self._run(weight, urgent, errand, arguments, enqueue)
         return result
 
@@ -88,9 +88,9 @@ class Pool:
         kind = Kind.URGENT if urgent else Kind.LIGHT
         if member := await self._place(kind):
             return await self._call(member, kind, weight, function, arguments, enqueue)
-        return await function(self._tools, enqueue, *arguments) if enqueue else function(self._tools, *arguments)
+        return await function(self._context, enqueue, *arguments) if enqueue else function(self._context, *arguments)
 
-    async def _place(self, kind: Kind) -> Member | None:
+    async def _place(self, kind: Kind) -> PooledWorker | None:
         """Return a worker, or None for the loop. A light call waits for whichever of them has time first."""
         if self._budget.has_time():
             if self._budget.is_rested:
@@ -103,7 +103,7 @@ class Pool:
                 await asyncio.sleep(POLL_SECONDS)
             return member
 
-    def _ready_worker(self, kind: Kind) -> Member | None:
+    def _ready_worker(self, kind: Kind) -> PooledWorker | None:
         """Return the least loaded worker that may take such a call, and start another if all are busy."""
         eligible = [member for member in self._members if member.kind in (kind, None) and member.worker.is_alive]
         del eligible[self._most[kind] :]
@@ -116,11 +116,11 @@ class Pool:
             self._start()
         return min(ready, key=attrgetter("load"), default=None)
 
-    def _start(self) -> Member:
-        self._members.append(member := Member(Worker(self._setup), idle_since=time.monotonic()))
+    def _start(self) -> PooledWorker:
+        self._members.append(member := PooledWorker(Worker(self._setup), idle_since=time.monotonic()))
         return member
 
-    async def _call(self, member: Member, kind: Kind, weight: int, *call: Any) -> Any:
+    async def _call(self, member: PooledWorker, kind: Kind, weight: int, *call: Any) -> Any:
         member.kind = kind
         member.load += (load := weight + CALL_WEIGHT)
         try:

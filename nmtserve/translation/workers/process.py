@@ -11,21 +11,21 @@ from typing import Any
 
 import uvloop
 
+from nmtserve.contract.channel import Channel
 from nmtserve.contract.errors import NmtserveError, describe_crash
-from nmtserve.contract.line import Line
 from nmtserve.engine.codec import Codec
 from nmtserve.launch.lifetime import die_with_parent
-from nmtserve.translation.tools import Tools
+from nmtserve.translation.context import ModelContext
 from nmtserve.translation.workers.messages import CALL, CANCEL, DECODE, OUTCOME, READY, Setup, WorkerFailed
 from nmtserve.translation.workers.parcel import Parcel
 
 OBJECTS_PER_COLLECTION = 200_000  # a large text makes millions of objects, and few cycles
 
 
-class Calls:
-    def __init__(self, tools: Tools, line: Line) -> None:
-        self._tools = tools
-        self._line = line
+class WorkerCalls:
+    def __init__(self, context: ModelContext, channel: Channel) -> None:
+        self._context = context
+        self._channel = channel
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._decoding: dict[int, asyncio.Future[Any]] = {}
 
@@ -42,38 +42,38 @@ class Calls:
     async def _run(self, number: int, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
         try:
             if iscoroutinefunction(function):
-                outcome = await function(self._tools, partial(self._decode, number), *arguments)
+                outcome = await function(self._context, partial(self._decode, number), *arguments)
             else:
-                outcome = function(self._tools, *arguments)
+                outcome = function(self._context, *arguments)
         except Exception as error:
             outcome = error if isinstance(error, NmtserveError) else WorkerFailed(describe_crash(error))
         del self._tasks[number]
-        self._line.send(OUTCOME, number, outcome)
+        self._channel.send(OUTCOME, number, outcome)
 
     async def _decode(self, number: int, *arguments: Any) -> Any:
         future = self._decoding[number] = asyncio.get_running_loop().create_future()
-        self._line.send(DECODE, number, arguments)
+        self._channel.send(DECODE, number, arguments)
         answers = await future
         if isinstance(answers, Exception):
             raise answers
         return answers
 
 
-def load_tools(setup: Setup) -> Tools:
+def load_context(setup: Setup) -> ModelContext:
     with tempfile.TemporaryDirectory(prefix="nmtserve-") as folder:
         for name, content in setup.files.items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_bytes(content)
-        return Tools(setup.name, setup.config, Codec(setup.config, Path(folder)), setup.engine)
+        return ModelContext(setup.name, setup.config, Codec(setup.config, Path(folder)), setup.engine)
 
 
 async def serve() -> None:
-    line = await Line.to_parent()
-    messages = line.messages()
-    calls = Calls(load_tools(*await anext(messages)), line)
+    channel = await Channel.to_parent()
+    messages = channel.messages()
+    calls = WorkerCalls(load_context(*await anext(messages)), channel)
     gc.freeze()
     gc.set_threshold(OBJECTS_PER_COLLECTION)
-    line.send(READY, 0, None)
+    channel.send(READY, 0, None)
     async for message in messages:
         calls.receive(*message)
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import psutil
 
+from nmtserve.contract.channel import Channel
 from nmtserve.contract.errors import Unavailable
-from nmtserve.contract.line import Line
 from nmtserve.translation.workers.messages import CALL, CANCEL, DECODE, DECODED, READY, Setup
 
 # The errands are imported at once, so that a worker which says it is ready is.
@@ -24,7 +24,7 @@ Enqueue = Callable[..., asyncio.Future[Any]]
 
 
 @dataclass(slots=True)
-class Call:
+class PendingCall:
     outcome: asyncio.Future[Any]
     enqueue: Enqueue | None
     decoding: asyncio.Future[Any] | None = None
@@ -37,9 +37,9 @@ class Worker:
             self._process = subprocess.Popen(COMMAND, stdin=theirs.fileno())
         self.is_ready = False  # it has started, and would begin a call at once
         self.is_alive = True
-        self._line: Line
+        self._channel: Channel
         self._is_connected = asyncio.Event()
-        self._calls: dict[int, Call] = {}
+        self._calls: dict[int, PendingCall] = {}
         self._numbers = itertools.count(1)
         self._listening = asyncio.create_task(self._listen(setup))
 
@@ -50,14 +50,14 @@ class Worker:
     async def call(self, function: Callable[..., Any], arguments: tuple[Any, ...], enqueue: Enqueue | None) -> Any:
         """Run the function there. The jobs that it sends back go to `enqueue`."""
         number = next(self._numbers)
-        call = self._calls[number] = Call(asyncio.get_running_loop().create_future(), enqueue)
+        call = self._calls[number] = PendingCall(asyncio.get_running_loop().create_future(), enqueue)
         try:
             await self._is_connected.wait()
-            self._line.send(CALL, number, function, arguments)
+            self._channel.send(CALL, number, function, arguments)
             outcome = await call.outcome
         except asyncio.CancelledError:
             if self._is_connected.is_set():
-                self._line.send(CANCEL, number)
+                self._channel.send(CANCEL, number)
             raise
         finally:
             del self._calls[number]
@@ -68,21 +68,21 @@ class Worker:
         return outcome
 
     def kill(self) -> None:
-        """Its end of the line closes, upon which `_listen` clears up."""
+        """Its end of the channel closes, upon which `_listen` clears up."""
         self.is_alive = False
         self._process.kill()
         self._process.wait()
 
     async def _listen(self, setup: Setup) -> None:
-        self._line = await Line.over(self._socket)
-        self._line.send(setup)
+        self._channel = await Channel.over(self._socket)
+        self._channel.send(setup)
         self._is_connected.set()
         try:
-            async for message in self._line.messages():
+            async for message in self._channel.messages():
                 self._receive(*message)
         finally:
             self.kill()
-            self._line.close()
+            self._channel.close()
             for call in self._calls.values():
                 if not call.outcome.done():
                     call.outcome.set_result(Unavailable("A text worker of the model has died. Try again."))
@@ -101,4 +101,4 @@ class Worker:
 
     def _send_answers(self, number: int, decoding: asyncio.Future[Any]) -> None:
         if not decoding.cancelled():
-            self._line.send(DECODED, number, decoding.exception() or decoding.result())
+            self._channel.send(DECODED, number, decoding.exception() or decoding.result())

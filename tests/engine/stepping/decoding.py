@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nmtserve.engine.lane import Entry, Ticket
+from nmtserve.engine.lane import QueuedJob, Ticket
 from nmtserve.engine.numbering import Numbering
 from nmtserve.engine.stepping.batch import Batch
 from nmtserve.engine.stepping.conversion import as_arrivals, read_endings
@@ -35,7 +35,7 @@ class Stepped:
     def join(self, job, ticket=None):
         slot = min(set(range(len(self.jobs) + 1)) - self.jobs.keys())
         self.jobs[slot] = job
-        entry = Entry(self._numbering.number_job(job), ticket or SMALL, len(job.source), 1)
+        entry = QueuedJob(self._numbering.number_job(job), ticket or SMALL, len(job.source), 1)
         self.batch.join(as_arrivals({slot: entry}, self._tokens))
         return slot
 

@@ -14,12 +14,12 @@ from nmtserve.contract.languages import AUTO
 from nmtserve.documents.formats import PACKAGE_READERS, format_of
 from nmtserve_frontend.access import require_own_origin, store_owner
 from nmtserve_frontend.api.deepl.fields import ERRORS, KEY_FIELD, Options, fields_of, read_options
-from nmtserve_frontend.api.documents import Ticket, find_job, submit, wait_for_job
+from nmtserve_frontend.api.documents import JobKey, find_job, submit, wait_for_job
 from nmtserve_frontend.api.download import send_result
 from nmtserve_frontend.api.route import Route
 from nmtserve_frontend.api.upload import File, receiving_file
 from nmtserve_frontend.api.wire import reply
-from nmtserve_frontend.store.jobs import Job
+from nmtserve_frontend.store.jobs import DocumentJob
 
 # DeepL's clients ask at once, and then sleep for five seconds. A short document is done before that first answer.
 HELD_SECONDS = 1.5
@@ -72,14 +72,14 @@ async def result(request: Request, document_id: str) -> None:
     await send_result(request, await find_job(request, *await ticket_of(request, document_id)))
 
 
-async def ticket_of(request: Request, document_id: str) -> tuple[Ticket, str]:
+async def ticket_of(request: Request, document_id: str) -> tuple[JobKey, str]:
     """And its holder."""
     require_own_origin(request)
     asked = validate(await fields_of(request), DocumentKey, "The request")
-    return Ticket(document_id, asked.document_key), await store_owner(request)
+    return JobKey(document_id, asked.document_key), await store_owner(request)
 
 
-def status_of(job: Job) -> DocumentStatus:
+def status_of(job: DocumentJob) -> DocumentStatus:
     if job.state == "done":
         return DocumentStatus(job.id, "done", billed_characters=job.characters, warnings=job.warnings or None)
     if job.state == "failed":

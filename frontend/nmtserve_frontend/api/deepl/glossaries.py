@@ -16,7 +16,7 @@ from nmtserve_frontend.api.route import Route
 from nmtserve_frontend.api.stored import glossaries_by_id, valid_id
 from nmtserve_frontend.api.wire import database, parsed, reply
 from nmtserve_frontend.store import glossaries
-from nmtserve_frontend.store.glossaries import Change, Dictionary, Glossary
+from nmtserve_frontend.store.glossaries import Change, Dictionary, StoredGlossary
 
 TSV = "text/tab-separated-values"
 GlossaryName = Annotated[str, Meta(min_length=1, max_length=1024, pattern=r"^[^\x00]+$")]
@@ -120,7 +120,7 @@ async def read[T](request: Request, kind: type[T]) -> T:
 
 async def store(
     request: Request, glossary_id: str | None, name: str | None, sent: list[DictionaryEntries], replaces: bool = False
-) -> Glossary:
+) -> StoredGlossary:
     owner, room = await glossary_owner(request), request.app.ctx.options.store.most_bytes
     change = Change(name, await parsed(request, lambda: read_dictionaries(sent)), replaces)
     if glossary_id is None:
@@ -128,12 +128,12 @@ async def store(
     return await database(request).write(glossaries.change, owner, valid_id(glossary_id), change, room)
 
 
-async def owned(request: Request) -> list[Glossary]:
+async def owned(request: Request) -> list[StoredGlossary]:
     await fields_of(request)
     return await database(request).read(glossaries.listed, await glossary_owner(request))
 
 
-async def named(request: Request, glossary_id: str) -> Glossary:
+async def named(request: Request, glossary_id: str) -> StoredGlossary:
     await fields_of(request)
     return (await glossaries_by_id(request, [glossary_id]))[0]
 
@@ -146,14 +146,14 @@ async def tsv_of(request: Request, dictionary: Dictionary) -> str:
     return await asyncio.to_thread(as_tsv, await database(request).read(glossaries.terms_of, dictionary))
 
 
-def dictionary_of(glossary: Glossary, pair: Pair) -> Dictionary:
+def dictionary_of(glossary: StoredGlossary, pair: Pair) -> Dictionary:
     for dictionary in glossary.dictionaries:
         if (dictionary.source, dictionary.target) == pair.codes:
             return dictionary
     raise NotFound(f"The glossary has no dictionary from {' to '.join(pair.codes)}.")
 
 
-def only_dictionary(glossary: Glossary) -> Dictionary:
+def only_dictionary(glossary: StoredGlossary) -> Dictionary:
     if len(glossary.dictionaries) != 1:
         raise InvalidInput(f"The glossary has {len(glossary.dictionaries)} dictionaries. Use /v3/glossaries.")
     return glossary.dictionaries[0]
@@ -167,17 +167,17 @@ def counted(dictionary: Dictionary) -> dict[str, Any]:
     return languages_of(dictionary) | {"entry_count": dictionary.entry_count}
 
 
-def heading(glossary: Glossary) -> dict[str, Any]:
+def heading(glossary: StoredGlossary) -> dict[str, Any]:
     # DeepL's Python client needs the fraction of a second.
     created = datetime.fromtimestamp(glossary.created, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
     return {"glossary_id": glossary.id, "name": glossary.name, "creation_time": created}
 
 
-def described(glossary: Glossary) -> dict[str, Any]:
+def described(glossary: StoredGlossary) -> dict[str, Any]:
     return heading(glossary) | {"dictionaries": list(map(counted, glossary.dictionaries))}
 
 
-def described_single(glossary: Glossary) -> dict[str, Any]:
+def described_single(glossary: StoredGlossary) -> dict[str, Any]:
     return heading(glossary) | counted(only_dictionary(glossary)) | {"ready": True}
 
 

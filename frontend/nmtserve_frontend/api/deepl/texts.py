@@ -13,7 +13,7 @@ from nmtserve_frontend.api.deepl.fields import ERRORS, Listed, Options, fields_o
 from nmtserve_frontend.api.route import Route
 from nmtserve_frontend.api.stored import terms_by_id
 from nmtserve_frontend.api.wire import reply, service
-from nmtserve_frontend.core.service import Order, Text
+from nmtserve_frontend.core.service import Order, OrderedText
 
 
 class Customizations(Struct, forbid_unknown_fields=True):
@@ -71,7 +71,7 @@ async def translate(request: Request) -> HTTPResponse:
     }
     validate(config, Settings, "The request")
     stored = await terms_by_id(request, asked.glossaries)
-    texts = [Text(text, glossaries=stored) for text in asked.text]
+    texts = [OrderedText(text, glossaries=stored) for text in asked.text]
     order = Order(texts, config, owner_of(request), same_language_is_copied=True)
     translations = [
         DeepLTranslation(

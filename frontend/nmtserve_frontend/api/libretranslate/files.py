@@ -12,7 +12,7 @@ from nmtserve.contract.errors import InvalidInput, TimedOut, Unavailable
 from nmtserve.contract.json_input import validate
 from nmtserve.contract.settings import Name
 from nmtserve_frontend.access import require_own_origin
-from nmtserve_frontend.api.documents import Ticket, find_job, submit, wait_for_job
+from nmtserve_frontend.api.documents import JobKey, find_job, submit, wait_for_job
 from nmtserve_frontend.api.download import send_result
 from nmtserve_frontend.api.libretranslate.texts import ERRORS
 from nmtserve_frontend.api.route import Route
@@ -57,7 +57,7 @@ async def download_file(request: Request, name: str) -> None:
     """Download a translated file, which deletes it."""
     require_own_origin(request)
     job, key, *_ = *name.split("."), ""
-    await send_result(request, await find_job(request, Ticket(job, key), ANYONE))
+    await send_result(request, await find_job(request, JobKey(job, key), ANYONE))
 
 
 def own_url(request: Request) -> str:

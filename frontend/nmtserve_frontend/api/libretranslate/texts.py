@@ -17,7 +17,7 @@ from nmtserve_frontend.api.route import Error, ErrorShape, Route
 from nmtserve_frontend.api.stored import terms_by_id
 from nmtserve_frontend.api.wire import authorized_parameters, reply, service
 from nmtserve_frontend.core.detection import languages_of
-from nmtserve_frontend.core.service import Order, Text
+from nmtserve_frontend.core.service import Order, OrderedText
 
 ERRORS = ErrorShape(Error, {MissingKey: 400, Unauthorized: 403, TooLarge: 400})
 DETECTIONS_LISTED = 3
@@ -65,7 +65,7 @@ async def translate(request: Request, fields: dict[str, Any]) -> HTTPResponse:
     config = {"source": asked.source, "target": asked.target, "format": asked.format or "text", "align": False}
     stored = await terms_by_id(request, [asked.glossary_id] if asked.glossary_id else [])
     order = Order(
-        [Text(text, glossaries=stored) for text in texts],
+        [OrderedText(text, glossaries=stored) for text in texts],
         config | {"n_best": alternatives + 1},
         owner_of(request),
         same_language_is_copied=True,

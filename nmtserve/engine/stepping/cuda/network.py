@@ -13,7 +13,7 @@ from nmtserve.engine.stepping.cuda.memory import RowCounts, count_rows, device_a
 from nmtserve.engine.stepping.cuda.passes import Pass
 from nmtserve.engine.stepping.cuda.steps import Handles, run_steps
 from nmtserve.engine.stepping.cuda.tiles import BUCKETS
-from nmtserve.engine.stepping.cuda.weights import Weights
+from nmtserve.engine.stepping.cuda.weights import DeviceWeights
 from nmtserve.engine.stepping.exchange import ROW, Exchange, allocate_exchange
 from nmtserve.engine.stepping.jit import entry_point
 from nmtserve.engine.stepping.model.description import Model
@@ -32,7 +32,7 @@ class CudaNetwork:
         self.model = model
         self._gpu = gpu
         self._graphs = graphs or Graphs(gpu)
-        self._weights = Weights(gpu, model)
+        self._weights = DeviceWeights(gpu, model)
 
     def capacities(self, replicas: int) -> list[Capacity]:
         if self._gpu.capability < OLDEST_CAPABILITY:

@@ -9,7 +9,7 @@ from nmtserve.engine.stepping.cuda import tiles
 from nmtserve.engine.stepping.cuda.launch import Buffer, Launch
 from nmtserve.engine.stepping.cuda.memory import cell_length
 from nmtserve.engine.stepping.cuda.tiles import Tile, choose_output_tile, choose_tile, power_of_two_for
-from nmtserve.engine.stepping.cuda.weights import CHUNK, DeviceMatrix, Weights
+from nmtserve.engine.stepping.cuda.weights import CHUNK, DeviceMatrix, DeviceWeights
 from nmtserve.engine.stepping.model.description import Attention, FeedForward, Matrix, Model, Norm, Remember, Stack
 
 # Activations are kept this many times smaller than they are. Flan-T5's come within a quarter of float16's largest.
@@ -19,7 +19,9 @@ HEADROOM = 64
 class Pass:
     """The launches for one number of rows, over one batch's buffers."""
 
-    def __init__(self, model: Model, weights: Weights, buffers: Mapping[str, Buffer], cells: int, count: int) -> None:
+    def __init__(
+        self, model: Model, weights: DeviceWeights, buffers: Mapping[str, Buffer], cells: int, count: int
+    ) -> None:
         self._model = model
         self._weights = weights
         self._buffers = buffers

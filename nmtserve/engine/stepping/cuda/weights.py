@@ -25,7 +25,7 @@ class DeviceMatrix(NamedTuple):
     outputs: int
 
 
-class Weights:
+class DeviceWeights:
     """Each array is uploaded when it is first asked for, and tied weights only once."""
 
     def __init__(self, gpu: Gpu, model: Model) -> None:

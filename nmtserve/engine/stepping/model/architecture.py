@@ -21,7 +21,7 @@ from nmtserve.engine.stepping.model.description import (
     Remember,
     Stack,
 )
-from nmtserve.engine.stepping.model.tokens import Tokens, stored_conventions
+from nmtserve.engine.stepping.model.tokens import TokenIds, stored_conventions
 from nmtserve.engine.stepping.model.variables import Unsupported, Variables, finite
 from nmtserve.engine.vocabulary import Vocabulary, read_conventions
 
@@ -41,14 +41,14 @@ def read_model(weights: Path, source: Vocabulary, target: Vocabulary, max_length
         raise Unsupported(f"`max_length` is over {LONGEST}")
     variables = Variables(ModelFile(weights))
     special = read_conventions(weights) if variables.file.version >= 6 else stored_conventions(variables)
-    tokens = Tokens(source, target, special)
+    tokens = TokenIds(source, target, special)
     longest = max_length + (special.add_source_bos and special.add_source_eos)  # it allows for one of them
-    model = Architecture(variables, longest, special.layer_norm_epsilon).describe(tokens)
+    model = ArchitectureReader(variables, longest, special.layer_norm_epsilon).describe(tokens)
     variables.check_all_read()
     return model
 
 
-class Architecture:
+class ArchitectureReader:
     def __init__(self, variables: Variables, longest: int, epsilon: float | None) -> None:
         self._variables = variables
         self._longest = longest
@@ -57,7 +57,7 @@ class Architecture:
         heads = variables.setting("decoder/num_heads", 8)
         self._heads = Axis(variables.shape("decoder/layer_0/attention/linear_0/weight")[0] // heads, heads)
 
-    def describe(self, tokens: Tokens) -> Model:
+    def describe(self, tokens: TokenIds) -> Model:
         encoder = self._stack("encoder", tokens.source_count)
         layers = self._layers("decoder")
         for layer, scope in enumerate(layers):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nmtserve.engine.model_file import ModelFile
 from nmtserve.engine.stepping.arrays import Floats, padded
-from nmtserve.engine.stepping.model.tokens import Tokens
+from nmtserve.engine.stepping.model.tokens import TokenIds
 
 # Swish and both kinds of GELU are x * sigmoid(a x + b x³ + c x⁵), each with its own a, b and c.
 Curve = tuple[float, float, float]
@@ -93,7 +93,7 @@ class Stack(NamedTuple):
 
 class Model(NamedTuple):
     file: ModelFile
-    tokens: Tokens
+    tokens: TokenIds
     encoder: Stack
     decoder: Stack
     projection: Matrix

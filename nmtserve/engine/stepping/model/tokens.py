@@ -9,7 +9,7 @@ from nmtserve.engine.stepping.model.variables import Unsupported, Variables
 from nmtserve.engine.vocabulary import Conventions, Vocabulary
 
 
-class Tokens:
+class TokenIds:
     """Converts the ids of many jobs at once, as they differ from the network's only in the special tokens."""
 
     def __init__(self, source: Vocabulary, target: Vocabulary, special: Conventions) -> None:

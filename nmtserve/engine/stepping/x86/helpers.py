@@ -12,7 +12,7 @@ from nmtserve.engine.stepping.x86.records import Crew
 NO_CALL = 0
 
 
-class Client(NamedTuple):
+class HelpedBatch(NamedTuple):
     """A batch, as the helpers know it."""
 
     state: State
@@ -24,10 +24,10 @@ class Helpers:
     def __init__(self, count: int) -> None:
         self._threads = [ThreadPoolExecutor(1) for _ in range(count)]  # one for each seat
         self._calls = itertools.count(NO_CALL + 1)
-        self.clients: list[Client] = []
+        self.clients: list[HelpedBatch] = []
 
     @contextmanager
-    def helping(self, client: Client) -> Iterator[None]:
+    def helping(self, client: HelpedBatch) -> Iterator[None]:
         """Call the helpers if no other batch has a sentence. Any batch that starts to step sends them home."""
         others = [other for other in self.clients if other is not client]
         for other in others:

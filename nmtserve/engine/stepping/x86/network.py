@@ -15,7 +15,7 @@ from nmtserve.engine.stepping.model.variables import Unsupported
 from nmtserve.engine.stepping.network import Capacity, Room
 from nmtserve.engine.stepping.search.records import State
 from nmtserve.engine.stepping.search.step import begin_step, end_step
-from nmtserve.engine.stepping.x86.helpers import Client, Helpers
+from nmtserve.engine.stepping.x86.helpers import HelpedBatch, Helpers
 from nmtserve.engine.stepping.x86.kernel import AVAILABLE, GROUP, TILE_ROWS
 from nmtserve.engine.stepping.x86.packing import pack
 from nmtserve.engine.stepping.x86.ranking import SLICE, rank_tokens
@@ -83,7 +83,7 @@ class X86Network:
         scratch = self.newest_scratch = self._allocate_scratch(targets, capacity)
         run = entry_point(run_steps, self.packed, scratch, state, exchange, nogil=True)
         run_helper = entry_point(assist, self.packed, scratch, 0, 0, nogil=True)
-        client = Client(state, scratch.crew, partial(run_helper, self.packed, scratch))
+        client = HelpedBatch(state, scratch.crew, partial(run_helper, self.packed, scratch))
         self._helpers.clients.append(client)
 
         def step() -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nmtserve.engine.lane import Entry, Ticket
+from nmtserve.engine.lane import QueuedJob, Ticket
 from nmtserve.engine.numbering import ID_BYTES, NumberedJob
 from nmtserve.engine.stepping.arrays import Floats
 from nmtserve.engine.stepping.batch import Batch
@@ -18,7 +18,7 @@ def final_states(network: X86Network, jobs: Sequence[NumberedJob]) -> Floats:
     model, ticket = network.model, Ticket(bulk=True)
     hypotheses, cells = map(sum, zip(*(needs_of(job, model) for job in jobs), strict=True))
     batch = Batch(network, Capacity(Room(), Room(hypotheses, cells), JOINING_TOKENS, report_steps=1))
-    entries = {slot: Entry(job, ticket, len(job.source) // ID_BYTES, 1) for slot, job in enumerate(jobs)}
+    entries = {slot: QueuedJob(job, ticket, len(job.source) // ID_BYTES, 1) for slot, job in enumerate(jobs)}
     batch.join(as_arrivals(entries, model.tokens))
     states = []
     while not batch.is_empty:

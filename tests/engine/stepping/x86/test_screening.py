@@ -11,7 +11,7 @@ from nmtserve.engine.jobs import Job, Search
 from nmtserve.engine.model_file import SCREEN_FILE
 from nmtserve.engine.stepping.model.screen import Screen, read_screen, write_screen
 from nmtserve.models.probe.screen import MOST_MISSED, fit, missed_share
-from nmtserve.translation.tools import Asked
+from nmtserve.translation.context import RequestedSettings
 from nmtserve.translation.translator import Translator
 from tests.engine.jobs import exactly
 from tests.engine.stepping.decoding import Stepped, describe, load
@@ -97,7 +97,9 @@ def test_the_starter_is_screened_for_its_proved_languages_only(starter_weights, 
     assert screen.pairs and screen.pairs <= {("en", "de"), ("en", "fr"), ("en", "ro")}
     write_screen(screen._replace(pairs=PAIRS), model)
     translator = Translator("starter", folder, "CPU")
-    plans = [translator.tools.settings(Asked((b'{"target": "%s"}' % code,)))[1] for code in (b"de", b"fr")]
+    plans = [
+        translator.context.settings(RequestedSettings((b'{"target": "%s"}' % code,)))[1] for code in (b"de", b"fr")
+    ]
     assert [plan.search.may_screen for plan in plans] == [True, False]
     batch = Stepped(translator.engine.network)
     for source in english(starter_weights):

@@ -13,7 +13,7 @@ LENGTH_BYTES = 4
 BUFFER_BYTES = 1 << 20
 
 
-class Line:
+class Channel:
     """Pickles, both ways. What is sent in one turn of the event loop travels as one."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -21,11 +21,11 @@ class Line:
         self._outbox: list[tuple[Any, ...]] = []
 
     @classmethod
-    async def over(cls, connection: socket.socket) -> "Line":
+    async def over(cls, connection: socket.socket) -> "Channel":
         return cls(*await asyncio.open_unix_connection(sock=connection, limit=BUFFER_BYTES))
 
     @classmethod
-    async def to_new_process(cls, code: str, *descriptors: int) -> tuple[asyncio.subprocess.Process, "Line"]:
+    async def to_new_process(cls, code: str, *descriptors: int) -> tuple[asyncio.subprocess.Process, "Channel"]:
         ours, theirs = socket.socketpair()
         with theirs:
             process = await asyncio.create_subprocess_exec(
@@ -34,7 +34,7 @@ class Line:
         return process, await cls.over(ours)
 
     @classmethod
-    async def to_parent(cls) -> "Line":
+    async def to_parent(cls) -> "Channel":
         return await cls.over(socket.socket(fileno=sys.stdin.fileno()))
 
     def send(self, *message: Any) -> None:
@@ -48,7 +48,7 @@ class Line:
                 length = int.from_bytes(await self._reader.readexactly(LENGTH_BYTES), "big")
                 messages = deque(pickle.loads(await self._reader.readexactly(length)))
                 while messages:
-                    yield messages.popleft()  # so that a large one is not kept while the line is silent
+                    yield messages.popleft()  # so that a large one is not kept while the channel is silent
         self.close()
 
     def close(self) -> None:

@@ -28,7 +28,7 @@ def say(line: str) -> None:
         click.echo(line, err=True)
 
 
-class Job:
+class ServerTranslator:
     def __init__(self, client: Client, configs: Mapping[str, dict[str, Any]], bar: "tqdm[Any]") -> None:
         """There is a config for each target language. The bar counts the sources' bytes."""
         self._client, self._configs, self._bar = client, configs, bar

@@ -23,7 +23,7 @@ RECENT_SETTINGS = 64
 SMALL_SETTINGS_BYTES = 2000
 
 
-class Asked(NamedTuple):
+class RequestedSettings(NamedTuple):
     """A text's settings as its client sent them, in JSON."""
 
     configs: tuple[bytes, ...] = ()  # the later wins
@@ -43,7 +43,7 @@ class EngineTraits(NamedTuple):
     screened_pairs: frozenset[tuple[str, str]]
 
 
-class Tools:
+class ModelContext:
     def __init__(self, name: str, config: ModelConfig, codec: Codec, engine: EngineTraits) -> None:
         self.codec = codec
         self._defaults = Defaults(name, config)
@@ -52,9 +52,9 @@ class Tools:
         self._layers: LRUCache[tuple[str, bytes], tuple[Layer, int]] = LRUCache(
             2 * limits.BODY_BYTES, lambda item: item[1]
         )
-        self._recent: LRUCache[Asked, tuple[Resolved, Plan]] = LRUCache(RECENT_SETTINGS)
+        self._recent: LRUCache[RequestedSettings, tuple[Resolved, Plan]] = LRUCache(RECENT_SETTINGS)
 
-    def settings(self, asked: Asked) -> tuple[Resolved, Plan]:
+    def settings(self, asked: RequestedSettings) -> tuple[Resolved, Plan]:
         if found := self._recent.get(asked):
             return found
         layers = [each.layer for each in asked.kept]
