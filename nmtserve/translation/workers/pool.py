@@ -1,4 +1,4 @@
-"""Runs a function of the model's context inline, or in a worker process. Workers start when needed, and end when idle."""
+"""Runs a stage inline, or in a worker process. Workers start when needed, and end when idle."""
 
 import asyncio
 import time
@@ -61,7 +61,7 @@ class Pool:
     async def run_errand[T](
         self, weight: int, urgent: bool, errand: Callable[..., Awaitable[T]], enqueue: Enqueue, *arguments: Any
     ) -> T:
-        """Likewise await `errand(context, enqueue, *arguments)`. From a worker, its jobs come back to `enqueue` here."""
+        """Likewise await `errand(context, enqueue, *arguments)`. From a worker, its jobs come back to `enqueue`."""
         result: T = await self._run(weight, urgent, errand, arguments, enqueue)
         return result
 
