@@ -4,7 +4,6 @@ The backend in NVIDIA's wheel is built for each version of Python, and the last 
 later Python, nmtserve installs its requirements once more, into an environment for 3.12.
 """
 
-import fcntl
 import os
 import shutil
 import subprocess
@@ -20,6 +19,7 @@ from typing import NamedTuple
 import platformdirs
 
 from nmtserve.contract.errors import Unavailable
+from nmtserve.contract.locks import locked_folder
 
 VERSION = "3.12"
 LIBRARY = f"libpython{VERSION}.so.1.0"
@@ -69,8 +69,7 @@ def installed_environment() -> Path:
     parent = Path(sys.prefix) if is_ours else platformdirs.user_cache_path("nmtserve", ensure_exists=True)
     folder, wanted = parent / "model-python", "\n".join(requirements())
     receipt, python = folder / "installed.txt", folder / "bin" / "python"
-    with folder.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked_folder(parent):
         if python.exists() and receipt.exists() and receipt.read_text() == wanted:
             return folder
         base = find_python()

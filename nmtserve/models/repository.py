@@ -1,6 +1,5 @@
 """The layout of a model repository, NAME/VERSION/, and changes to it that either happen whole or not at all."""
 
-import fcntl
 import os
 import re
 import shutil
@@ -12,6 +11,7 @@ import msgspec
 
 from nmtserve.config.model import CONFIG_FILE, ModelConfig
 from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.locks import locked_folder
 from nmtserve.contract.tensors import MODEL_PY, config_pbtxt
 
 SCRATCH = ".nmtserve-"  # starts the names of things on their way in or out
@@ -34,22 +34,18 @@ def versions(model: Path) -> list[int]:
 
 @contextmanager
 def locked(repository: Path) -> Iterator[None]:
-    """Be the only process that changes the repository. The system lifts the lock when its holder dies."""
+    """Be the only process that changes the repository."""
     if not repository.is_dir():
         repository.mkdir(parents=True, exist_ok=True)
         repository.chmod(0o755)
     if not os.access(repository, os.W_OK):
         raise InvalidInput(f"The model repository {repository} is not writable.")
-    descriptor = os.open(repository, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    with locked_folder(repository):
         sweep(repository)
         try:
             yield
         finally:
             sweep(repository)
-    finally:
-        os.close(descriptor)
 
 
 def sweep(repository: Path) -> None:

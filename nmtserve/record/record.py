@@ -4,7 +4,6 @@ New lines are appended before their output is replaced, and old ones are retract
 killed, the record describes what is there. The run's end sorts the file, and drops what no longer holds.
 """
 
-import fcntl
 import json
 import os
 import re
@@ -16,6 +15,7 @@ from pathlib import Path
 import msgspec
 
 from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.locks import locked_folder
 from nmtserve.documents.digest import digest
 from nmtserve.record.facts import AnyLine, Past, RecordLine, Retraction
 
@@ -90,12 +90,8 @@ class Record:
         if not folder.exists():
             folder.mkdir(parents=True, exist_ok=True)
             (folder / ".gitattributes").write_text(GIT_ATTRIBUTES)
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        with locked_folder(folder):
             yield
-        finally:
-            os.close(descriptor)
 
     def _read(self) -> dict[str, Past]:
         text = self.file.read_bytes().decode("utf-8-sig", "replace") if self.file.exists() else ""

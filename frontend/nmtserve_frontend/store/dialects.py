@@ -1,7 +1,5 @@
 """All that differs between SQLite and PostgreSQL."""
 
-import fcntl
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -12,6 +10,7 @@ from sqlalchemy import URL, Connection, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from nmtserve.contract.errors import InvalidInput
+from nmtserve.contract.locks import locked_folder
 
 LOCK_SECONDS = 10
 WRITERS_LOCK = int.from_bytes(b"nmtserve", "big")
@@ -44,9 +43,7 @@ class Sqlite:
     def opening(self) -> Iterator[None]:
         """Of several processes that switch a new file to its log at once, SQLite would fail all but one."""
         self._file.parent.mkdir(parents=True, exist_ok=True)
-        folder = os.open(self._file.parent, os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
+        with locked_folder(self._file.parent):
             if not self._file.exists():
                 self._file.touch(mode=0o600)
             elif self._file.is_file() and (mode := self._file.stat().st_mode) & 0o077:
@@ -56,8 +53,6 @@ class Sqlite:
                     connection.exec_driver_sql("PRAGMA auto_vacuum = FULL")
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")  # a large upload holds up no reader
             yield
-        finally:
-            os.close(folder)
 
     def begin_writing(self, connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
