@@ -177,7 +177,7 @@ def read_admin_key(file: Path | None) -> str | None:
 
 
 def triton_options(repository: Path, host: str, ports: dict[str, int], secret: str, embedded: bool) -> TritonOptions:
-    model_python()  # any installing, or its failure, comes before a port is taken
+    model_python()  # so that any installing, or its failure, comes before Triton is started
     with ExitStack() as held:
         for name, port in ports.items():
             held.enter_context(listen(host, port, "--" + name.replace("_", "-")))

@@ -33,12 +33,12 @@ def prepare(options: TritonOptions, scratch: Path) -> tuple[list[str], dict[str,
     python = model_python()
     environment["PATH"] = f"{mirror_python(python, scratch / 'python')}{os.pathsep}{environment.get('PATH', '')}"
     # NVIDIA's images have a current Triton on PATH. Elsewhere it comes from their wheel.
-    command = (
-        wheel_command(python.triton, scratch / "backends") if python.triton else [str(shutil.which("tritonserver"))]
-    )
     if python.triton:
+        command = wheel_command(python.triton, scratch / "backends")
         libraries = [str(python.libraries), environment.get("LD_LIBRARY_PATH")]
         environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
+    else:
+        command = [str(shutil.which("tritonserver"))]
     command += [
         f"--model-repository={ascii_path(options.repository.absolute(), scratch)}",
         "--model-control-mode=explicit",

@@ -11,6 +11,7 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
@@ -40,6 +41,7 @@ class ModelPython(NamedTuple):
     triton: Path | None  # the folder of Triton in NVIDIA's wheel, unless Triton is on PATH
 
 
+@cache
 def model_python() -> ModelPython:
     """Return it, after installing what it lacks."""
     this = ModelPython(Path(sys.executable), None, Path(sysconfig.get_config_var("LIBDIR")), None)
@@ -67,7 +69,9 @@ def installed_environment() -> Path:
     """It lies in this one if that is virtual, so that it goes when nmtserve does."""
     is_ours = sys.prefix != sys.base_prefix and os.access(sys.prefix, os.W_OK)
     parent = Path(sys.prefix) if is_ours else platformdirs.user_cache_path("nmtserve", ensure_exists=True)
-    folder, wanted = parent / "model-python", "\n".join(requirements())
+    folder = parent / "model-python"
+    packages = requirements()
+    wanted = "\n".join(packages)
     receipt, python = folder / "installed.txt", folder / "bin" / "python"
     with locked_folder(parent):
         if python.exists() and receipt.exists() and receipt.read_text() == wanted:
@@ -77,7 +81,7 @@ def installed_environment() -> Path:
             f"Installing the model processes' packages for Python {VERSION} (a minute or two, once).", file=sys.stderr
         )
         run_installer(base, "-m", "venv", *([] if python.exists() else ["--clear"]), folder)
-        run_installer(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *requirements())
+        run_installer(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *packages)
         receipt.write_text(wanted)
     return folder
 
