@@ -36,16 +36,10 @@ def find(versions: Sequence[Sequence[Mark]], texts: Sequence[str], is_doubtful: 
     marks, disputed = joined(versions)
     likeness = likeness_of(marks, texts)
     pairs = pair([mark.text for mark in marks], [digest(text) for text in texts], likeness)
-    tangled = tangles(pairs, likeness, marks, disputed, len(texts))
     if is_doubtful:
-        certain = {
-            position: number
-            for position, number in pairs.equal.items()
-            if number not in disputed or not marks[number].is_persons
-        }
-        numbers = sorted(set(range(len(marks))) - set(certain.values()))
-        edited = sorted(set(range(len(texts))) - certain.keys())
-        tangled = [Tangle(numbers, edited)] if numbers and edited else []
+        tangled = tangle_of_uncertain(pairs, marks, disputed, len(texts))
+    else:
+        tangled = tangles(pairs, likeness, marks, disputed, len(texts))
     tangle_of_text = {
         position: digest(texts[tangle.positions[0]]) for tangle in tangled for position in tangle.positions
     }
@@ -77,6 +71,18 @@ def find(versions: Sequence[Sequence[Mark]], texts: Sequence[str], is_doubtful: 
 def persons_mark(source: str, text: str, frame: str, tangle: str) -> Mark:
     """It needs no review. An empty text is one that they have removed."""
     return Mark(source, digest(text) if text else "", sketch(text) if text else "", frame, True, tangle=tangle)
+
+
+def tangle_of_uncertain(pairs: Pairs, marks: list[Mark], disputed: set[int], text_count: int) -> list[Tangle]:
+    """Tangle all but the unchanged texts that are ours, or that every version has."""
+    certain = {
+        position: number
+        for position, number in pairs.equal.items()
+        if number not in disputed or not marks[number].is_persons
+    }
+    numbers = sorted(set(range(len(marks))) - set(certain.values()))
+    positions = sorted(set(range(text_count)) - certain.keys())
+    return [Tangle(numbers, positions)] if numbers and positions else []
 
 
 def tangles(pairs: Pairs, likeness: Likeness, marks: list[Mark], disputed: set[int], text_count: int) -> list[Tangle]:

@@ -171,15 +171,15 @@ class DocumentUpdate:
     def _source_outline(self) -> tuple["BlockFile", str]:
         """Also return the digest of what was read, as the source may have been saved again."""
         data = self._task.source.read_bytes()
-        return self._outline(as_utf8(data, self._task.format, self._options.encoding)), digest(data)
+        return self._outline(data, self._options.encoding), digest(data)
 
     def _output_outline(self) -> "BlockFile":
         return read_output(self._outline, self._task.output.read_bytes())
 
-    def _outline(self, data: bytes) -> "BlockFile":
+    def _outline(self, data: bytes, encoding: str | None = None) -> "BlockFile":
         from nmtserve.record.blocks import read_outline
 
-        return read_outline(as_utf8(data, self._task.format), self._task.format, self._options.split_lines)
+        return read_outline(as_utf8(data, self._task.format, encoding), self._task.format, self._options.split_lines)
 
     def _check_merged_xml(self, data: bytes) -> None:
         try:
