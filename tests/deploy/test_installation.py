@@ -85,6 +85,7 @@ def test_an_image_imports_nothing_that_it_leaves_out(image):
         for module, owners in packages_distributions().items()
         if left_out & {owner.lower().replace("_", "-") for owner in owners}
     ]
+    assert "nvidia-pytriton" in left_out
     assert (image == "frontend" or "sanic" in modules) and {"nvidia-cublas-cu12", "triton"} <= names(image, "gpu")
     run(
         sys.executable,

@@ -54,6 +54,8 @@ def test_what_cannot_be_honoured_is_refused(client):
     with pytest.raises(deepl.DeepLException, match="formality"):
         client.translate_text("a", target_lang="DE", formality="more")
     with pytest.raises(deepl.DeepLException, match="custom_instructions"):
+        client.translate_text("a", target_lang="DE", custom_instructions=["Be brief"])
+    with pytest.raises(deepl.DeepLException, match="custom_instructions"):
         client.translate_text(
             "a", target_lang="DE", customizations=deepl.TranslationCustomizations(custom_instructions=["Be brief"])
         )

@@ -77,6 +77,15 @@ def test_paragraphs_that_cannot_be_told_apart_are_replaced_together(project, min
     assert all(paragraph in output + said for paragraph in mine.split("\n\n"))
 
 
+def test_a_split_off_half_that_is_not_recognised_stays_and_is_listed(project):
+    project.write("en/a.md", "The window of the new shed is shut.\n\nThe roof.\n")
+    project.run(*FOLDER)
+    project.edit("de/a.md", " is shut.", "\n\nist zu, sagt man.")
+    project.edit("en/a.md", "is shut", "is gone")
+    assert "an added paragraph beside it may be outdated" in project.run(*FOLDER).said
+    assert "is gone.\n\nist zu, sagt man." in project.read("de/a.md")
+
+
 def test_what_a_person_removed_or_reordered_stays_so(project):
     project.write("en/a.md", "The door.\n\nThe window.\n\nThe roof.\n\nThe wall.\n")
     project.run(*FOLDER)
