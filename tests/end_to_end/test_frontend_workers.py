@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import psutil
 import pytest
 import requests
 
@@ -24,9 +25,11 @@ def follower(server):
 
 @contextmanager
 def paused(process):
-    """So that the other process takes the connections."""
+    """Stop a process for a while, so that the other one takes the connections."""
     process.suspend()
     try:
+        # The signal takes a moment, in which the process could still notice a connection.
+        wait_for(lambda: process.status() == psutil.STATUS_STOPPED)
         yield
     finally:
         process.resume()
@@ -40,7 +43,8 @@ def test_each_process_serves_and_knows_what_the_other_has_done(own):
         assert own.translates() and own.post("/unload_model").ok
     with ThreadPoolExecutor(1) as pool:
         with paused(own.process):
-            assert own.get("/status").json() == {"status": "unloaded"}
+            # The news waited in the second process's channel, and it may come to a request first.
+            wait_for(lambda: own.get("/status").json() == {"status": "unloaded"}, seconds=5)
             reloaded = pool.submit(own.post, "/reload_model")
             wait_for(
                 lambda: any(
