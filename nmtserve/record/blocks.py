@@ -9,15 +9,16 @@ from nmtserve.documents.digest import digest
 from nmtserve.documents.document import Paragraph
 from nmtserve.documents.encoding import declared_as_utf8, decode
 from nmtserve.documents.formats import read_document
-from nmtserve.record.paragraphs import markdown_paragraphs, markup_paragraphs, text_paragraphs
+from nmtserve.record.paragraphs import CDATA_END, TRIMMED_LINE, markdown_paragraphs, markup_paragraphs, text_paragraphs
+from nmtserve.text.words import Range
 
 SOFT_BREAK = re.compile(r" ?\r?\n[ \t]*")
-LINE = re.compile(r"\S(?:[^\n]*\S)?")
-ONLY_MARKS = re.compile(r"[\d>\s]+")  # a cue's number, or an empty line in a quotation
-STANDS_ALONE = re.compile(r"[^\s:=][^:=]{0,80}[:=]")  # a setting, a link's definition, or a cue's times
+ONLY_MARKERS = re.compile(r"[\d>\s]+")  # a cue's number, or an empty line in a quotation
+# A line such as "date: 2020", "[label]: /page" or "00:00:01,000 --> 00:00:02,000".
+STANDS_ALONE = re.compile(r"[^\s:=][^:=]{0,80}[:=]")
 END_TAG = re.compile(r"\s*</[^<>]*>")
 END_TAGS = re.compile(r"(?:\s*</[^<>]*>)*")
-LAST_TAG = re.compile(r"<[^<>/!?][^<>]*>(?:\s*<!\[CDATA\[)?\s*\Z")
+LAST_START_TAG = re.compile(r"<[^<>/!?][^<>]*>(?:\s*<!\[CDATA\[)?\s*\Z")  # "<p>" or "<text><![CDATA[", at the end
 
 
 class FileBlock(NamedTuple):
@@ -25,15 +26,16 @@ class FileBlock(NamedTuple):
 
     head: str  # the space and markup before its body
     body: str
-    tail: str
-    identity: str  # the digest of what its translation depends on
+    tail: str  # the end tag, or the rest of the line, after its body
+    source_digest: str  # of all that its translation depends on
     line: int
-    paragraph: int | None = None  # its number
-    part: int = 0  # of that paragraph
-    starts_file: bool = False  # so that its head does not part it from a block before it
+    paragraph: int | None = None  # an index into the file's paragraphs, unless it is never translated
+    part: int = 0  # an index into that paragraph's ranges
+    starts_file: bool = False  # if so, its head does not separate it from a block that is put before it
 
     @property
-    def frame(self) -> str:
+    def frame_digest(self) -> str:
+        """Return the digest of the markup around the body."""
         return digest(f"{self.head}\0{self.tail}")
 
     @property
@@ -42,107 +44,157 @@ class FileBlock(NamedTuple):
 
 
 class BlockFile(NamedTuple):
-    blocks: list[FileBlock]  # the last has no body
+    """A text document that has been cut into blocks."""
+
+    blocks: list[FileBlock]  # the last has no body, and holds what ends the file
     paragraphs: list[Paragraph]
     byte_order_mark: str
     newline: str
 
 
 class Body(NamedTuple):
+    """Where the body of a block lies in the text. The other fields are those of its `FileBlock`."""
+
     start: int
     end: int
-    identity: str
+    source_digest: str
     paragraph: int | None = None
     part: int = 0
 
 
 def read_outline(data: bytes, file_format: str, split_lines: bool | None = None) -> BlockFile:
+    """Cut a document in UTF-8 into blocks."""
     text, paragraphs = read_paragraphs(data.removeprefix(codecs.BOM_UTF8), file_format, split_lines)
-    byte_order_mark = "\ufeff" if data.startswith(codecs.BOM_UTF8) else ""
-    has_tags = file_format in ("html", "xml")
-    bodies = [*all_bodies(text, paragraphs, has_tags)]
-    blocks: list[FileBlock] = []
-    position, line = 0, 1
-    for body, following in zip(bodies, [*bodies[1:], bodies[-1]], strict=True):
-        head, content = text[position : body.start], text[body.start : body.end]
-        tail = tail_of(text[body.end : following.start], has_tags and body.paragraph is not None)
-        line += head.count("\n")
-        blocks.append(FileBlock(head, content, tail, body.identity, line, body.paragraph, body.part, not blocks))
-        line += content.count("\n") + tail.count("\n")
-        position = body.end + len(tail)
-    return BlockFile(blocks, paragraphs, byte_order_mark, "\r\n" if "\r\n" in text else "\n")
+    return BlockFile(
+        blocks=cut_blocks(text, paragraphs, has_tags=file_format in ("html", "xml")),
+        paragraphs=paragraphs,
+        byte_order_mark="\ufeff" if data.startswith(codecs.BOM_UTF8) else "",
+        newline="\r\n" if "\r\n" in text else "\n",
+    )
 
 
 def read_paragraphs(data: bytes, file_format: str, split_lines: bool | None) -> tuple[str, list[Paragraph]]:
+    """Return the document's text, and the paragraphs in it."""
     document = read_document(data, file_format)
     match file_format:
         case "html" | "xml":
             text = declared_as_utf8(document.segments[0].text.encode()).decode()
-            return text, [*markup_paragraphs(text, file_format)]
+            return text, list(markup_paragraphs(text, file_format))
         case "markdown":
-            return decode(data), [*markdown_paragraphs(decode(data))]
+            text = decode(data)
+            return text, list(markdown_paragraphs(text))
         case "text":
-            return decode(data), [*text_paragraphs(decode(data), split_lines)]
-    return decode(data), [*document.paragraphs]
+            text = decode(data)
+            return text, list(text_paragraphs(text, split_lines))
+        case _:  # subtitles
+            return decode(data), list(document.paragraphs)
+
+
+def cut_blocks(text: str, paragraphs: list[Paragraph], has_tags: bool) -> list[FileBlock]:
+    """Return a block for each body. What lies between two bodies is the tail of one and the head of the next."""
+    bodies = list(all_bodies(text, paragraphs, has_tags))
+    next_starts = [body.start for body in bodies[1:]] + [len(text)]
+
+    blocks: list[FileBlock] = []
+    position = 0
+    line = 1
+    for body, next_start in zip(bodies, next_starts, strict=True):
+        gap = text[body.end : next_start]
+        is_element = has_tags and body.paragraph is not None
+        head = text[position : body.start]
+        line += head.count("\n")
+        block = FileBlock(
+            head=head,
+            body=text[body.start : body.end],
+            tail=leading_end_tag(gap) if is_element else rest_of_line(gap),
+            source_digest=body.source_digest,
+            line=line,
+            paragraph=body.paragraph,
+            part=body.part,
+            starts_file=not blocks,
+        )
+        blocks.append(block)
+        line += block.body.count("\n") + block.tail.count("\n")
+        position = body.end + len(block.tail)
+    return blocks
 
 
 def all_bodies(text: str, paragraphs: list[Paragraph], has_tags: bool) -> Iterator[Body]:
+    """Yield the translated bodies, the untranslated ones between them, and an empty one at the end of the text."""
+    ranges_between = markup_between if has_tags else lines_between
+    end_of_text = Body(start=len(text), end=len(text), source_digest=digest(""))
     position = 0
-    between = markup_between if has_tags else lines_between
-    for body in [*translated_bodies(text, paragraphs), Body(len(text), len(text), digest(""))]:
-        for start, end in between(text, position, body.start):
+    for body in [*translated_bodies(text, paragraphs), end_of_text]:
+        for start, end in ranges_between(text, position, body.start):
             yield Body(start, end, digest(text[start:end]))
         yield body
         position = body.end
 
 
 def translated_bodies(text: str, paragraphs: list[Paragraph]) -> Iterator[Body]:
-    """The parts of a paragraph change together. To wrap a part's lines anew changes nothing."""
-    for number, paragraph in enumerate(paragraphs):
-        whole = digest("\0".join(SOFT_BREAK.sub(" ", text[start:end]) for start, end in paragraph.ranges))
+    """Yield each part of each paragraph.
+
+    The digests of a paragraph's parts change together, and not when a part's lines are only wrapped anew.
+    """
+    for index, paragraph in enumerate(paragraphs):
+        unwrapped_parts = (SOFT_BREAK.sub(" ", text[start:end]) for start, end in paragraph.ranges)
+        paragraph_digest = digest("\0".join(unwrapped_parts))
         for part, (start, end) in enumerate(paragraph.ranges):
-            yield Body(start, end, digest(f"{whole} {part}"), number, part)
+            yield Body(start, end, digest(f"{paragraph_digest} {part}"), paragraph=index, part=part)
 
 
-def lines_between(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Yield the runs of whole lines between two paragraphs."""
-    if start:
-        start = text.find("\n", start, end) + 1 or end
+def lines_between(text: str, start: int, end: int) -> list[Range]:
+    """Return the runs of whole lines between two paragraphs. The lines that those are on belong to them."""
+    if start > 0:
+        first_newline = text.find("\n", start, end)
+        start = first_newline + 1 if first_newline >= 0 else end
     if end < len(text):
-        end = max(text.rfind("\n", start, end), start)
-    run: tuple[int, int] | None = None
-    for line in LINE.finditer(text, start, end):
-        if ONLY_MARKS.fullmatch(line[0]):
+        last_newline = text.rfind("\n", start, end)
+        end = max(last_newline, start)
+
+    runs: list[Range] = []
+    for line in TRIMMED_LINE.finditer(text, start, end):
+        if ONLY_MARKERS.fullmatch(line[0]):
             continue
-        stands_alone = text[line.start() - 1] == "\n" and STANDS_ALONE.match(line[0])
-        if run and not stands_alone and text.count("\n", run[1], line.start()) == 1:
-            run = run[0], line.end()
-            continue
-        if run:
-            yield run
-        run = line.span()
-    if run:
-        yield run
+        is_unindented = text[line.start() - 1] == "\n"
+        stands_alone = is_unindented and STANDS_ALONE.match(line[0])
+        if runs and not stands_alone:
+            run_start, run_end = runs[-1]
+            is_next_line = text.count("\n", run_end, line.start()) == 1
+            if is_next_line:
+                runs[-1] = run_start, line.end()
+                continue
+        runs.append(line.span())
+    return runs
 
 
-def markup_between(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Yield the end tags between two paragraphs, and what follows them. Each paragraph keeps its innermost tags."""
-    if start:
-        start += len(tail_of(text[start:end], has_tags=True))
-    if end < len(text) and (last_tag := LAST_TAG.search(text, start, end)):
-        end = last_tag.start()
+def markup_between(text: str, start: int, end: int) -> list[Range]:
+    """Return the end tags between two paragraphs, and what follows them. Each paragraph keeps its innermost tags."""
+    if start > 0:
+        start += len(leading_end_tag(text[start:end]))
+    if end < len(text):
+        start_tag = LAST_START_TAG.search(text, start, end)
+        if start_tag:
+            end = start_tag.start()
     end_tags = END_TAGS.match(text, start, end)
-    assert end_tags  # it may be empty
-    for first, last in ((start, end_tags.end()), (end_tags.end(), end)):
-        content = text[first:last]
+    assert end_tags  # the pattern matches the empty string
+
+    ranges = []
+    for part_start, part_end in ((start, end_tags.end()), (end_tags.end(), end)):
+        content = text[part_start:part_end]
         if content.strip():
-            yield last - len(content.lstrip()), first + len(content.rstrip())
+            ranges.append((part_end - len(content.lstrip()), part_start + len(content.rstrip())))
+    return ranges
 
 
-def tail_of(gap: str, has_tags: bool) -> str:
-    """Return the end tag that the gap starts with, or else the rest of the line."""
-    if has_tags:
-        end_tag = END_TAG.match(gap, len("]]>") if gap.startswith("]]>") else 0)
-        return gap[: end_tag.end()] if end_tag else ""
-    rest_of_line, newline, _ = gap.partition("\n")
-    return rest_of_line.removesuffix("\r") if newline else ""
+def leading_end_tag(gap: str) -> str:
+    """Return the end tag that the gap starts with, including the end of a CDATA section before it."""
+    start = len(CDATA_END) if gap.startswith(CDATA_END) else 0
+    end_tag = END_TAG.match(gap, start)
+    return gap[: end_tag.end()] if end_tag else ""
+
+
+def rest_of_line(gap: str) -> str:
+    """Return the gap up to its first line break, or nothing if it has none."""
+    rest, newline, _ = gap.partition("\n")
+    return rest.removesuffix("\r") if newline else ""

@@ -1,42 +1,46 @@
-"""The lines of the record. Each is true by itself, so that two records can be merged by joining their lines."""
+"""The lines of the record. Each is true by itself, so that two records can be merged by joining their lines.
 
-import base64
-import json
-import zlib
+A line is stored as a JSON list, so the order of these fields is the file's format.
+"""
+
 from dataclasses import dataclass, field
-from heapq import nsmallest
 
 from msgspec import Struct
 
 from nmtserve.documents.digest import digest
 
-SKETCH_BYTES = 6
-SHINGLE_CHARACTERS = 4
-SKETCHED_CHARACTERS = 1000
+# These stand in a mark in place of a source's digest.
+UNKNOWN_SOURCE = "unknown"  # it equals no digest, so the text counts as outdated
+NO_SOURCE = ""  # a person has added the text
 
 
 class Mark(Struct, frozen=True, array_like=True, gc=False):
-    """One entry, item or block of an output, as the last run left it."""
+    """The fingerprint of one entry, list item or block of an output, as the last run left it."""
 
-    source: str  # a digest
-    text: str = ""  # likewise, or empty if a person has removed it
+    source_digest: str
+    text_digest: str = ""  # empty if a person has removed the text
     sketch: str = ""  # finds the text again after an edit
-    frame: str = ""  # the digest of the source's markup around a block
-    is_persons: bool = False
+    frame_digest: str = ""  # of the source's markup around a block
+    is_by_person: bool = False
     warnings: tuple[str, ...] = ()
     wordings: tuple[str, ...] = ()  # the names of a person's texts that this one has replaced
-    tangle: str = ""  # a name that it shares with the texts that it must be replaced together with
+    group: str = ""  # a name that it shares with the texts that it must be replaced together with
 
 
 class RecordLine(Struct, frozen=True, array_like=True):
-    output: str  # a path, relative to the folder that holds the record's
+    """One fact about one output."""
+
+    output: str  # a path, relative to the folder that holds the record's folder
 
 
 class FileLine(RecordLine, frozen=True, tag="file"):
-    source: str  # likewise
+    """One version of an output: what it was made from, and what it held."""
+
+    source: str  # a path, like `output`
     language: str
     format: str = ""  # empty for a copy
-    source_digest: str = ""  # a catalogue has neither, so that branches that add entries change no line in common
+    # A catalogue has neither digest, so that branches that add entries change no line in common.
+    source_digest: str = ""
     output_digest: str = ""
     is_persons: bool = False  # whether people have ever edited it
     reviews: tuple[str, ...] = ()  # as they are listed while the output is unchanged
@@ -45,11 +49,15 @@ class FileLine(RecordLine, frozen=True, tag="file"):
 
 
 class EntryLine(RecordLine, frozen=True, tag="entry"):
+    """One translation in a catalogue."""
+
     key: str
     mark: Mark
 
 
 class ListLine(RecordLine, frozen=True, tag="list"):
+    """The items of one list in a catalogue, in their order."""
+
     key: str = ""
     marks: tuple[Mark, ...] = ()
 
@@ -62,13 +70,14 @@ class Wording(RecordLine, frozen=True, tag="wording"):
 
     @property
     def name(self) -> str:
+        """Return the name by which a mark refers to it."""
         return digest(self.text)
 
 
 class Retraction(RecordLine, frozen=True, tag="replaced"):
-    """The output has been written, so these lines no longer hold. It is left only by a run that was killed."""
+    """A notice that earlier lines no longer hold, as the output has been written. Only a killed run leaves one."""
 
-    names: tuple[str, ...] = ()  # the digests of those lines
+    line_digests: tuple[str, ...] = ()
 
 
 AnyLine = FileLine | EntryLine | ListLine | Wording
@@ -76,7 +85,7 @@ AnyLine = FileLine | EntryLine | ListLine | Wording
 
 @dataclass
 class Past:
-    """All that is known of one output. A merge or an interruption can leave several lines for one thing."""
+    """All that the record says of one output. A merge or an interruption can leave several lines for one thing."""
 
     files: list[FileLine] = field(default_factory=list)
     entries: list[EntryLine] = field(default_factory=list)
@@ -84,7 +93,7 @@ class Past:
     wordings: list[Wording] = field(default_factory=list)
 
     @classmethod
-    def of(cls, lines: list[AnyLine]) -> "Past":
+    def from_lines(cls, lines: list[AnyLine]) -> "Past":
         past = cls()
         for line in lines:
             past.add(line)
@@ -108,34 +117,8 @@ class Past:
     def versions(self, output_digest: str) -> list[FileLine]:
         """Return the lines that describe the output exactly, or else all that may describe it."""
         exact = [line for line in self.files if line.output_digest == output_digest]
-        return exact or [line for line in self.files if line.replaces != output_digest] or self.files
-
-
-def sketch(text: str) -> str:
-    """Return a sample of the text's runs of characters. Texts that are alike share much of their sample."""
-    text = " ".join(text[:SKETCHED_CHARACTERS].split())
-    starts = range(max(len(text) - SHINGLE_CHARACTERS, 0) + 1)
-    shingles = {text[start : start + SHINGLE_CHARACTERS] for start in starts}
-    hashes = nsmallest(SKETCH_BYTES, (zlib.crc32(shingle.encode(errors="replace")) for shingle in shingles))
-    return base64.urlsafe_b64encode(bytes(value & 0xFF for value in hashes)).decode()
-
-
-def bytes_of(text_sketch: str) -> frozenset[int]:
-    return frozenset(base64.urlsafe_b64decode(text_sketch))
-
-
-def review_of(mark: Mark, wordings: dict[str, str]) -> str:
-    """Return why a person should look at the text, or nothing."""
-    earlier = [quoted(wordings[name]) for name in mark.wordings if name in wordings]
-    reasons = [", ".join(mark.warnings)] if mark.warnings else []
-    if earlier:
-        reasons.append(f"its source changed, and it was {' and '.join(earlier)}")
-    return "; ".join(reasons)
-
-
-def review_of_removed(wording: Wording) -> str:
-    return f"{wording.place}: its source is gone, and it was {quoted(wording.text)}"
-
-
-def quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+        if exact:
+            return exact
+        # If the output that a version was to replace is still there, that version was never written.
+        possible = [line for line in self.files if line.replaces != output_digest]
+        return possible or self.files

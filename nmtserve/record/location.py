@@ -1,11 +1,11 @@
-"""Which record an output belongs to. It does not depend on the folder that the command is run in."""
+"""Finds the record that an output belongs to. That does not depend on the folder that the command is run in."""
 
 import os
 from pathlib import Path
 
-from nmtserve.record.record import FILE, FOLDER, Record
+from nmtserve.record.record import FILE_NAME, FOLDER_NAME, Record
 
-BUILT_FROM = "res", "content"  # Android's tools and site generators read all that is in these
+BUILD_INPUT_FOLDERS = "res", "content"  # Android's tools and site generators read all that is in these
 
 
 class Records:
@@ -17,17 +17,27 @@ class Records:
 
     def covering(self, output: Path) -> Record | None:
         """Return the nearest record that knows the file."""
-        return next((record for record in self.above(output.parent) if record.name_of(output) in record.pasts), None)
+        for record in self.above(output.parent):
+            if record.name_of(output) in record.pasts:
+                return record
+        return None
 
     def above(self, folder: Path) -> list[Record]:
-        """Return the records in the folder and those around it, up to the top of its git repository."""
-        if folder not in self._by_folder:
-            is_top = folder == folder.parent or (folder / ".git").exists()
-            own_record = [self._open(folder)] if (folder / FOLDER / FILE).exists() else []
-            self._by_folder[folder] = own_record + ([] if is_top else self.above(folder.parent))
-        return self._by_folder[folder]
+        """Return the records in the folder and its parents, nearest first, up to the top of its git repository."""
+        if folder in self._by_folder:
+            return self._by_folder[folder]
+
+        records = []
+        if (folder / FOLDER_NAME / FILE_NAME).exists():
+            records.append(self._open(folder))
+        is_top = folder == folder.parent or is_git_root(folder)
+        if not is_top:
+            records += self.above(folder.parent)
+        self._by_folder[folder] = records
+        return records
 
     def for_new_outputs(self, source_folder: Path, output_folder: Path) -> Record:
+        """Return the record for outputs that none covers yet. Its file is made when there is something to save."""
         return self._open(project_root(source_folder, output_folder))
 
     def save(self) -> None:
@@ -43,12 +53,20 @@ class Records:
 def project_root(source_folder: Path, output_folder: Path) -> Path:
     """Return the top of the output's git repository, or else the folder that holds both sources and outputs."""
     for folder in (output_folder, *output_folder.parents):
-        if (folder / ".git").exists():
+        if is_git_root(folder):
             return folder
+
     common = Path(os.path.commonpath([source_folder, output_folder]))
-    for folder in (common.parent, common):
-        if folder.name in BUILT_FROM:
-            common = folder.parent
-            break
-    is_usable = common != common.parent and os.access(common, os.W_OK)
-    return common if is_usable else output_folder
+    if common.parent.name in BUILD_INPUT_FOLDERS:
+        common = common.parent.parent
+    elif common.name in BUILD_INPUT_FOLDERS:
+        common = common.parent
+
+    is_filesystem_root = common == common.parent
+    if is_filesystem_root or not os.access(common, os.W_OK):
+        return output_folder
+    return common
+
+
+def is_git_root(folder: Path) -> bool:
+    return (folder / ".git").exists()

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,218 +11,250 @@ from nmtserve.contract.errors import InvalidInput
 from nmtserve.contract.replies import Hypothesis
 from nmtserve.documents.digest import digest
 from nmtserve.documents.document import Segment, has_letters, warnings_of
+from nmtserve.record.assembly import MarkedBlock, in_output_order, render
 from nmtserve.record.blocks import BlockFile, FileBlock
-from nmtserve.record.facts import FileLine, Mark, Wording, review_of, review_of_removed, sketch
-from nmtserve.record.finding import ADDED, UNKNOWN_SOURCE, Found, are_doubtful, find, likeness_of
-from nmtserve.record.pairing import pair
+from nmtserve.record.facts import NO_SOURCE, UNKNOWN_SOURCE, FileLine, Mark, Wording
+from nmtserve.record.finding import FoundMark, find_marks
+from nmtserve.record.groups import outdated_groups
+from nmtserve.record.pairing import Pairs, pair
+from nmtserve.record.reviews import review_of_removed
+from nmtserve.record.sketches import similarity_between, sketch
+from nmtserve.record.versions import is_order_doubtful
 
 HAS_ADDITION = "an added paragraph beside it may be outdated too"
 WAS_REMOVED = "its source changed after it had been removed"
 
 
-class Piece(NamedTuple):
-    block: FileBlock
-    mark: Mark
-
-
 class Revised(NamedTuple):
+    """The new output, and what the record and the user are to be told of it."""
+
     data: bytes
     marks: tuple[Mark, ...]
     reviews: tuple[str, ...]
-    wordings: list[Wording]  # that have just left the output
+    wordings: list[Wording]  # people's texts that have just left the output
     removals: list[str]  # the reviews of those that nothing has replaced
 
 
 class Revision:
+    """One update of one output: make it, translate its `segments`, and give the results to `finish`.
+
+    It deals with three sequences. An `index` counts the source's blocks, a `position` the old output's blocks, and a
+    `found_index` the recorded marks, which connect the two.
+    """
+
     def __init__(
         self, name: str, source: BlockFile, output: BlockFile | None, files: Sequence[FileLine], refreshes: bool
     ) -> None:
-        """`name` is the output's in the record. With `refreshes`, all that no person wrote is translated again."""
-        self._name, self._source = name, source
+        """`name` is the output's name in the record. With `refreshes`, all that no person wrote is translated again."""
+        self._name = name
+        self._source = source
         self._output = output or source._replace(blocks=[])
-        versions = [line.marks for line in files]
-        self._is_doubtful = are_doubtful(versions, files)
-        found = find(versions, [block.body for block in self._output.blocks], self._is_doubtful) if output else []
-        self.finds_edits = any(mark.is_persons for mark, _ in found)
-        self._found = [item for item in found if item.mark.source != ADDED]
-        self._added = {position: mark for mark, position in found if mark.source == ADDED and position is not None}
-        self._identities = [block.identity for block in source.blocks]
-        self._outdated_tangles = outdated_tangles([mark for mark, _ in self._found], self._identities)
-        self._sources = [
-            UNKNOWN_SOURCE
-            if mark.tangle in self._outdated_tangles or (refreshes and not mark.is_persons)
-            else mark.source
-            for mark, _ in self._found
-        ]
+        self._refreshes = refreshes
         self._wordings: list[Wording] = []
 
-        unchanged = pair(self._sources, self._identities).equal
-        stale = [block for index, block in enumerate(source.blocks) if index not in unchanged]
-        self._wanted = dict.fromkeys(block.paragraph for block in stale if block.paragraph is not None)
-        self.stale_lines = [*dict.fromkeys(block.line for block in stale if block.paragraph is not None)]
+        # Find what people have made of the recorded blocks.
+        versions = [line.marks for line in files]
+        self._is_order_doubtful = is_order_doubtful(versions, files)
+        bodies = [block.body for block in self._output.blocks]
+        all_found = find_marks(versions, bodies, self._is_order_doubtful) if output else []
+        self.finds_edits = any(found.mark.is_by_person for found in all_found)
+        self._found = [found for found in all_found if found.mark.source_digest != NO_SOURCE]
+        self._added_marks = {position: mark for mark, position in all_found if mark.source_digest == NO_SOURCE}
+
+        # Find the source's blocks that have no translation which may stay.
+        self._marks = [found.mark for found in self._found]
+        self._new_digests = [block.source_digest for block in source.blocks]
+        self._outdated_groups = outdated_groups(self._marks, self._new_digests)
+        self._old_digests = [self._usable_source_digest(mark) for mark in self._marks]
+        current = pair(self._old_digests, self._new_digests).equal
+        stale = [block for index, block in enumerate(source.blocks) if index not in current]
+        self._stale_paragraphs = dict.fromkeys(block.paragraph for block in stale if block.paragraph is not None)
+        self.stale_lines = list(dict.fromkeys(block.line for block in stale if block.paragraph is not None))
+
+    def _usable_source_digest(self, mark: Mark) -> str:
+        """Return the digest of the mark's source, or one that matches none if its text is to be replaced anyway."""
+        is_refreshed = self._refreshes and not mark.is_by_person
+        if is_refreshed or mark.group in self._outdated_groups:
+            return UNKNOWN_SOURCE
+        return mark.source_digest
 
     @property
     def segments(self) -> list[Segment]:
-        return [self._source.paragraphs[number].segment for number in self._wanted]
+        """Return what has to be translated."""
+        return [self._source.paragraphs[paragraph].segment for paragraph in self._stale_paragraphs]
 
     def finish(self, results: Mapping[str, Hypothesis], wordings: Sequence[Wording]) -> Revised:
-        """The results go by their segment's text. The wordings are those of earlier runs."""
-        fresh = self._fresh_pieces(results)
-        marks = [mark for mark, _ in self._found]
-        pairs = pair(self._sources, self._identities, likeness_of(marks, [piece.block.body for piece in fresh]))
-        equal, former = pairs.equal, pairs.all
+        """Merge the translations, which go by their segment's text. The wordings are those of earlier runs."""
+        fresh_blocks = self._fresh_blocks(results)
+        similarity = similarity_between(self._marks, [fresh.block.body for fresh in fresh_blocks])
+        pairs = pair(self._old_digests, self._new_digests, similarity)
+        blocks = self._in_order(self._merge(fresh_blocks, pairs), pairs)
 
-        pieces = []
-        for index, piece in enumerate(fresh):
-            found = self._found[former[index]] if index in former else None
-            pieces.append(self._updated(piece, found, is_current=index in equal) if found else piece)
-        for number in sorted(set(range(len(self._found))) - set(former.values())):
-            self._set_aside(self._found[number], keeps_body=False, keeps_frame=False)
+        wording_texts = {wording.name: wording.text for wording in (*wordings, *self._wordings)}
+        data, reviews = render(blocks, self._output, wording_texts)
+        marks = tuple(mark for _, mark in blocks)
+        replaced_names = {name for mark in marks for name in mark.wordings}
+        removals = [review_of_removed(wording) for wording in self._wordings if wording.name not in replaced_names]
+        return Revised(data=data, marks=marks, reviews=tuple(reviews), wordings=self._wordings, removals=removals)
 
-        moved = former if self._is_doubtful else pairs.moved
-        in_order = [*self._in_order(pieces, former, moved, equal)]
-        texts = {wording.name: wording.text for wording in (*wordings, *self._wordings)}
-        return self._written(in_order, texts)
-
-    def _fresh_pieces(self, results: Mapping[str, Hypothesis]) -> list[Piece]:
-        """Return the source's blocks, translated as far as that was wanted."""
-        bodies, warnings = {}, {}
-        for number in self._wanted:
-            paragraph = self._source.paragraphs[number]
+    def _fresh_blocks(self, results: Mapping[str, Hypothesis]) -> list[MarkedBlock]:
+        """Return the source's blocks with the output's line ends, and with their translations if they were stale."""
+        translated_parts = {}
+        warnings = {}
+        for paragraph_index in self._stale_paragraphs:
+            paragraph = self._source.paragraphs[paragraph_index]
             result = results[paragraph.segment.text]
-            bodies[number] = paragraph.write(result.text)
-            warnings[number] = warnings_of(warning.kind for warning in result.warnings)
-        pieces = []
+            translated_parts[paragraph_index] = paragraph.write(result.text)
+            warnings[paragraph_index] = warnings_of(warning.kind for warning in result.warnings)
+
+        fresh_blocks = []
         for block in self._source.blocks:
-            body = bodies[block.paragraph][block.part] if block.paragraph in bodies else block.body
-            own_warnings = warnings[block.paragraph] if block.paragraph in bodies and not block.part else ()
-            mark = Mark(block.identity, digest(body), sketch(body), block.frame, warnings=own_warnings)
-            head, body, tail = map(self._with_line_ends, (block.head, body, block.tail))
-            pieces.append(Piece(block._replace(head=head, body=body, tail=tail), mark))
-        return pieces
+            block_warnings: tuple[str, ...] = ()
+            if block.paragraph in translated_parts:
+                if block.part == 0:  # so that a paragraph is listed once
+                    block_warnings = warnings[block.paragraph]
+                block = block._replace(body=translated_parts[block.paragraph][block.part])
+            mark = mark_of(block, block.body, warnings=block_warnings)
+            fresh_blocks.append(MarkedBlock(self._with_output_line_ends(block), mark))
+        return fresh_blocks
 
-    def _with_line_ends(self, text: str) -> str:
-        return text if self._source.newline == self._output.newline else re.sub(r"\r?\n", self._output.newline, text)
+    def _with_output_line_ends(self, block: FileBlock) -> FileBlock:
+        newline = self._output.newline
+        if newline == self._source.newline:
+            return block
+        head, body, tail = (re.sub(r"\r?\n", newline, text) for text in (block.head, block.body, block.tail))
+        return block._replace(head=head, body=body, tail=tail)
 
-    def _updated(self, fresh: Piece, found: Found, is_current: bool) -> Piece:
-        """Return the block with what may stay of the output's."""
+    def _merge(self, fresh_blocks: list[MarkedBlock], pairs: Pairs) -> list[MarkedBlock]:
+        """Return the source's blocks, each with what may stay of the output's. Save the rest of what people wrote."""
+        found_index_of = pairs.all
+        current = pairs.equal
+        blocks = []
+        for index, block in enumerate(fresh_blocks):
+            if index in found_index_of:
+                found = self._found[found_index_of[index]]
+                block = self._merge_block(block, found, is_current=index in current)
+            blocks.append(block)
+
+        paired = set(found_index_of.values())
+        for found_index, (mark, position) in enumerate(self._found):
+            if found_index not in paired and position is not None:
+                self._save_what_goes(self._output.blocks[position], mark, keeps_body=False, keeps_frame=False)
+        return blocks
+
+    def _merge_block(self, fresh: MarkedBlock, found: FoundMark, is_current: bool) -> MarkedBlock:
+        """Keep the output's body if its source is unchanged, and its frame if the source's frame is."""
+        if found.position is None:
+            return merge_removed_block(fresh, found.mark, is_current)
+
         block, mark = fresh
-        if found.position is None and is_current:
-            return Piece(block._replace(head="", body="", tail=""), found.mark)
-        if found.position is None:
-            return fresh if found.mark.tangle else Piece(block, replace(mark, warnings=(*mark.warnings, WAS_REMOVED)))
-
-        old = self._output.blocks[found.position]
-        keeps_frame = found.mark.frame == mark.frame
+        old_block = self._output.blocks[found.position]
+        keeps_frame = found.mark.frame_digest == mark.frame_digest
         if keeps_frame:
-            block = block._replace(head=old.head, tail=old.tail, starts_file=old.starts_file)
-        if is_current:
-            block, mark = block._replace(body=old.body), replace(found.mark, frame=mark.frame)
-        elif (
-            found.mark.is_persons
-            and not found.mark.tangle
-            and self._added.keys() & {found.position - 1, found.position + 1}
-        ):
-            mark = replace(mark, warnings=(*mark.warnings, HAS_ADDITION))  # it may be the other half of this one
-        wordings = found.mark.wordings + self._set_aside(found, keeps_body=is_current, keeps_frame=keeps_frame)
-        return Piece(block, replace(mark, wordings=wordings))
+            block = block._replace(head=old_block.head, tail=old_block.tail, starts_file=old_block.starts_file)
 
-    def _set_aside(self, found: Found, keeps_body: bool, keeps_frame: bool) -> tuple[str, ...]:
-        """Keep whatever a person wrote in the parts that go, and return its name."""
-        if found.position is None:
-            return ()
-        block = self._output.blocks[found.position]
-        if not keeps_frame and block.frame != found.mark.frame and has_letters(block.head + block.tail):
-            return (self._keep_wording(block, block.text.strip()),)
-        if not keeps_body and found.mark.is_persons:
-            return (self._keep_wording(block, block.body),)
+        if is_current:
+            block = block._replace(body=old_block.body)
+            mark = replace(found.mark, frame_digest=mark.frame_digest)
+        elif found.mark.is_by_person and not found.mark.group and self._has_addition_beside(found.position):
+            mark = with_warning(mark, HAS_ADDITION)  # the addition may be the other half of this block
+
+        saved_names = self._save_what_goes(old_block, found.mark, keeps_body=is_current, keeps_frame=keeps_frame)
+        return MarkedBlock(block, replace(mark, wordings=found.mark.wordings + saved_names))
+
+    def _has_addition_beside(self, position: int) -> bool:
+        return position - 1 in self._added_marks or position + 1 in self._added_marks
+
+    def _save_what_goes(self, block: FileBlock, mark: Mark, *, keeps_body: bool, keeps_frame: bool) -> tuple[str, ...]:
+        """Save whatever a person wrote in the parts of an old block that go, and return the names of the wordings."""
+        if not keeps_frame:
+            is_frame_edited = block.frame_digest != mark.frame_digest
+            if is_frame_edited and has_letters(block.head + block.tail):
+                return (self._save_wording(block, block.text.strip()),)
+        if not keeps_body and mark.is_by_person:
+            return (self._save_wording(block, block.body),)
         return ()
 
-    def _keep_wording(self, block: FileBlock, text: str) -> str:
-        self._wordings.append(wording := Wording(self._name, f"line {block.line}", text))
+    def _save_wording(self, block: FileBlock, text: str) -> str:
+        wording = Wording(self._name, f"line {block.line}", text)
+        self._wordings.append(wording)
         return wording.name
 
-    def _in_order(
-        self, pieces: list[Piece], former: dict[int, int], moved: dict[int, int], equal: dict[int, int]
-    ) -> Iterator[Piece]:
-        """Yield the blocks in the output's order. One that is new or has moved follows its source's neighbour."""
-        by_place = {self._found[number].position: index for index, number in former.items()}
-        staying = [by_place[place] for place in range(len(self._output.blocks)) if place in by_place]
-        staying = [index for index in staying if index not in moved]
-        arrivals: dict[int | None, list[int]] = defaultdict(list)
-        anchors, anchor = set(staying), None
-        for index in range(len(pieces)):
-            if index in anchors:
-                anchor = index
-            else:
-                arrivals[anchor].append(index)
+    def _in_order(self, blocks: list[MarkedBlock], pairs: Pairs) -> list[MarkedBlock]:
+        """Return the blocks in the output's order, with those that people have added among them."""
+        index_at = {self._found[found_index].position: index for index, found_index in pairs.all.items()}
+        placed = [index_at[position] for position in range(len(self._output.blocks)) if position in index_at]
+        # Where the order is doubtful, the source's holds for every block.
+        staying = [] if self._is_order_doubtful else [index for index in placed if index not in pairs.moved]
+        additions = self._additions(index_at, current=set(pairs.equal.values()))
+        return list(in_output_order(blocks, staying, additions))
 
-        additions = self._additions(by_place, set(equal.values()))
-        for anchor in (None, *staying):
-            yield from () if anchor is None else [pieces[anchor]]
-            yield from additions[anchor]
-            for index in arrivals[anchor]:
-                yield pieces[index]
-                yield from additions[index]
+    def _additions(self, index_at: dict[int | None, int], current: set[int]) -> dict[int | None, list[MarkedBlock]]:
+        """Return people's added blocks by the index of the block that they follow. Save those that are outdated.
 
-    def _additions(self, by_place: dict[int | None, int], current: set[int]) -> dict[int | None, list[Piece]]:
-        """Return the blocks that people have added, by the source's block that they follow."""
-        blocks = self._output.blocks
+        `index_at` has the source's index for each position, and `current` the found indexes that are up to date.
+        """
         # A line that runs on from an outdated one is a part of it, which a person has wrapped anew.
-        outdated = {
-            blocks[found.position].paragraph
-            for number, found in enumerate(self._found)
-            if found.position is not None and number not in current
-        } - {None}
-        additions: dict[int | None, list[Piece]] = defaultdict(list)
+        outdated_paragraphs = {
+            self._output.blocks[found.position].paragraph
+            for found_index, found in enumerate(self._found)
+            if found.position is not None and found_index not in current
+        }
+        outdated_paragraphs.discard(None)
+
+        additions: dict[int | None, list[MarkedBlock]] = defaultdict(list)
         anchor = None
-        for place, block in enumerate(blocks):
-            anchor = by_place.get(place, anchor)
-            if not (mark := self._added.get(place)):
+        for position, block in enumerate(self._output.blocks):
+            anchor = index_at.get(position, anchor)
+            mark = self._added_marks.get(position)
+            if mark is None:
                 continue
-            if mark.tangle in self._outdated_tangles or block.paragraph in outdated:
-                self._keep_wording(block, block.body)
-                continue
-            additions[anchor].append(Piece(block._replace(paragraph=None), mark))
+            if mark.group in self._outdated_groups or block.paragraph in outdated_paragraphs:
+                self._save_wording(block, block.body)
+            else:
+                additions[anchor].append(MarkedBlock(block._replace(paragraph=None), mark))
         return additions
 
-    def _written(self, pieces: list[Piece], wordings: dict[str, str]) -> Revised:
-        edited = {block.paragraph for block, mark in pieces if mark.is_persons and not mark.wordings} - {None}
-        texts, reviews, line = [self._output.byte_order_mark], [], 1
-        has_started = False
-        for block, mark in pieces:
-            if has_started and block.body and block.starts_file:
-                block = block._replace(head=2 * self._output.newline + block.head)
-            has_started |= bool(block.body)
-            if block.paragraph not in edited and (review := review_of(mark, wordings)):
-                reviews.append(f"line {line + block.head.count(chr(10))}: {review}")
-            texts.append(block.text)
-            line += block.text.count("\n")
-        marks = tuple(mark for _, mark in pieces)
-        replaced = {name for mark in marks for name in mark.wordings}
-        removals = [review_of_removed(wording) for wording in self._wordings if wording.name not in replaced]
-        return Revised("".join(texts).encode(), marks, tuple(reviews), self._wordings, removals)
+
+def merge_removed_block(fresh: MarkedBlock, old_mark: Mark, is_current: bool) -> MarkedBlock:
+    """Leave out a block that a person has removed, until its source changes."""
+    if is_current:
+        return MarkedBlock(fresh.block._replace(head="", body="", tail=""), old_mark)
+    if old_mark.group:  # it was not removed, but merged into another
+        return fresh
+    return MarkedBlock(fresh.block, with_warning(fresh.mark, WAS_REMOVED))
 
 
-def outdated_tangles(marks: list[Mark], identities: list[str]) -> set[str]:
-    """Return those whose sources are not all as they were, and side by side."""
-    if not any(mark.tangle for mark in marks):
-        return set()
-    stayed = {number: index for index, number in pair([mark.source for mark in marks], identities).stayed.items()}
-    shifts: dict[str, set[int | None]] = defaultdict(set)
-    for number, mark in enumerate(marks):
-        shifts[mark.tangle].add(stayed[number] - number if number in stayed else None)
-    return {tangle for tangle, shift in shifts.items() if tangle and (None in shift or len(shift) > 1)}
+def with_warning(mark: Mark, warning: str) -> Mark:
+    return replace(mark, warnings=(*mark.warnings, warning))
+
+
+def mark_of(source_block: FileBlock, text: str, *, is_by_person: bool = False, warnings: tuple[str, ...] = ()) -> Mark:
+    """Return the mark for a text that stands for the source's block in the output."""
+    return Mark(
+        source_digest=source_block.source_digest,
+        text_digest=digest(text),
+        sketch=sketch(text),
+        frame_digest=source_block.frame_digest,
+        is_by_person=is_by_person,
+        warnings=warnings,
+    )
 
 
 def adopted_marks(source: BlockFile, output: BlockFile) -> tuple[Mark, ...]:
-    """Take the output for a person's translation of the source, paragraph by paragraph."""
-    counts = [sum(block.paragraph is not None for block in outline.blocks) for outline in (source, output)]
-    if counts[0] != counts[1]:
-        raise InvalidInput(f"It cannot be adopted: the source has {counts[0]} paragraphs, and the output {counts[1]}.")
-    translations = (block for block in output.blocks if block.paragraph is not None)
+    """Return marks that take the output for a person's translation of the source, paragraph by paragraph."""
+    originals = [block.body for block in source.blocks if block.paragraph is not None]
+    translations = [block.body for block in output.blocks if block.paragraph is not None]
+    if len(originals) != len(translations):
+        raise InvalidInput(
+            f"It cannot be adopted: the source has {len(originals)} paragraphs, and the output {len(translations)}."
+        )
+
+    remaining = iter(translations)
     marks = []
     for block in source.blocks:
-        body = block.body if block.paragraph is None else next(translations).body
-        marks.append(Mark(block.identity, digest(body), sketch(body), block.frame, block.paragraph is not None))
+        if block.paragraph is None:
+            marks.append(mark_of(block, block.body))
+        else:
+            marks.append(mark_of(block, next(remaining), is_by_person=True))
     return tuple(marks)

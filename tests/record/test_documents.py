@@ -17,6 +17,7 @@ def word_file(text):
 
 @pytest.fixture
 def site(project):
+    """Return a project with one page, which has been translated once."""
     project.write("en/a.md", PAGE)
     project.run(*FOLDER)
     return project
@@ -38,12 +39,14 @@ def test_a_replaced_wording_is_listed_until_the_paragraph_is_edited_and_kept_for
     site.edit("de/a.md", "The WINDOW is open.", "Das Fenster ist offen.")
     site.edit("en/a.md", "is open", "is shut")
     review = 'Needs review: de/a.md, line 3: its source changed, and it was "Das Fenster ist offen."'
-    assert review in site.run(*FOLDER).said and "The WINDOW is shut." in site.read("de/a.md")
+    assert review in site.run(*FOLDER).said
+    assert "The WINDOW is shut." in site.read("de/a.md")
     site.edit("de/a.md", "is red", "ist rot")
     assert review in site.run(*FOLDER).said
     site.edit("de/a.md", "is shut", "ist zu")
     site.edit("en/a.md", "The door", "A door")
-    assert "Needs review" not in site.run(*FOLDER).said and "Das Fenster ist offen." in site.record
+    assert "Needs review" not in site.run(*FOLDER).said
+    assert "Das Fenster ist offen." in site.record
 
 
 def test_of_two_edited_neighbours_the_right_one_is_replaced(site):
@@ -73,7 +76,9 @@ def test_paragraphs_that_cannot_be_told_apart_are_replaced_together(project, min
     project.write("en/a.md", project.read("en/a.md").replace("is shut", "is gone"))
     said = project.run(*FOLDER).said
     output = project.read("de/a.md")
-    assert "shut" not in output and "is gone" in output and "The DOOR of the old house" in output
+    assert "shut" not in output
+    assert "is gone" in output
+    assert "The DOOR of the old house" in output
     assert all(paragraph in output + said for paragraph in mine.split("\n\n"))
 
 
@@ -101,7 +106,8 @@ def test_a_checkout_with_other_line_ends_is_no_change_and_keeps_them(site):
     assert site.run(*FOLDER).said == "0 translated, 0 copied, 1 unchanged, 0 failed.\n"
     site.write("en/a.md", PAGE + "\nA\nwall.\n")
     assert site.run(*FOLDER).sent == ["A\nwall."]
-    assert site.read("de/a.md").endswith("red.\r\n\r\nA\r\nWALL.\r\n") and site.read("de/a.md")[0] == "\ufeff"
+    assert site.read("de/a.md").endswith("red.\r\n\r\nA\r\nWALL.\r\n")
+    assert site.read("de/a.md")[0] == "\ufeff"
 
 
 @pytest.mark.parametrize(
@@ -119,7 +125,8 @@ def test_a_change_around_a_paragraph_costs_nothing(project, name, text, mine, ch
     project.edit(f"de/{name}", "DOOR", mine)
     project.edit(f"en/{name}", *change)
     result = project.run(*FOLDER)
-    assert not result.sent and "review" not in result.said
+    assert not result.sent
+    assert "review" not in result.said
     assert project.read(f"de/{name}").split() == text.replace(*change).replace("door", mine).split()
 
 
@@ -127,7 +134,8 @@ def test_an_edit_during_the_run_is_merged(site):
     site.edit("en/a.md", "is red", "is blue")
     site.during_request = lambda: site.write("de/a.md", site.read("de/a.md").replace("is open", "ist offen"))
     site.run(*FOLDER)
-    assert "ist offen" in site.read("de/a.md") and "is blue" in site.read("de/a.md")
+    assert "ist offen" in site.read("de/a.md")
+    assert "is blue" in site.read("de/a.md")
 
 
 def test_an_output_without_a_record_is_left_until_it_is_adopted(project):
@@ -153,7 +161,8 @@ def test_a_single_document_is_replaced_unless_a_record_covers_it(site):
     site.edit("de/a.md", "is open", "ist offen")
     site.run("en/a.md", "-o", "out.md")
     site.run("en/a.md", "-o", "de/a.md")
-    assert "Mine" not in site.read("out.md") and "ist offen" in site.read("de/a.md")
+    assert "Mine" not in site.read("out.md")
+    assert "ist offen" in site.read("de/a.md")
 
 
 def test_a_binary_output_follows_its_source_until_it_is_edited(project):
@@ -165,9 +174,11 @@ def test_a_binary_output_follows_its_source_until_it_is_edited(project):
     assert "too short" in project.run(*FOLDER).said
     project.write("de/a.docx", word_file("Mine"))
     project.write("en/a.docx", word_file("The wall"))
-    assert "Left alone: de/a.docx" in project.run(*FOLDER).said and project.run(*FOLDER, "--check").status == 1
+    assert "Left alone: de/a.docx" in project.run(*FOLDER).said
+    assert project.run(*FOLDER, "--check").status == 1
     project.run(*FOLDER, "--adopt")
-    assert project.run(*FOLDER, "--check").status == 0 and docx.Document("de/a.docx").paragraphs[0].text == "Mine"
+    assert project.run(*FOLDER, "--check").status == 0
+    assert docx.Document("de/a.docx").paragraphs[0].text == "Mine"
 
 
 def test_copies_keep_their_mode_follow_their_source_and_spare_edits(project):
@@ -181,7 +192,8 @@ def test_copies_keep_their_mode_follow_their_source_and_spare_edits(project):
     said = project.run(*FOLDER).said
     assert (project.read("de/run.sh"), project.read("de/logo.svg")) == ("two", "mine")
     assert (project.folder / "de/run.sh").stat().st_mode & 0o777 == 0o755
-    assert "Left alone: de/logo.svg" in said and "Copied, not translated: de/guide.pdf" in said
+    assert "Left alone: de/logo.svg" in said
+    assert "Copied, not translated: de/guide.pdf" in said
 
 
 @pytest.mark.parametrize("flags", [(), ("--overwrite",)])
@@ -193,15 +205,15 @@ def test_no_source_is_written_through_a_link(project, flags):
         (project.folder / link).symlink_to(target)
     said = project.run(*FOLDER, *flags).said
     assert all(f"Link skipped: {name}\n" in said for name in ("de/a.md", "de/sub/b.md", "en/linked"))
-    assert (
-        project.run("en/a.md", "-o", "de/a.md", *flags).status == project.run("en", "-o", "alias", *flags).status == 1
-    )
+    assert project.run("en/a.md", "-o", "de/a.md", *flags).status == 1
+    assert project.run("en", "-o", "alias", *flags).status == 1
     assert project.read("en/a.md") == project.read("en/sub/b.md") == "The door"
 
 
 def test_an_output_whose_source_is_gone_is_named_and_stays(site):
     (site.folder / "en/a.md").unlink()
-    assert "Its source is gone: de/a.md" in site.run(*FOLDER).said and "DOOR" in site.read("de/a.md")
+    assert "Its source is gone: de/a.md" in site.run(*FOLDER).said
+    assert "DOOR" in site.read("de/a.md")
 
 
 def test_a_check_writes_nothing_and_lists_what_is_missing_or_stale(site):

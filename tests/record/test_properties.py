@@ -5,6 +5,7 @@ import json
 import random
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
@@ -12,61 +13,81 @@ from nmtserve.cli.run.summary import Summary
 from nmtserve.record.record import Record
 from tests.documents.catalogues import android, xliff, xliff2
 
-SEEDS, STEPS = 6, 40
+SEEDS = 6
+STEPS = 40
 NOUNS = "harbour lantern meadow orchard pebble quarry river saddle thimble valley wagon anchor basket candle".split()
-SET_ASIDE = re.compile(r"^#.*|<alt-trans.*?</alt-trans>|<note.*?</note>", re.M)
+SET_ASIDE = re.compile(r"^#.*|<alt-trans.*?</alt-trans>|<note.*?</note>", re.M)  # where wordings are kept
 TOKEN = re.compile(r"\b[SH]\d+\b")
 
 
-def each(template, separator="\n"):
+def per_item(template, separator="\n"):
+    """Return a function that writes each (key, text) by the template."""
     return lambda items: separator.join(template.format(key=key, text=text) for key, text in items) + "\n"
 
 
 def cues(template, start=""):
+    """Return a function that writes each (key, text) with its number, and with a time that its key decides."""
+
     def render(items):
-        blocks = (template.format(number=n, minute=key % 60, text=text) for n, (key, text) in enumerate(items, 1))
+        blocks = (
+            template.format(number=number, minute=key % 60, text=text) for number, (key, text) in enumerate(items, 1)
+        )
         return start + "".join(blocks)
 
     return render
 
 
 def within(outer, inner):
+    """Return a function that wraps what `inner` writes in what `outer` writes."""
     return lambda items: outer(inner(items))
 
 
+# How to write a source, by its name: first those whose texts are known by their place, then those with keys.
 IN_ORDER = {
-    "a.md": each("{text}", "\n\n"),
+    "a.md": per_item("{text}", "\n\n"),
     "list.md": cues("{number}. {text}\n"),
-    "table.md": within("| Text | Key |\n|---|---|\n{}".format, each("| {text} | {key} |")),
-    "a.html": within("<html>\n<body><ul>{}</ul></body></html>".format, each("<li><p>{text}</p></li>")),
-    "a.xml": within('<?xml version="1.0"?>\n<all>{}</all>'.format, each('<item id="{key}">{text}</item>')),
-    "a.txt": each("{text}"),
+    "table.md": within("| Text | Key |\n|---|---|\n{}".format, per_item("| {text} | {key} |")),
+    "a.html": within("<html>\n<body><ul>{}</ul></body></html>".format, per_item("<li><p>{text}</p></li>")),
+    "a.xml": within('<?xml version="1.0"?>\n<all>{}</all>'.format, per_item('<item id="{key}">{text}</item>')),
+    "a.txt": per_item("{text}"),
     "a.srt": cues("{number}\n00:{minute:02}:01,000 --> 00:{minute:02}:02,000\n{text}\n\n"),
     "a.vtt": cues("00:{minute:02}:01.000 --> 00:{minute:02}:02.000\n{text}\n\n", "WEBVTT\n\n"),
     "a.ass": cues("Dialogue: 0,0:{minute:02}:01.00,0:{minute:02}:02.00,Default,,0,0,0,,{text}\n", "[Events]\n"),
     "list.json": lambda items: json.dumps({"list": [text for _, text in items]}, indent=2),
     "objects.json": lambda items: json.dumps([{"id": key, "text": text} for key, text in items]),
     "array.xml": within(
-        android, within('<string-array name="a">{}</string-array>'.format, each("<item>{text}</item>"))
+        android, within('<string-array name="a">{}</string-array>'.format, per_item("<item>{text}</item>"))
     ),
 }
 BY_KEY = {
     "a.json": lambda items: json.dumps({f"k{key}": text for key, text in items}, indent=2),
     "a.arb": lambda items: json.dumps({f"k{key}": text for key, text in items}, indent=2),
-    "strings.xml": within(android, each('<string name="k{key}">{text}</string>')),
-    "a.xlf": within(xliff, each('<trans-unit id="{key}"><source>{text}</source></trans-unit>')),
-    "two.xlf": within(xliff2, each('<unit id="{key}"><segment><source>{text}</source></segment></unit>')),
-    "a.po": each('msgid "{text}"\nmsgstr ""', "\n\n"),
-    "plural.po": each('msgid "k{key}"\nmsgid_plural "{text}"\nmsgstr[0] ""\nmsgstr[1] ""', "\n\n"),
+    "strings.xml": within(android, per_item('<string name="k{key}">{text}</string>')),
+    "a.xlf": within(xliff, per_item('<trans-unit id="{key}"><source>{text}</source></trans-unit>')),
+    "two.xlf": within(xliff2, per_item('<unit id="{key}"><segment><source>{text}</source></segment></unit>')),
+    "a.po": per_item('msgid "{text}"\nmsgstr ""', "\n\n"),
+    "plural.po": per_item('msgid "k{key}"\nmsgid_plural "{text}"\nmsgstr[0] ""\nmsgstr[1] ""', "\n\n"),
 }
 # After what a person may add a paragraph, and how that is written.
 NOTES = {"a.md": (r"\.\n", "\n{}\n"), "a.html": ("</li>", "<li>{}</li>"), "a.xml": ("</item>", "<own>{}</own>")}
 
 
+class SourceItem(NamedTuple):
+    key: int  # stays when the text changes
+    number: int  # of the text's token
+    text: str
+
+
 class Story:
+    """One source and its output through random steps, with what must hold of them after each run."""
+
     def __init__(self, project, name, seed):
-        self.project, self.name, self.chance = project, name, random.Random(seed)
-        self.source, self.output = f"{seed}/en/{name}", f"{seed}/de/{name}"
+        self.project = project
+        self.name = name
+        self.chance = random.Random(seed)
+        self.source = f"{seed}/en/{name}"
+        self.output = f"{seed}/de/{name}"
+        self.record = f"{seed}/.nmtserve/record.txt"
         self.numbers = itertools.count()
         self.keys = {}  # by the number of a source
         self.items = [self.new_item() for _ in range(4)]
@@ -79,34 +100,43 @@ class Story:
     def new_item(self, key=None):
         number = next(self.numbers)
         self.keys[number] = number if key is None else key
-        return self.keys[number], number, f"Go {' '.join(self.chance.sample(NOUNS, 3))} s{number}."
+        words = " ".join(self.chance.sample(NOUNS, 3))
+        return SourceItem(self.keys[number], number, f"Go {words} s{number}.")
 
     def save(self):
-        self.project.write(self.source, (IN_ORDER | BY_KEY)[self.name]([(key, text) for key, _, text in self.items]))
+        render = (IN_ORDER | BY_KEY)[self.name]
+        self.project.write(self.source, render([(item.key, item.text) for item in self.items]))
 
     def change_source(self):
-        index, action = self.chance.randrange(len(self.items)), self.chance.choice("ccirm")
-        if action == "c":
-            self.items[index] = self.new_item(self.items[index][0])
-        elif action == "i" or len(self.items) < 3:
+        index = self.chance.randrange(len(self.items))
+        action = self.chance.choice(["change", "change", "insert", "remove", "move"])
+        if action == "change":
+            self.items[index] = self.new_item(self.items[index].key)
+        elif action == "insert" or len(self.items) < 3:
             self.items.insert(self.chance.randint(0, len(self.items)), self.new_item())
-        elif action == "r":
+        elif action == "remove":
             del self.items[index]
         else:
             self.items.insert(self.chance.randrange(len(self.items)), self.items.pop(index))
         self.save()
 
     def tokens(self):
-        exists = (self.project.folder / self.output).exists()
-        return TOKEN.findall(SET_ASIDE.sub("", self.project.read(self.output))) if exists else []
+        """Return the tokens of the output's live translations."""
+        if not (self.project.folder / self.output).exists():
+            return []
+        return TOKEN.findall(SET_ASIDE.sub("", self.project.read(self.output)))
 
     def number_of(self, token):
-        return self.edits[token] if token[0] == "H" else int(token[1:])
+        """Return the number of the source that the token's text translates."""
+        return self.edits[token] if token.startswith("H") else int(token.removeprefix("S"))
 
     def edit_output(self):
-        if not (tokens := self.tokens()):
+        """Replace one token, or its whole sentence, as a person would."""
+        tokens = self.tokens()
+        if not tokens:
             return
-        old, new = self.chance.choice(tokens), f"H{next(self.numbers)}"
+        old = self.chance.choice(tokens)
+        new = f"H{next(self.numbers)}"
         self.edits[new] = self.number_of(old)
         self.edits.pop(old, None)
         rewritten = rf"(?:Go[ a-z\n]*)?\b{old}\b" if self.chance.random() < 0.5 else rf"\b{old}\b"
@@ -118,7 +148,8 @@ class Story:
         before, template = NOTES[self.name]
         text = self.project.read(self.output)
         position = self.chance.choice([found.end() for found in re.finditer(before, text)])
-        self.notes.add(note := f"N{next(self.numbers)}.")
+        note = f"N{next(self.numbers)}."
+        self.notes.add(note)
         self.project.write(self.output, text[:position] + template.format(note) + text[position:])
 
     def run(self):
@@ -126,7 +157,7 @@ class Story:
         return self.project.run(str(Path(self.source).parent), "-o", str(Path(self.output).parent), *format_flag)
 
     def interrupt(self):
-        """As a kill does: nothing is saved afterwards."""
+        """Stop a run at a random step. As after a kill, nothing is saved afterwards."""
 
         def stop(*_):
             raise KeyboardInterrupt
@@ -139,8 +170,8 @@ class Story:
         self.was_interrupted = True
 
     def run_and_check(self):
-        numbers = [number for _, number, _ in self.items]
-        wanted = {token for token in self.tokens() if token[0] == "H" and self.edits[token] in numbers}
+        numbers = [item.number for item in self.items]
+        wanted = {token for token in self.tokens() if token.startswith("H") and self.edits[token] in numbers}
         result = self.run()
         assert result.status == 0, result.said
 
@@ -150,22 +181,23 @@ class Story:
             assert found == numbers
         else:  # an entry that the source no longer has stays, as does a PO entry that is like no new one
             assert set(numbers) <= set(found)
-            present = {key for key, *_ in self.items}
-            assert self.name == "a.po" or len([n for n in found if self.keys[n] in present]) == len(numbers)
-        everything = self.project.read(self.output) + self.project.read(
-            f"{self.output.partition('/')[0]}/.nmtserve/record.txt"
-        )
+            present_keys = {item.key for item in self.items}
+            present = [number for number in found if self.keys[number] in present_keys]
+            assert self.name == "a.po" or len(present) == len(numbers)
+
+        everything = self.project.read(self.output) + self.project.read(self.record)
         assert set(self.edits) <= set(TOKEN.findall(everything))
         assert all(note in everything for note in self.notes)
         if not self.was_interrupted and not self.notes:  # else a text may not be told from its neighbour
             assert wanted <= set(tokens)
-            assert {int(n) for text in result.sent for n in re.findall(r"\bs(\d+)", text)} == set(
-                numbers
-            ) - self.translated
-        self.translated, self.was_interrupted = set(numbers), False
+            sent = {int(number) for text in result.sent for number in re.findall(r"\bs(\d+)", text)}
+            assert sent == set(numbers) - self.translated
+        self.translated = set(numbers)
+        self.was_interrupted = False
 
         before = self.project.snapshot()
-        assert not self.run().sent and self.project.snapshot() == before
+        assert not self.run().sent
+        assert self.project.snapshot() == before
 
 
 @pytest.mark.parametrize("name", IN_ORDER | BY_KEY)
@@ -173,7 +205,8 @@ def test_no_edit_is_lost_and_no_translation_outlives_its_source(project, name):
     for seed in range(SEEDS):
         story = Story(project, name, seed)
         steps = [story.change_source] * 3 + [story.edit_output] * 3 + [story.run_and_check] * 2 + [story.interrupt]
-        steps += [story.add_note] * (seed % 2)
+        if seed % 2 == 1:
+            steps.append(story.add_note)
         for _ in range(STEPS):
             story.chance.choice(steps)()
         story.run_and_check()

@@ -19,6 +19,7 @@ def test_branches_merge_without_a_conflict_or_a_new_translation(project, program
         subprocess.run([program("git"), *identity, *arguments], check=True, capture_output=True)
 
     def commit(old, new):
+        """Change both sources, translate them, and commit all of it."""
         for name in ("en/a.md", "en/locales/a.json"):
             project.edit(name, old, new)
         project.run(*FOLDER)
@@ -37,7 +38,9 @@ def test_branches_merge_without_a_conflict_or_a_new_translation(project, program
     git("merge", "other", "--no-edit")
 
     assert project.run(*FOLDER, "--check").status == 0
-    assert project.run(*FOLDER)[::2] == (0, [])
+    result = project.run(*FOLDER)
+    assert result.status == 0
+    assert result.sent == []
     assert project.read("de/a.md") == "A DOOR\n\nFirst\n\nTwo\n\nThree\n\nA ROOF"
     assert project.record.count('["file","de/a.md"') == 1
 
@@ -55,28 +58,34 @@ def test_a_damaged_or_later_record_is_refused(project):
     project.write("en/a.md", "The door")
     project.run(*FOLDER)
     record = project.record
-    for text, cause in {record + "[oops\n": "Line 3 of", record.replace("format 1", "format 2"): "later"}.items():
+    damaged = record + "[oops\n"
+    later = record.replace("format 1", "format 2")
+    for text, cause in [(damaged, "Line 3 of"), (later, "later")]:
         project.write(".nmtserve/record.txt", text)
         result = project.run(*FOLDER)
-        assert result.status == 1 and cause in result.said
+        assert result.status == 1
+        assert cause in result.said
 
 
 def test_format_1_keeps_opening(project):
     shutil.copytree(Path(__file__).with_name("format_1"), project.folder, dirs_exist_ok=True)
     before = project.snapshot()
     said = project.run(*FOLDER).said
-    assert project.snapshot() == before and said.count("Needs review") == 3 and 'it was "Das Dach."' in said
+    assert project.snapshot() == before
+    assert said.count("Needs review") == 3
+    assert 'it was "Das Dach."' in said
     project.edit("en/a.md", "The door", "A door")
     project.edit("en/locales/a.json", '["window"', '["wall", "window"')
     result = project.run(*FOLDER)
-    assert sorted(result.sent) == ["# A door", "wall"] and 'it was "Die Tür"' in result.said
+    assert sorted(result.sent) == ["# A door", "wall"]
+    assert 'it was "Die Tür"' in result.said
 
 
 @given(st.lists(st.integers(0, 5)), st.lists(st.integers(0, 5)))
 def test_pairs_are_one_to_one_and_only_moves_cross(old, new):
     pairs = pair(old, new, lambda *_: 0)
     assert len(set(pairs.all.values())) == len(pairs.stayed) + len(pairs.moved) + len(pairs.changed)
-    assert all(old[number] == new[index] for index, number in pairs.equal.items())
+    assert all(old[old_index] == new[new_index] for new_index, old_index in pairs.equal.items())
     assert len(pairs.equal) == sum(min(old.count(value), new.count(value)) for value in set(old))
-    in_place = [number for _, number in sorted((pairs.stayed | pairs.changed).items())]
+    in_place = [old_index for _, old_index in sorted((pairs.stayed | pairs.changed).items())]
     assert in_place == sorted(in_place)
