@@ -14,11 +14,9 @@ from tests.samples import TAG, markup
 
 
 def passages(source, xml=False, **options):
-    return [
-        passage.text
-        for passage in HtmlOrXml(source, Settings(format="xml" if xml else "html", **options)).passages()
-        if passage.text.strip()
-    ]
+    """Return the text of each passage that is not blank."""
+    page = HtmlOrXml(source, Settings(format="xml" if xml else "html", **options))
+    return [passage.text for passage in page.passages() if passage.text.strip()]
 
 
 @pytest.mark.parametrize(
@@ -46,11 +44,8 @@ def test_xml_elements_are_inline_only_beside_text():
 def test_adjacent_xml_elements_are_one_sentence_where_it_runs_on():
     assert passages("<s><pc>Do not </pc><g>Open</g><pc> it.</pc></s>", xml=True) == ["Do not Open it."]
     assert passages("<p><run>Close </run><run>the door.</run></p>", xml=True) == ["Close the door."]
-    assert passages("<row><name>Ann </name><city>Rome</city><job>cook</job></row>", xml=True) == [
-        "Ann ",
-        "Rome",
-        "cook",
-    ]
+    row = "<row><name>Ann </name><city>Rome</city><job>cook</job></row>"
+    assert passages(row, xml=True) == ["Ann ", "Rome", "cook"]
 
 
 @pytest.mark.parametrize(
@@ -73,21 +68,21 @@ def test_named_tags_decide_where_html_splits():
     assert passages("a <B>b</B> c<br>d", splitting_tags=["b"], non_splitting_tags=["BR"]) == ["a ", "b", " c\ufffcd"]
 
 
-def projected(source, *words):
-    """Each word is its gap and text, and then the source words that it translates."""
+def projected(source, *translation):
+    """Return a translation with the source's tags. Each word is its gap and text, and then its source words."""
     page = HtmlOrXml(source, Settings(format="html"))
     [passage] = page.passages()
-    places = [[((at := passage.text.index(own)), at + len(own)) for own in sources] for _, *sources in words]
-    return join(
-        put_markup_back(
-            passage,
-            page.visible,
-            [
-                Word(" " * text.startswith(" "), text.strip(), tuple(own), own[0][0] if own else 0)
-                for (text, *_), own in zip(words, places, strict=True)
-            ],
-        )
-    )
+
+    def range_of(source_word):
+        start = passage.text.index(source_word)
+        return start, start + len(source_word)
+
+    words = []
+    for text, *source_words in translation:
+        gap = " " if text.startswith(" ") else ""
+        sources = tuple(map(range_of, source_words))
+        words.append(Word(gap, text.strip(), sources, anchor=sources[0][0]))
+    return join(put_markup_back(passage, page.visible, words))
 
 
 @pytest.mark.parametrize(
@@ -136,33 +131,48 @@ def test_nesting_is_limited():
         passages("<b>" * (limits.MARKUP_DEPTH + 1))
 
 
+def pieces_of(page, longest):
+    """Yield the page's passages, cut into pieces of at most that many characters."""
+    for passage in page.passages():
+        length = len(passage.text)
+        yield from passage.pieces((start, min(start + longest, length)) for start in range(0, length, longest))
+
+
+def scrambled(text, random):
+    """Return most of the text's words, and all of its embedded elements, in a random order."""
+    words = [Word(" ", word[0], (word.span(),), word.start()) for word in WORD.finditer(text)]
+    words = [word for word in words if word.text == "\ufffc" or random.random() < 0.8]
+    random.shuffle(words)
+    return words
+
+
+def parent_ids(fragment, child_ids):
+    """Return the id of the parent of each element that has one of those ids."""
+    parents = {}
+    for parent in ElementTree.fromstring(f"<r>{fragment}</r>").iter():
+        for child in parent:
+            if child.get("id") in child_ids:
+                parents[child.get("id")] = parent.get("id")
+    return parents
+
+
 @given(markup, st.randoms(), st.booleans(), st.integers(2, 200))
 def test_tags_come_back_once_and_nested_whatever_the_word_order(source, random, xml, longest):
-    page, result, position = HtmlOrXml(source, Settings(format="xml" if xml else "html")), "", 0
-    pieces = [
-        piece
-        for whole in page.passages()
-        for piece in whole.pieces((at, min(at + longest, len(whole.text))) for at in range(0, len(whole.text), longest))
-    ]
-    for passage in pieces:
-        words = [Word(" ", word[0], (word.span(),), word.start()) for word in WORD.finditer(passage.text)]
-        words = [word for word in words if word.text == "\ufffc" or random.random() < 0.8]
-        random.shuffle(words)
-        result += source[position : passage.start] + join(
-            put_markup_back(passage, page.visible[passage.start :], words)
-        )
-        position = passage.start + len(passage.source)
+    page = HtmlOrXml(source, Settings(format="xml" if xml else "html"))
+    pieces = list(pieces_of(page, longest))
+    result = ""
+    position = 0
+    for piece in pieces:
+        words = put_markup_back(piece, page.visible[piece.start :], scrambled(piece.text, random))
+        result += source[position : piece.start] + join(words)
+        position = piece.start + len(piece.source)
     result += source[position:]
 
-    elements = ElementTree.fromstring(f"<r>{source}</r>").iter()
-    wrappers = {element.get("id") for element in elements if element.tag != "code" and element.text}
-
-    def parents(text):
-        root = ElementTree.fromstring(f"<r>{text}</r>")
-        pairs = [(child, parent) for parent in root.iter() for child in parent if child.get("id")]
-        # An element that is left alone, or empty, may stand in for a word, and then goes where that word goes.
-        return {child.get("id"): parent.get("id") for child, parent in pairs if child.get("id") in wrappers}
-
     assert sorted(TAG.findall(result)) == sorted(TAG.findall(source))
-    if len(pieces) == sum(bool(whole.text) for whole in page.passages()):  # an element that is cut keeps its place only
-        assert parents(result) == parents(source)
+
+    # An element that is left alone, or empty, may stand in for a word, and then goes where that word goes.
+    elements = ElementTree.fromstring(f"<r>{source}</r>").iter()
+    wrappers = {element.get("id") for element in elements if element.tag != "code" and element.text} - {None}
+    whole_passages = [passage for passage in page.passages() if passage.text]
+    if len(pieces) == len(whole_passages):  # an element that is cut keeps its place only
+        assert parent_ids(result, wrappers) == parent_ids(source, wrappers)

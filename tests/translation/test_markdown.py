@@ -11,7 +11,10 @@ render = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
 
 
 def elements(markdown):
-    return sorted(re.findall(r"<\w[^<>]*>", re.sub(r' alt="[^"]*"', "", render(markdown)).replace("<s>", "<del>")))
+    """Return the start tags that the Markdown renders to, sorted and without alt text."""
+    html = render(markdown).replace("<s>", "<del>")
+    html = re.sub(r' alt="[^"]*"', "", html)
+    return sorted(re.findall(r"<\w[^<>]*>", html))
 
 
 def test_only_what_people_read_is_translated(translate, script):
@@ -22,19 +25,18 @@ def test_only_what_people_read_is_translated(translate, script):
         "| {door} | 5 |\n|---|---|\n\n![{dog}](dog.png)\n\n[{door}][The door]\n\n[The door]: /the/door\n"
     )
     source = form.format(door="The door", run="Run `the door` now.", dog="A dog")
-    assert translate(source, format="markdown") == form.format(
-        door="Die Tür", run="Jetzt `the door` ausführen.", dog="Ein Hund"
-    )
+    expected = form.format(door="Die Tür", run="Jetzt `the door` ausführen.", dog="Ein Hund")
+    assert translate(source, format="markdown") == expected
 
 
 def test_emphasis_and_links_follow_their_words_over_lines_and_keep_their_labels(translate_all, script):
     script({"Today I have read the new book.": "Heute habe ich das neue Buch gelesen."})
     source = "> Today I have **read**\n> the new [book].\n\n[book]: /b\n"
     [hypothesis] = translate_all([source], format="markdown")
-    assert (
-        hypothesis["text"].replace("\n> ", " ") == "> Heute habe ich das neue [Buch][book] **gelesen**.\n\n[book]: /b\n"
-    )
-    assert hypothesis["text"].count("\n> ") == 1 and linked_words(source, hypothesis)["gelesen"] == ["read"]
+    on_one_line = hypothesis["text"].replace("\n> ", " ")
+    assert on_one_line == "> Heute habe ich das neue [Buch][book] **gelesen**.\n\n[book]: /b\n"
+    assert hypothesis["text"].count("\n> ") == 1
+    assert linked_words(source, hypothesis)["gelesen"] == ["read"]
 
 
 @pytest.mark.parametrize("output", ["3. Mai", "# Mai", "*Mai*", "[Mai](x)", "Mai | 3", "+ Mai", "_Mai_ &amp;"])
@@ -51,10 +53,14 @@ def test_emphasis_that_would_not_work_inside_a_word_becomes_a_tag(translate, scr
 
 
 def test_a_title_stays_one_value(translate):
-    assert (
-        translate("---\ntitle: May\n---\n", format="markdown", glossary={"May": "Mai: gut"})
-        == '---\ntitle: "Mai: gut"\n---\n'
-    )
+    result = translate("---\ntitle: May\n---\n", format="markdown", glossary={"May": "Mai: gut"})
+    assert result == '---\ntitle: "Mai: gut"\n---\n'
+
+
+def paragraph(mark, parts, gap):
+    """Return the parts as a paragraph, list item or quotation, with that gap between them."""
+    continuation = mark.replace("-", " ")
+    return mark + gap.replace("\n", "\n" + continuation).join(parts) + "\n\n"
 
 
 inline = st.sampled_from(
@@ -72,10 +78,10 @@ inline = st.sampled_from(
     ]
 )
 block = st.builds(
-    lambda start, parts, gap: start + gap.replace("\n", "\n" + start.replace("-", " ")).join(parts) + "\n\n",
-    st.sampled_from(["", "- ", "> "]),
-    st.lists(inline, min_size=1, max_size=5),
-    st.sampled_from([" ", "\n", "  \n"]),
+    paragraph,
+    mark=st.sampled_from(["", "- ", "> "]),
+    parts=st.lists(inline, min_size=1, max_size=5),
+    gap=st.sampled_from([" ", "\n", "  \n"]),
 )
 
 

@@ -1,4 +1,10 @@
-"""Markup around text. `html_and_xml.py` and `markdown.py` find each `passage.py` of running text.
+"""Takes the markup off HTML, XML and Markdown before translation, and puts it back afterwards.
 
-After translation, `layout.py` decides where each tag belongs, and `projection.py` puts it there.
+Before: `html_and_xml.py` and `markdown.py` parse a page into a `tree.py` of ranges and pick its runs of inline nodes.
+`passage_reader.py` turns each run into a `passage.py`, which is plain text with the positions of its tags. Text that
+stands inside markup, in `attributes.py` and `front_matter.py`, becomes `values.py` instead.
+
+After: `projection.py` puts a passage's tags on the words of its translation. It pairs the tags into `elements.py`,
+splits words where a tag must stand inside one (`cutting.py`), and lets `layout.py` choose a gap for each tag from the
+word `alignment.py`. `markdown_safety.py` then checks that the result still parses as the source did.
 """

@@ -6,189 +6,165 @@ from itertools import pairwise
 import regex
 
 from nmtserve.contract.settings import Settings
-from nmtserve.text.markup.attributes import attributes_of, readable_values, value_of, with_language
-from nmtserve.text.markup.passage import Passage, read_passage
-from nmtserve.text.markup.tree import CDATA, INLINE, OPAQUE, TEXT, Node, parse
+from nmtserve.text.markup.attributes import is_marked_untranslatable, readable_values, start_tag_with_language
+from nmtserve.text.markup.element_names import BLOCKS, CONTROLS, INLINE, UNTRANSLATED, XML_CODES, XML_INLINE
+from nmtserve.text.markup.passage import Passage
+from nmtserve.text.markup.passage_reader import read_passage
+from nmtserve.text.markup.tree import CDATA, OPAQUE, TEXT, Node, blank_out_markup, parse
 from nmtserve.text.markup.values import Value
 from nmtserve.text.words import Range
 
-BLOCKS = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "br",
-        "caption",
-        "dd",
-        "details",
-        "dialog",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "head",
-        "header",
-        "hr",
-        "html",
-        "legend",
-        "li",
-        "link",
-        "main",
-        "meta",
-        "nav",
-        "ol",
-        "optgroup",
-        "option",
-        "p",
-        "pre",
-        "section",
-        "select",
-        "summary",
-        "table",
-        "tbody",
-        "td",
-        "textarea",
-        "tfoot",
-        "th",
-        "thead",
-        "title",
-        "tr",
-        "ul",
-    ]
-)
-LEFT_ALONE = frozenset("script style code pre kbd samp var textarea svg math".split())
-CONTROLS = frozenset(("a", "button", "label"))  # side by side, these are a menu and not a sentence
-XML_INLINE = frozenset("g pc mrk x bx ex ph sc ec sm em b i u strong span sub sup".split())  # XLIFF's, and common ones
-CODES = "g", "pc", "mrk", "sub", "sup"  # which are never items of their own
+# Where two elements meet, a space and a small letter show that a sentence runs on: <r>Close </r><r>the door.</r>
 RUNS_ON = regex.compile(r"(?: |\S )\p{Ll}")
 
 
 class HtmlOrXml:
+    """A parsed page of HTML or XML. `visible` is its source with the markup blanked out."""
+
     def __init__(self, source: str, settings: Settings) -> None:
         self.source = source
-        self._xml = xml = settings.format == "xml"
-        self._ignored, self._splitting, self._joining = (
-            {*names} if xml else {*map(str.lower, names)}
-            for names in (settings.ignore_tags, settings.splitting_tags, settings.non_splitting_tags)
-        )
-        self._detects_outline = xml and settings.outline_detection
-        blocks = BLOCKS if settings.outline_detection or not xml else frozenset()
-        self._blocks = (blocks - self._joining) | self._splitting
-        self._inline: dict[int, bool] = {}
-        self._root = parse(source, xml=xml)
-        self.visible = blanked_but_for(source, text_ranges(self._root))
+        self._xml = settings.format == "xml"
+        self._detects_outline = self._xml and settings.outline_detection
 
-    def values(self) -> Iterator[Value]:
-        waiting = [] if self._xml else [*self._root.children]
-        while waiting:
-            node = waiting.pop()
-            if node.name not in (TEXT, OPAQUE) and not self._is_excluded(node):
-                yield from readable_values(self.source, node) if node.name not in LEFT_ALONE - {"textarea"} else ()
-                waiting += node.children if node.name not in LEFT_ALONE else ()
+        self._ignored = self._element_names(settings.ignore_tags)
+        self._non_splitting = self._element_names(settings.non_splitting_tags)
+        default_blocks = frozenset() if self._xml and not settings.outline_detection else BLOCKS
+        self._blocks = (default_blocks - self._non_splitting) | self._element_names(settings.splitting_tags)
 
-    def edits(self, language: str) -> list[tuple[Range, str]]:
-        """What changes besides the text."""
-        roots = [
-            node for node in self._root.children if node.name == "html" and not (self._xml or self._is_excluded(node))
-        ]
-        return [((root.start, root.content_start), with_language(self.source, root, language)) for root in roots]
+        self._inline_cache: dict[int, bool] = {}  # by the node's id()
+        self._root = parse(source, xml=self._xml)
+        self.visible = blank_out_markup(source, text_ranges(self._root))
+
+    def _element_names(self, names: Iterable[str]) -> set[str]:
+        """Return the names as the tree spells them, which for HTML is in lower case."""
+        return set(names) if self._xml else {name.lower() for name in names}
 
     def passages(self) -> Iterator[Passage]:
-        return self._passages(self._root)
+        """Yield the running text, in the order of the page."""
+        return self._passages_in(self._root)
 
-    def _passages(self, parent: Node) -> Iterator[Passage]:
-        mixed = not self._detects_outline or self._is_running_text(parent.children)
+    def values(self) -> Iterator[Value]:
+        """Yield the attributes that people read, in no particular order. XML has none."""
+        if self._xml:
+            return
+        stack = [*self._root.children]
+        while stack:
+            node = stack.pop()
+            if node.name in (TEXT, OPAQUE) or self._is_excluded(node):
+                continue
+            if node.name not in UNTRANSLATED:
+                yield from readable_values(self.source, node)
+                stack += node.children
+            elif node.name == "textarea":  # its content is the user's, but its placeholder is the page's
+                yield from readable_values(self.source, node)
+
+    def edits(self, language: str) -> list[tuple[Range, str]]:
+        """Return what changes besides the text: the start tag of <html>, which names the language."""
+        if self._xml:
+            return []
+        return [
+            ((node.start, node.content_start), start_tag_with_language(self.source, node, language))
+            for node in self._root.children
+            if node.name == "html" and not self._is_excluded(node)
+        ]
+
+    def _passages_in(self, parent: Node) -> Iterator[Passage]:
+        is_running_text = not self._detects_outline or self._is_running_text(parent.children)
         run: list[Node] = []
         for child in parent.children:
-            inline = child.name == TEXT or ((mixed or child.name in self._joining) and self._is_inline(child))
-            if run and (not inline or self._starts_next_item(run, child)):
+            may_be_inline = is_running_text or child.name in self._non_splitting
+            is_inline = child.name == TEXT or (may_be_inline and self._is_inline(child))
+            if run and (not is_inline or self._starts_next_item(run, child)):
                 yield read_passage(self.source, run, self._is_embedded)
                 run = []
-            if inline:
+
+            if is_inline:
                 run.append(child)
             elif child.name == CDATA:
                 yield read_passage(self.source, [child], self._is_embedded, "literal")
-            elif not self._left_alone(child):
-                yield from self._passages(child)
+            elif not self._is_left_alone(child):
+                yield from self._passages_in(child)
         if run:
             yield read_passage(self.source, run, self._is_embedded)
 
-    def _is_running_text(self, nodes: list[Node]) -> bool:
-        """In XML, elements are parts of a sentence if they have text beside them, or if one runs on into the next."""
-        if any(node.name == TEXT and (self._content(node).strip() or self._content(node) == " ") for node in nodes):
+    def _is_running_text(self, siblings: list[Node]) -> bool:
+        """Return whether XML elements are parts of a sentence: they have text beside them, or one runs on."""
+        for node in siblings:
+            if node.name == TEXT:
+                text = self._content(node)
+                if text == " " or text.strip():  # other whitespace is indentation
+                    return True
+        neighbours = pairwise(node for node in siblings if node.name != OPAQUE)
+        return any(self._runs_on(left, right) for left, right in neighbours)
+
+    def _runs_on(self, left: Node, right: Node) -> bool:
+        """Return whether two neighbours are elements, of which the second continues the sentence of the first."""
+        if TEXT in (left.name, right.name):
+            return False
+        if left.name in XML_INLINE and right.name in XML_INLINE:
             return True
-        return any(
-            {one.name, other.name} <= XML_INLINE or RUNS_ON.match(self._content(one)[-1:] + self._content(other)[:2])
-            for one, other in pairwise(node for node in nodes if node.name != OPAQUE)
-            if TEXT not in (one.name, other.name)
-        )
+        return bool(RUNS_ON.match(self._content(left)[-1:] + self._content(right)[:2]))
 
     def _is_inline(self, node: Node) -> bool:
-        if id(node) not in self._inline:
-            inline = node.name not in self._blocks and node.name != CDATA
-            if inline and not self._left_alone(node):
-                for child in node.children:  # a loop, as all() would double the depth of the recursion
-                    inline = inline and self._is_inline(child)
-            self._inline[id(node)] = inline or (node.name in self._ignored and node.name not in self._blocks)
-        return self._inline[id(node)]
+        """Return whether the node can be part of a passage, as it is no block and has none inside."""
+        if id(node) in self._inline_cache:
+            return self._inline_cache[id(node)]
+
+        is_inline = node.name not in self._blocks
+        if is_inline and not self._is_left_alone(node):
+            is_inline = node.name != CDATA
+            for child in node.children:  # a loop, as all() would double the depth of the recursion
+                if not self._is_inline(child):
+                    is_inline = False
+                    break
+        self._inline_cache[id(node)] = is_inline
+        return is_inline
 
     def _starts_next_item(self, run: list[Node], node: Node) -> bool:
-        last = run[-1]
-        if node.name in self._joining:
+        """Return whether an inline node starts a new passage, as the next item of a menu does."""
+        if node.name in self._non_splitting:
             return False
-        if last.name == TEXT:
-            spaced = len(run) > 1 and self._content(last).isspace()
-            return spaced and node.name in CONTROLS and run[-2].name in CONTROLS
-        if node.name in (TEXT, *(CODES if self._xml else ())) or not (last.children and node.children):
-            return False
-        # <span>Home</span><span>About</span> is two words, and <b>un</b><i>done</i> is one.
-        last_character, first_character = self._content(last)[-1:], self._content(node)[:1]
-        known = node.name in (XML_INLINE if self._xml else INLINE) and node.name not in CONTROLS
-        return not last_character.isspace() and (first_character.isupper() or (not known and first_character.isalnum()))
 
-    def _left_alone(self, node: Node) -> bool:
-        return node.name in LEFT_ALONE or self._is_excluded(node)
+        previous = run[-1]
+        if previous.name == TEXT:
+            # <a>Home</a> <a>Shop</a>
+            is_only_space = len(run) > 1 and self._content(previous).isspace()
+            return is_only_space and node.name in CONTROLS and run[-2].name in CONTROLS
+
+        if node.name == TEXT or (self._xml and node.name in XML_CODES):
+            return False
+        if not previous.children or not node.children or self._content(previous)[-1:].isspace():
+            return False
+
+        # <span>Home</span><span>About</span> is two words, and <b>un</b><i>done</i> is one.
+        first_character = self._content(node)[:1]
+        inline_names = XML_INLINE if self._xml else INLINE
+        may_be_in_a_word = node.name in inline_names and node.name not in CONTROLS
+        return first_character.isupper() or (first_character.isalnum() and not may_be_in_a_word)
+
+    def _is_embedded(self, node: Node) -> bool:
+        """Return whether the element stands in its sentence as one word."""
+        if self._is_left_alone(node):
+            return True
+        # Such as XLIFF's <x id="1"/>, or a <br> that is not to split.
+        return not node.children and (self._xml or node.name in BLOCKS)
+
+    def _is_left_alone(self, node: Node) -> bool:
+        """Return whether the element's content stays as it is."""
+        return node.name in UNTRANSLATED or self._is_excluded(node)
 
     def _is_excluded(self, node: Node) -> bool:
+        """Return whether the settings, or the element's own attributes, ask not to translate it."""
         if node.name in self._ignored:
             return True
-        if node.name == OPAQUE or "translat" not in self.source[node.start : node.content_start].lower():
-            return False
-        attributes = attributes_of(self.source, node)
-        own = {name: value_of(attributes, name).lower() for name in attributes}
-        return "no" in (own.get("translate"), own.get("its:translate")) or (
-            "notranslate" in own.get("class", "").split() or own.get("translatable") == "false"
-        )
+        return node.name != OPAQUE and is_marked_untranslatable(self.source, node)
 
     def _content(self, node: Node) -> str:
         return self.source[node.content_start : node.content_end]
 
-    def _is_embedded(self, node: Node) -> bool:
-        # Such as XLIFF's <x id="1"/>, or a <br> that is not to split.
-        return self._left_alone(node) or (not node.children and (self._xml or node.name in BLOCKS))
-
-
-def blanked_but_for(source: str, ranges: Iterable[Range]) -> str:
-    visible, position = [], 0
-    for start, end in ranges:
-        visible += [" " * (start - position), source[start:end]]
-        position = end
-    return "".join(visible).ljust(len(source))
-
 
 def text_ranges(root: Node) -> Iterator[Range]:
+    """Yield the ranges of all text under the root, in order."""
     stack = [root]
     while stack:
         node = stack.pop()

@@ -3,187 +3,178 @@
 So every tag comes back once and properly nested, whatever the alignment says.
 """
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import regex
-from msgspec import Struct
 
-from nmtserve.text.markup.cutting import is_copy
-from nmtserve.text.protect import EMBEDDED
+from nmtserve.text.markup.alignment import AlignedWords
+from nmtserve.text.markup.elements import InlineElement
 from nmtserve.text.words import Range, Word
 
-LETTER = regex.compile(rf"[\w{EMBEDDED}]")
 SPACE = regex.compile(r"\s+")
 NEAREST_FIRST = 0, -1, 1, -2, 2, -3, 3, -4, 4
 
 
 class PlacedTag(NamedTuple):
-    """Markup in the gap before a word, and the whitespace that stood on either side of it."""
+    """Markup in the gap before a word, and how much whitespace stood on either side of it in the source."""
 
     markup: str
-    before: int
-    after: int
+    spaces_before: int
+    spaces_after: int
     opens: bool
 
 
-class InlineElement(Struct):
-    """Inline markup over passage.text[start:end]."""
+class SiblingStretches:
+    """Which of their parent's words each of some sibling elements covers. A sibling is known by its index."""
 
-    opening: str
-    closing: str
-    start: int
-    end: int
-    children: list["InlineElement"] = []
+    def __init__(self, bounds: Range) -> None:
+        self.bounds = bounds  # the parent's stretch
+        self.stretches: dict[int, Range] = {}  # by sibling
+        self.owners: dict[int, int] = {}  # the sibling over each word that is taken
+
+    def assign(self, sibling: int, stretch: Range) -> None:
+        self.stretches[sibling] = stretch
+        self.owners.update(dict.fromkeys(range(*stretch), sibling))
+
+    def shrink(self, sibling: int, stretch: Range) -> None:
+        """Leave a sibling only that part of its stretch, and free its other words."""
+        start, end = stretch
+        for index in range(*self.stretches[sibling]):
+            if not start <= index < end:
+                del self.owners[index]
+        self.stretches[sibling] = stretch
+
+    def free_gap(self, gap: int) -> int:
+        """Return the gap, moved into the bounds, and to the end of a sibling that it would lie inside."""
+        first, last = self.bounds
+        gap = min(max(gap, first), last)
+        if gap not in self.owners:
+            return gap
+        start, end = self.stretches[self.owners[gap]]
+        return end if start < gap else gap
 
 
 class Layout:
-    """Decides which gap each tag goes into. Gap n lies before word n."""
+    """The gap that each tag goes into. Gap n lies before word n, and the last word is empty."""
 
     def __init__(self, text: str, words: list[Word], elements: list[InlineElement], is_last_try: bool = False) -> None:
-        self._is_last_try = is_last_try
         self.is_short_of_words = False  # whether an element that had words has none now
+        self._is_last_try = is_last_try
         self._text = text
         self._words = words
-        self._tags: dict[int, list[PlacedTag]] = defaultdict(list)
-        self._anchors = sorted(word.anchor for word in words if word.text)
-        self._links = sorted(
-            {
-                (place, index)
-                for index, word in enumerate(words)
-                if word.text
-                for place in (word.anchor, *(start for start, _ in word.sources))
-            }
-        )
+        self._aligned = AlignedWords(text, words)
         self._spaces = [(0, 0), *(space.span() for space in SPACE.finditer(text))]
-        self._word_start = list(range(len(text) + 1))
-        for start, end in {source for word in words for source in word.sources}:
-            self._word_start[start:end] = [start] * (end - start)
-        self._place(elements, 0, len(words) - 1)
+        self._tags: dict[int, list[PlacedTag]] = defaultdict(list)  # by gap
+        self._place(elements, (0, len(words) - 1))
 
-    def _place(self, elements: list[InlineElement], first: int, last: int) -> None:
-        """Lay siblings over the words first..last, last excluded."""
-        taken: dict[int, int] = {}  # word: the sibling over it
-        stretches: dict[int, Range] = {}
-        for order, element in enumerate(elements):
-            if stretch := self._best_stretch(element, first, last, taken):
-                stretches[order] = stretch
-                taken.update(dict.fromkeys(range(*stretch), order))
-        for order, element in enumerate(elements):
-            if order not in stretches and self._content(element).strip():
-                # Nothing aligned to its words. A link around a neighbour can still be clicked; an empty one cannot.
-                if (slot := self._spare_word(element, first, last, taken, stretches)) is not None:
-                    stretches[order], taken[slot] = (slot, slot + 1), order
-                else:
-                    self.is_short_of_words |= self._had_letters(element)
-        for order, element in enumerate(elements):
-            if order not in stretches:
-                slot = min(max(self._slot_of(element.start), first), last)
-                is_inside = slot in taken and stretches[taken[slot]][0] < slot
-                stretches[order] = (stretches[taken[slot]][1] if is_inside else slot,) * 2
-        for order in sorted(stretches, key=lambda order: (stretches[order], order)):
-            element, (start, end) = elements[order], stretches[order]
+    def gaps(self, escapes: dict[int, str]) -> dict[int, str]:
+        """Return the text of each gap that has tags. `escapes` is a table for str.translate."""
+        return {gap: self._gap_text(gap, escapes) for gap in self._tags}
+
+    def _gap_text(self, gap: int, escapes: dict[int, str]) -> str:
+        """Return the gap's whitespace, with each tag placed in it as it was in the whitespace of the source."""
+        whitespace = self._words[gap].gap
+        parts = []
+        position = 0
+        for tag in self._tags[gap]:
+            wanted = len(whitespace) - tag.spaces_after if tag.opens else tag.spaces_before
+            tag_position = max(position, wanted)
+            parts += [whitespace[position:tag_position].translate(escapes), tag.markup]
+            position = tag_position
+        parts.append(whitespace[position:].translate(escapes))
+        return "".join(parts)
+
+    def _place(self, elements: list[InlineElement], bounds: Range) -> None:
+        """Put the tags of sibling elements, and of all inside them, around words within the bounds."""
+        if not elements:
+            return
+        stretches = self._share_out(elements, bounds)
+        for sibling in sorted(stretches, key=lambda sibling: (stretches[sibling], sibling)):
+            element = elements[sibling]
+            start, end = stretches[sibling]
             self._tags[start].append(PlacedTag(element.opening, *self._spaces_around(element.start), opens=start < end))
-            self._place(element.children, start, end)
+            self._place(element.children, (start, end))
             if element.closing:
                 self._tags[end].append(PlacedTag(element.closing, *self._spaces_around(element.end), opens=False))
 
-    def _spare_word(
-        self, element: InlineElement, first: int, last: int, taken: dict[int, int], stretches: dict[int, Range]
-    ) -> int | None:
-        """The nearest word that is free, or that a sibling can do without, which then gives it up."""
-        own = self._linked_to(element, first, last)
-        centre = min(max(self._slot_of(element.start), first), last - 1)
-        if own:  # on the side of the shared words where its own text was
-            centre = max(own) if self._words[max(own)].sources[:1] < ((element.start, 0),) else min(own)
-        needs_letters = self._had_letters(element)
-        slots = [centre + step for step in (NEAREST_FIRST if needs_letters else (0,))]
-        if any(
-            self._has_letters(slot, slot + 1) for slot in own.intersection(slots)
-        ):  # a part of its own word is better
-            slots = (
-                sorted(slots, key=lambda slot: slot not in own) if self._is_last_try else [s for s in slots if s in own]
-            )
-        for slot in slots:
-            if not first <= slot < last or (needs_letters and not self._has_letters(slot, slot + 1)):
+    def _share_out(self, elements: list[InlineElement], bounds: Range) -> dict[int, Range]:
+        """Return a stretch for each sibling: its aligned words, or else a spare word, or else an empty stretch."""
+        siblings = SiblingStretches(bounds)
+        for sibling, element in enumerate(elements):
+            if stretch := self._aligned.best_stretch(element, bounds, taken=siblings.owners):
+                siblings.assign(sibling, stretch)
+
+        # Nothing aligned to these. A link around a neighbour can still be clicked; an empty one cannot.
+        for sibling, element in enumerate(elements):
+            if sibling not in siblings.stretches and self._aligned.has_text(element):
+                index = self._spare_word(element, siblings)
+                if index is not None:
+                    siblings.assign(sibling, (index, index + 1))
+                elif self._aligned.source_has_letters(element):
+                    self.is_short_of_words = True
+
+        for sibling, element in enumerate(elements):
+            if sibling not in siblings.stretches:
+                gap = siblings.free_gap(self._aligned.gap_for(element.start))
+                siblings.assign(sibling, (gap, gap))
+        return siblings.stretches
+
+    def _spare_word(self, element: InlineElement, siblings: SiblingStretches) -> int | None:
+        """Return the nearest word that is free, or that a sibling can do without, which then gives it up."""
+        first, last = siblings.bounds
+        needs_letters = self._aligned.source_has_letters(element)
+        for index in self._candidate_words(element, siblings.bounds, needs_letters):
+            if not first <= index < last:
                 continue
-            if slot not in taken:
-                return slot
-            start, end = stretches[sibling := taken[slot]]
-            before, after = (start, slot), (slot + 1, end)
-            for left, lost in ((before, after), (after, before)) if needs_letters else ():
-                if self._has_letters(*left) and not self._has_letters(*lost):
-                    for index in {*range(start, end)} - {*range(*left)}:
-                        del taken[index]
-                    stretches[sibling] = left
-                    return slot
+            if needs_letters and not self._aligned.has_letters(index, index + 1):
+                continue
+            if index not in siblings.owners:
+                return index
+            if needs_letters and self._take_from_sibling(index, siblings):
+                return index
         return None
 
-    def _linked_to(self, element: InlineElement, first: int, last: int) -> set[int]:
-        start = self._word_start[element.start]  # the tag may open in mid-word
-        linked = self._links[bisect_left(self._links, (start, 0)) : bisect_left(self._links, (element.end, 0))]
-        return {index for _, index in linked if first <= index < last}
+    def _candidate_words(self, element: InlineElement, bounds: Range, needs_letters: bool) -> list[int]:
+        """Return the indexes of the words that an element without a stretch might cover, best first."""
+        linked = self._aligned.linked_to(element, bounds)
+        centre = self._likeliest_word(element, linked, bounds)
+        nearby = [centre + step for step in NEAREST_FIRST] if needs_letters else [centre]
 
-    def gaps(self, spelling: dict[int, str]) -> dict[int, str]:
-        """Those that have tags."""
-        return {slot: self._gap(slot, spelling) for slot in self._tags}
+        # A part of its own word is better than a neighbour, and the next try can cut that word.
+        nearby_linked = [index for index in nearby if index in linked]
+        if not any(self._aligned.has_letters(index, index + 1) for index in nearby_linked):
+            return nearby
+        if self._is_last_try:
+            return nearby_linked + [index for index in nearby if index not in linked]
+        return nearby_linked
 
-    def _gap(self, slot: int, spelling: dict[int, str]) -> str:
-        """The gap's whitespace, with its tags where they stood in theirs."""
-        space, parts, position = self._words[slot].gap, [], 0
-        for tag in self._tags[slot]:
-            place = max(position, len(space) - tag.after if tag.opens else tag.before)
-            parts += [space[position:place].translate(spelling), tag.markup]
-            position = place
-        return "".join([*parts, space[position:].translate(spelling)])
+    def _likeliest_word(self, element: InlineElement, linked: set[int], bounds: Range) -> int:
+        if not linked:
+            first, last = bounds
+            return min(max(self._aligned.gap_for(element.start), first), last - 1)
 
-    def _best_stretch(self, element: InlineElement, first: int, last: int, taken: dict[int, int]) -> Range | None:
-        """The free stretch in which the element's own words most outweigh the others."""
-        if not self._text[element.start : element.end].strip():
-            return None
-        start, own = self._word_start[element.start], self._linked_to(element, first, last)
-        if (copy := self._copy_of(element, own)) and taken.keys().isdisjoint(range(*copy)):
-            return copy
-        best, best_total, total, stretch_start = None, 0.0, 0.0, 0
-        for index, weight in self._weights(own, start, element.end):
-            if total <= 0:
-                total, stretch_start = 0.0, index
-            total = 0.0 if index in taken else total + weight
-            if total > best_total:
-                best, best_total = (stretch_start, index + 1), total
-        return best if best and (self._has_letters(*best) or not self._had_letters(element)) else None
+        # It shares these words with a sibling, and takes the side on which its own text was.
+        sources = self._words[max(linked)].sources
+        is_after_sibling = not sources or sources[0][0] < element.start
+        return max(linked) if is_after_sibling else min(linked)
 
-    def _copy_of(self, element: InlineElement, own: set[int]) -> Range | None:
-        """Where its very characters have come back."""
-        copies = [index for index in sorted(own) if is_copy(self._words[index], self._text)]
-        copies = [index for index in copies if element.start <= self._words[index].sources[0][0] < element.end]
-        is_whole = "".join([self._words[index].text for index in copies]) == "".join(self._content(element).split())
-        return (copies[0], copies[-1] + 1) if is_whole and copies[-1] - copies[0] < len(copies) else None
+    def _take_from_sibling(self, index: int, siblings: SiblingStretches) -> bool:
+        """Free a word if it is the first or last with letters of a sibling that has more, and return whether it is."""
+        owner = siblings.owners[index]
+        start, end = siblings.stretches[owner]
+        before = start, index
+        after = index + 1, end
+        has_letters_before = self._aligned.has_letters(*before)
+        if has_letters_before == self._aligned.has_letters(*after):
+            return False
+        siblings.shrink(owner, before if has_letters_before else after)
+        return True
 
-    def _content(self, element: InlineElement) -> str:
-        return self._text[element.start : element.end]
-
-    def _had_letters(self, element: InlineElement) -> bool:
-        return any(map(str.isalnum, self._content(element)))
-
-    def _has_letters(self, start: int, end: int) -> bool:
-        return any(LETTER.search(self._words[index].text) for index in range(start, end))
-
-    def _weights(self, own: set[int], start: int, end: int) -> Iterator[tuple[int, float]]:
-        for index in range(min(own), max(own) + 1) if own else ():
-            word = self._words[index]
-            certainty = 3.0 if EMBEDDED in word.text else 1.0 if word.sources and word.text[0].isalnum() else 0.3
-            if start <= word.anchor < end or (index in own and len(own) == 1):
-                yield index, certainty
-            else:
-                yield index, -certainty * (0.2 if index in own else 1.1)
-
-    def _slot_of(self, place: int) -> int:
-        """The gap with as many words before it as come from before `place`: exact between sentences."""
-        return bisect_left(self._anchors, place)
-
-    def _spaces_around(self, place: int) -> tuple[int, int]:
-        start, end = self._spaces[bisect_right(self._spaces, (place, len(self._text))) - 1]
-        return (place - start, end - place) if place <= end else (0, 0)
+    def _spaces_around(self, position: int) -> tuple[int, int]:
+        """Return how many characters of whitespace lie before and after a position in the source."""
+        start, end = self._spaces[bisect_right(self._spaces, (position, len(self._text))) - 1]
+        if position > end:
+            return 0, 0
+        return position - start, end - position

@@ -1,95 +1,102 @@
-"""Puts a passage's tags on the words of its translation."""
+"""Puts a passage's tags on the words of its translation, and escapes those words."""
 
-from nmtserve.text.markup.cutting import cut_at_tags, halved
-from nmtserve.text.markup.layout import InlineElement, Layout
-from nmtserve.text.markup.markdown_safety import AS_HTML, has_same_syntax, with_backslashes
+from nmtserve.text.markup.cutting import cut_at_tags, cut_in_halves
+from nmtserve.text.markup.elements import InlineElement, elements_of
+from nmtserve.text.markup.layout import Layout
+from nmtserve.text.markup.markdown_safety import has_same_syntax, turn_emphasis_into_html, with_backslashes
 from nmtserve.text.markup.passage import SOFT_BREAK, Passage
 from nmtserve.text.markup.values import MARKDOWN_SPECIALS
 from nmtserve.text.protect import EMBEDDED
 from nmtserve.text.words import Range, Word, copy_words, join
 
-ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+MARKUP_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+MARKDOWN_ESCAPES = {character: f"\\{character}" for character in MARKDOWN_SPECIALS}
 
 
 def put_markup_back(passage: Passage, visible: str, words: list[Word]) -> list[Word]:
-    """`words` translate passage.text; the result translates passage.source, whose markup `visible` has blanked out."""
-    words, elements = words if words and not words[-1].text else [*words, Word("", "")], elements_of(passage)
-    if passage.syntax != "markdown":
-        return spelled_out(
-            passage, visible, words, elements, ESCAPES | passage.entities if passage.syntax == "markup" else {}
-        )
+    """Turn words that translate `passage.text` into words that translate `passage.source`.
 
-    # A character that was harmless in the source usually still is. If not, all get their backslash.
-    escapes = {character: f"\\{character}" for character in MARKDOWN_SPECIALS}
-    new = {character: escapes[character] for character in escapes if character not in passage.text}
-    result = with_backslashes(spelled_out(passage, visible, words, elements, new | passage.entities))
-    if not has_same_syntax(join(result), passage.source):
-        safe = escapes | passage.entities | {SOFT_BREAK: " "}
-        result = with_backslashes(spelled_out(passage, visible, words, as_html(elements), safe))
-    return result
+    `visible` is that source with its markup blanked out. The result's sources are ranges of the page.
+    """
+    if not words or words[-1].text:
+        words = [*words, Word("", "")]  # its gap takes the tags after the last word
+    elements = elements_of(passage)
+
+    if passage.syntax == "markdown":
+        return project_markdown(passage, visible, words, elements)
+    escapes = MARKUP_ESCAPES | passage.entities if passage.syntax == "markup" else {}
+    return project(passage, visible, words, elements, escapes)
 
 
-def as_html(elements: list[InlineElement]) -> list[InlineElement]:
-    """Asterisks and underscores work only beside certain characters, and tags anywhere."""
-    for element in elements:
-        if element.closing and (name := AS_HTML.get(element.opening)):
-            element.opening, element.closing = f"<{name}>", f"</{name}>"
-        as_html(element.children)
-    return elements
+def project_markdown(passage: Passage, visible: str, words: list[Word], elements: list[InlineElement]) -> list[Word]:
+    """Write Markdown with as few escapes as the source had, or with all of them if that would change its syntax."""
+    # A character that was harmless in the source usually still is.
+    escapes = {character: escape for character, escape in MARKDOWN_ESCAPES.items() if character not in passage.text}
+    result = with_backslashes(project(passage, visible, words, elements, escapes | passage.entities))
+    if has_same_syntax(join(result), passage.source):
+        return result
+
+    turn_emphasis_into_html(elements)
+    escapes = MARKDOWN_ESCAPES | passage.entities | {SOFT_BREAK: " "}
+    return with_backslashes(project(passage, visible, words, elements, escapes))
 
 
-def spelled_out(
-    passage: Passage, visible: str, words: list[Word], elements: list[InlineElement], spelled: dict[str, str]
+def project(
+    passage: Passage, visible: str, words: list[Word], elements: list[InlineElement], escapes: dict[str, str]
 ) -> list[Word]:
-    spelling, special, starts, ends = str.maketrans(spelled), {*spelled, EMBEDDED}, passage.starts, passage.ends
-    gaps = {}
+    """Return the words with the elements' tags in their gaps, and their characters escaped."""
+    escape_table = str.maketrans(escapes)
+    gaps_with_tags = {}
     if elements:
-        layout = Layout(passage.text, words := cut_at_tags(passage, words), elements)
-        if layout.is_short_of_words:
-            layout = Layout(passage.text, words := halved(words), elements, is_last_try=True)
-        gaps = layout.gaps(spelling)
+        words, layout = lay_out(passage, words, elements)
+        gaps_with_tags = layout.gaps(escape_table)
+
+    special_characters = {*escapes, EMBEDDED}
+    starts, ends = passage.starts, passage.ends
     result: list[Word] = []
-    for slot, word in enumerate(words):
-        gap = gaps[slot] if slot in gaps else word.gap.translate(spelling)
+    for index, word in enumerate(words):
+        gap = gaps_with_tags[index] if index in gaps_with_tags else word.gap.translate(escape_table)
         sources = tuple([(starts[start], ends[end - 1]) for start, end in word.sources])
-        if special.isdisjoint(word.text):
+        if special_characters.isdisjoint(word.text):
             result.append(Word(gap, word.text, sources))
+            continue
+
+        result.append(Word(gap, ""))
+        if EMBEDDED in word.text:
+            result += restore_embedded(passage, visible, word, escape_table)
+        elif is_safe_copy(passage, word.text, sources):
+            result.append(Word("", word.text, sources))
         else:
-            result += [Word(gap, ""), *escaped(passage, visible, word, sources, spelling)]
+            result.append(Word("", word.text.translate(escape_table), sources))
     return result
 
 
-def escaped(
-    passage: Passage, visible: str, word: Word, sources: tuple[Range, ...], spelling: dict[int, str]
-) -> list[Word]:
-    if EMBEDDED not in word.text:
-        # A URL keeps its bare ampersands.
-        is_copy = len(sources) == 1 and len(word.text) > 1 and passage.written(*sources[0]) == word.text
-        return [Word("", word.text if is_copy and "<" not in word.text else word.text.translate(spelling), sources)]
+def lay_out(passage: Passage, words: list[Word], elements: list[InlineElement]) -> tuple[list[Word], Layout]:
+    """Return the words, cut as finely as the elements need, and the layout over them."""
+    words = cut_at_tags(passage, words)
+    layout = Layout(passage.text, words, elements)
+    if layout.is_short_of_words:
+        words = cut_in_halves(words)
+        layout = Layout(passage.text, words, elements, is_last_try=True)
+    return words, layout
+
+
+def is_safe_copy(passage: Passage, text: str, page_ranges: tuple[Range, ...]) -> bool:
+    """Return whether the page has this very word unescaped, as it may have a URL with bare ampersands."""
+    return len(page_ranges) == 1 and len(text) > 1 and "<" not in text and passage.written(*page_ranges[0]) == text
+
+
+def restore_embedded(passage: Passage, visible: str, word: Word, escape_table: dict[int, str]) -> list[Word]:
+    """Return a word's characters as words of their own, with each embedded element as the page has it."""
     # Only a copy of the source can hold an embedded element, so its characters are the source's.
+    source_start, _ = word.sources[0]
+    shift = passage.start
     restored = []
-    for place, character in enumerate(word.text, word.sources[0][0]):
-        start, end = passage.starts[place], passage.ends[place]
+    for position, character in enumerate(word.text, source_start):
+        start = passage.starts[position]
+        end = passage.ends[position]
         if character == EMBEDDED:
-            restored += copy_words(passage.source, start - passage.start, end - passage.start, visible, passage.start)
+            restored += copy_words(passage.source, start - shift, end - shift, visible, shift)
         else:
-            restored.append(Word("", character.translate(spelling), ((start, end),)))
+            restored.append(Word("", character.translate(escape_table), ((start, end),)))
     return restored
-
-
-def elements_of(passage: Passage) -> list[InlineElement]:
-    """In a piece of a passage, a tag may lack its partner. It then covers no words, and keeps its place."""
-    stack = [InlineElement("", "", 0, 0)]
-    for tag in passage.tags:
-        markup = tag.markup or passage.written(tag.start, tag.end)
-        if tag.opens or len(stack) == 1:
-            stack[-1].children.append(element := InlineElement(markup, "", tag.position, tag.position))
-            stack += [element] * tag.opens
-        else:
-            element = stack.pop()
-            element.closing, element.end = markup, tag.position
-    while len(stack) > 1:
-        unclosed = stack.pop()
-        stack[-1].children += unclosed.children
-        unclosed.children = []
-    return stack[0].children

@@ -11,11 +11,14 @@ from nmtserve.text.words import Range
 
 MARKDOWN_SPECIALS = "\\`*_[]<>&|~$"
 MARKDOWN_SPECIAL = regex.compile(f"[{regex.escape(MARKDOWN_SPECIALS)}]")
+# What needs no quotes: it starts with a letter, has no ": ", " #" or control character, and ends in no colon or space.
 PLAIN_YAML = regex.compile(r"\p{L}(?!.*(?:: | #))[^\p{Cc}]*[^\s:]")
-YAML_WORDS = frozenset("true false null yes no on off".split())
+YAML_KEYWORDS = frozenset("true false null yes no on off".split())
 
 
 class Value(Struct):
+    """The text of an attribute, an image's description in Markdown, or a field of front matter."""
+
     start: int  # in the page, with any quotes
     end: int
     text: str
@@ -24,12 +27,23 @@ class Value(Struct):
     context: Range | None = None  # the tag around it, which may move with a sentence's words
 
     def written(self, text: str) -> str:
+        """Return a translation, quoted and escaped so that it can replace `source` in the page."""
         if text == self.text:
             return self.source
         if self.syntax == "attribute":
-            quote = "'" if self.source[0] == "'" else '"'
-            return quote + html.escape(text, quote=False).replace(quote, html.escape(quote)) + quote
+            return quote_attribute(text, quote="'" if self.source[0] == "'" else '"')
         if self.syntax == "markdown":
             return MARKDOWN_SPECIAL.sub(r"\\\g<0>", text)
-        is_plain = self.syntax == "yaml" and self.source[0] not in "\"'" and PLAIN_YAML.fullmatch(text)
-        return text if is_plain and text.lower() not in YAML_WORDS else json.dumps(text, ensure_ascii=False)
+        if self.syntax == "yaml" and self.source[0] not in "\"'" and is_plain_yaml(text):
+            return text
+        return json.dumps(text, ensure_ascii=False)  # which both YAML and TOML read
+
+
+def quote_attribute(text: str, quote: str) -> str:
+    escaped = html.escape(text, quote=False).replace(quote, html.escape(quote))
+    return quote + escaped + quote
+
+
+def is_plain_yaml(text: str) -> bool:
+    """Return whether YAML reads the text as that same string without quotes."""
+    return bool(PLAIN_YAML.fullmatch(text)) and text.lower() not in YAML_KEYWORDS
