@@ -9,25 +9,34 @@ import numpy as np
 from nmtserve.config.model import Alignment
 from nmtserve.engine.model_file import ModelFile
 
-LAYER, HEADS = "decoder/alignment_layer", "decoder/alignment_heads"
+LAYER_VARIABLE = "decoder/alignment_layer"
+HEADS_VARIABLE = "decoder/alignment_heads"
+DECODER_LAYER = re.compile(r"decoder/layer_\d+/")
 
 
 class AttentionChoice(NamedTuple):
+    """The attention that a model returns now, and how many decoder layers it could be taken from."""
+
     current: Alignment
-    layers: int  # to choose from; 0 where the file is too old to hold a choice
+    layer_count: int  # 0 where the file is too old to hold a choice
 
 
 def read_attention(weights: Path) -> AttentionChoice:
     model = ModelFile(weights)
-    if LAYER not in model.variables or HEADS not in model.variables:
-        return AttentionChoice(Alignment(), 0)
-    layers = len({match[1] for name in model.variables if (match := re.match(r"decoder/layer_(\d+)/", name))})
-    return AttentionChoice(Alignment(layer=int(model.read(LAYER)) % layers, heads=int(model.read(HEADS))), layers)
+    if LAYER_VARIABLE not in model.variables or HEADS_VARIABLE not in model.variables:
+        return AttentionChoice(Alignment(), layer_count=0)
+
+    layer_count = len({match[0] for match in map(DECODER_LAYER.match, model.variables) if match})
+    layer = int(model.read(LAYER_VARIABLE)) % layer_count  # a negative number counts from the last layer
+    heads = int(model.read(HEADS_VARIABLE))
+    return AttentionChoice(Alignment(layer=layer, heads=heads), layer_count)
 
 
 def set_attention(weights: Path, alignment: Alignment) -> None:
+    """Overwrite the choice of layer and heads in model.bin."""
     model = ModelFile(weights)
     with model.path.open("r+b") as file:
-        for name, value in ((LAYER, alignment.layer), (HEADS, alignment.heads)):
-            file.seek(model.variables[name].offset)
-            file.write(np.array(value, model.variables[name].dtype).tobytes())
+        for name, value in ((LAYER_VARIABLE, alignment.layer), (HEADS_VARIABLE, alignment.heads)):
+            variable = model.variables[name]
+            file.seek(variable.offset)
+            file.write(np.array(value, variable.dtype).tobytes())

@@ -1,5 +1,16 @@
+"""The options of `nmtserve add`, as the importers get them."""
+
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+type Side = Literal["source", "target"]
+
+
+class RequestedPair(NamedTuple):
+    """The languages that a model was asked for by, as in `nmtserve add de-en`."""
+
+    source: str
+    target: str
 
 
 class Choices(NamedTuple):
@@ -10,11 +21,24 @@ class Choices(NamedTuple):
     quantization: str = "int8"
     wizard_config: Path | None = None
     confined: bool = False  # the configuration is a stranger's, and may name no file outside the model's folder
-    pair: tuple[str, ...] = ()  # that the model was asked for by, and so its default
+    pair: RequestedPair | None = None  # becomes the model's default
     allows_nonsense: bool = False
 
-    def or_pair(self, source: str | None, target: str | None) -> "Choices":
-        """With these languages where the user gave none."""
-        return self._replace(
-            sources=self.sources or ((source,) if source else ()), targets=self.targets or ((target,) if target else ())
-        )
+    def languages(self, side: Side) -> tuple[str, ...]:
+        """Return the languages that the user gave with --source or --target."""
+        return self.sources if side == "source" else self.targets
+
+    def pair_languages(self, side: Side) -> tuple[str, ...]:
+        """Return the requested pair's one language on that side, or nothing if no pair was requested."""
+        if self.pair is None:
+            return ()
+        return (self.pair.source if side == "source" else self.pair.target,)
+
+    def with_default_languages(self, source: str | None, target: str | None) -> "Choices":
+        """Return the choices with these languages on each side where the user gave none."""
+        choices = self
+        if source and not self.sources:
+            choices = choices._replace(sources=(source,))
+        if target and not self.targets:
+            choices = choices._replace(targets=(target,))
+        return choices

@@ -18,45 +18,74 @@ from nmtserve.models.huggingface.importer import architecture_of, is_checkpoint
 from nmtserve.models.torch_extra import has_torch, import_torch
 
 SMALL_FILES = ["*.json", "*.yml", "*.model", "*.spm", "*.bpe", "*.vocab", "*vocabulary.txt", "README.md"]
+OPENNMT_PY_FILES = "*.pt"
 # Many repositories hold the same weights several times over. The first kind that is there is taken.
-WEIGHT_FILES = ["model*.safetensors", "model.bin", "pytorch_model*.bin", "*/model.bin", "*.npz", "*.pt"]
-NAMED_FILE = re.compile(r'_path":\s*"(?:[^"]*[/\\])?([^"/\\]+)"')  # by an OpenNMT configuration
+WEIGHT_FILES = ["model*.safetensors", "model.bin", "pytorch_model*.bin", "*/model.bin", "*.npz", OPENNMT_PY_FILES]
 LONGEST_TIMEOUT = 86_400  # seconds; the Hub's HTTP client fails on one of many weeks, which people set for none
+
+# A file that an OpenNMT configuration names: codes.en in "bpe_model_path": "/training/codes.en".
+CONFIGURED_FILE = re.compile(
+    r"""
+    _path":\s*"
+    (?: [^"]*[/\\] )?  # its folder
+    ( [^"/\\]+ )"      # its name
+    """,
+    re.VERBOSE,
+)
 
 
 class NoSuchModel(InvalidInput):
-    pass
+    """The Hub has no public model of that name."""
 
 
 def download(name: str, revision: str | None = None) -> Path:
-    """The model's folder in the Hub's cache, which also serves when there is no network."""
+    """Download a model, and return its folder in the Hub's cache. That also serves when there is no network."""
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it warns of every retry
     constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_TIMEOUT)
+
     with disable_progress_bars():
-        folder = fetch(name, revision, SMALL_FILES)
-        if is_wizard_model(folder):
-            named = NAMED_FILE.findall((folder / "config.json").read_text(encoding="utf-8-sig"))
-            fetch(name, revision, [f"*{glob.escape(file)}" for file in named] or SMALL_FILES)
+        folder = download_small_files(name, revision)
     if is_checkpoint(folder):
         architecture_of(folder)  # refuses before gigabytes are fetched
+    download_weights(name, revision)
+    return folder
+
+
+def download_small_files(name: str, revision: str | None) -> Path:
+    """Download the configs, the tokenizer and the model card, and return their folder."""
+    folder = download_files(name, revision, SMALL_FILES)
+    if is_wizard_model(folder):
+        config = (folder / "config.json").read_text(encoding="utf-8-sig")
+        patterns = [f"*{glob.escape(file)}" for file in CONFIGURED_FILE.findall(config)]
+        download_files(name, revision, patterns or SMALL_FILES)
+    return folder
+
+
+def download_weights(name: str, revision: str | None) -> None:
     for pattern in WEIGHT_FILES:
-        if pattern == "*.pt" and not has_torch():
-            with refusals(name, revision):
-                files = [each.rfilename for each in huggingface_hub.model_info(name, revision=revision).siblings or ()]
-            for file in fnmatch.filter(files, pattern):
-                import_torch(Path(file))
-        if any(fetch(name, revision, [pattern]).glob(pattern)):
-            return folder
+        if pattern == OPENNMT_PY_FILES and not has_torch():
+            for file in fnmatch.filter(list_files(name, revision), pattern):
+                import_torch(Path(file))  # refuses before the download
+        folder = download_files(name, revision, [pattern])
+        if any(folder.glob(pattern)):
+            return
     raise InvalidInput(f"Found no weights for {name}: looked for {', '.join(WEIGHT_FILES)}.")
 
 
-def fetch(name: str, revision: str | None, patterns: list[str]) -> Path:
-    with refusals(name, revision):
+def list_files(name: str, revision: str | None) -> list[str]:
+    with explained_hub_errors(name, revision):
+        files = huggingface_hub.model_info(name, revision=revision).siblings or ()
+        return [file.rfilename for file in files]
+
+
+def download_files(name: str, revision: str | None, patterns: list[str]) -> Path:
+    with explained_hub_errors(name, revision):
         return Path(huggingface_hub.snapshot_download(name, revision=revision, allow_patterns=patterns))
 
 
 @contextmanager
-def refusals(name: str, revision: str | None) -> Iterator[None]:
+def explained_hub_errors(name: str, revision: str | None) -> Iterator[None]:
+    """Turn each error of the Hub's client into one line that a user can act on."""
     try:
         yield
     except errors.GatedRepoError:
@@ -66,5 +95,6 @@ def refusals(name: str, revision: str | None) -> Iterator[None]:
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         raise NoSuchModel(f"{name} is not a file, a folder or a public model on huggingface.co.") from None
     except Exception as error:  # the Hub's client lets its HTTP libraries' own errors through
-        cause = str(error.__cause__ or error).strip().partition("\n")[0] or type(error).__name__
+        message = str(error.__cause__ or error).strip()
+        cause = message.partition("\n")[0] or type(error).__name__
         raise Unavailable(f"Could not download {name} from huggingface.co: {cause}") from None

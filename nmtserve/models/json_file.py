@@ -1,3 +1,5 @@
+"""Reading the JSON files that come with a model, many of which are optional."""
+
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +9,11 @@ from nmtserve.contract.errors import InvalidInput
 
 
 def read_json(path: Path, shape: Any = dict[str, Any]) -> Any:
-    """The file's value, checked against the type `shape`. A missing file reads as an empty object."""
+    """Return the file's value, checked against the type `shape`. A missing file reads as an empty object."""
+    exists = path.exists()
     try:
-        return msgspec.json.decode(path.read_text(encoding="utf-8-sig") if path.exists() else "{}", type=shape)
+        text = path.read_text(encoding="utf-8-sig") if exists else "{}"
+        return msgspec.json.decode(text, type=shape)
     except (ValueError, msgspec.MsgspecError) as error:
-        raise InvalidInput(f"{path.name} is {'invalid: ' + str(error) if path.exists() else 'missing.'}") from None
+        problem = f"invalid: {error}" if exists else "missing."
+        raise InvalidInput(f"{path.name} is {problem}") from None

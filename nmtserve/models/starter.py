@@ -27,13 +27,18 @@ def ensure_starter(repository: Path) -> None:
         if not is_needed(repository):  # another process did it while this one waited
             return
         print(f"Fetching the starter model, {HUB_NAME} (240 MB, once).", file=sys.stderr)
-        built = Path(scratch) / "version"
-        config = build_weights(built / WEIGHTS_FOLDER)
+        version_folder = Path(scratch) / "version"
+        config = build_weights(version_folder / WEIGHTS_FOLDER)
         if lacks_weights(repository):
-            move_in(repository, built / WEIGHTS_FOLDER, repository / NAME / "1" / WEIGHTS_FOLDER)
+            move_in(repository, version_folder / WEIGHTS_FOLDER, starter_folder(repository) / WEIGHTS_FOLDER)
         else:
-            write_version(built, config)
-            publish(repository, NAME, built)
+            write_version(version_folder, config)
+            publish(repository, NAME, version_folder)
+
+
+def starter_folder(repository: Path) -> Path:
+    """Return the folder of the starter's first version."""
+    return repository / NAME / "1"
 
 
 def is_needed(repository: Path) -> bool:
@@ -41,11 +46,13 @@ def is_needed(repository: Path) -> bool:
 
 
 def lacks_weights(repository: Path) -> bool:
-    version = repository / NAME / "1"
-    return (version / CONFIG_FILE).exists() and not (version / WEIGHTS_FOLDER).exists()
+    """Tell whether the repository has the starter's config but not its weights, as a fresh checkout does."""
+    folder = starter_folder(repository)
+    return (folder / CONFIG_FILE).exists() and not (folder / WEIGHTS_FOLDER).exists()
 
 
 def build_weights(weights: Path) -> ModelConfig:
+    """Download the starter, convert it into the new folder `weights`, and return its config."""
     # Imported here, because nearly every start needs none of it.
     from nmtserve.models.attention import set_attention
     from nmtserve.models.choices import Choices

@@ -1,3 +1,5 @@
+"""PyTorch, which is optional: only OpenNMT-py checkpoints need it."""
+
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -6,6 +8,7 @@ from nmtserve.contract.errors import InvalidInput
 
 
 def import_torch(needed_for: Path) -> ModuleType:
+    """Return the module, or tell the user how to install it in order to read that file."""
     try:
         import torch
     except ImportError:

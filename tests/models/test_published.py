@@ -1,3 +1,5 @@
+"""OPUS-MT models as they are published: their languages, licences, names and quirks."""
+
 import json
 
 import pytest
@@ -5,7 +7,7 @@ from safetensors.numpy import load_file, save_file
 
 from nmtserve.config.layers import Defaults, read_layer
 from nmtserve.models.model_card import stated_licence
-from nmtserve.models.opus import hub_names, pair_in
+from nmtserve.models.opus import hub_names, parse_pair
 from tests.models import published, tiny
 
 
@@ -30,18 +32,17 @@ def test_each_language_gets_the_token_that_it_was_trained_with(models, tmp_path,
         (folder / "README.md").unlink()
     config = models.add(folder).config
     defaults = Defaults("model", config)
-    own = {code: defaults.resolve([read_layer({"target": code})], {}).config.target for code in tokens}
-    assert {code: config.languages.targets[tag].strip("<>") for code, tag in own.items()} == tokens
-    assert config.target == default if default else config.target in ("sr", "bg")
+    tags = {code: defaults.resolve([read_layer({"target": code})], {}).config.target for code in tokens}
+    assert {code: config.languages.targets[tag].strip("<>") for code, tag in tags.items()} == tokens
+    if default:
+        assert config.target == default
+    else:
+        assert config.target in ("sr", "bg")
 
 
 def test_a_token_that_was_never_trained_is_not_offered(models, tmp_path):
-    assert list(models.add(published.opus(tmp_path, "opus-mt-tc-big-fi-zls")).config.languages.targets) == [
-        "bg",
-        "hr",
-        "sl",
-        "sr",
-    ]
+    config = models.add(published.opus(tmp_path, "opus-mt-tc-big-fi-zls")).config
+    assert list(config.languages.targets) == ["bg", "hr", "sl", "sr"]
 
 
 def test_a_languages_name_on_the_card_does_not_hide_its_code(models, tmp_path):
@@ -75,7 +76,7 @@ def test_licences(tmp_path, card, licence):
     ],
 )
 def test_pairs(source, pair):
-    assert pair_in(source) == pair
+    assert parse_pair(source) == pair
 
 
 def test_a_pairs_own_model_comes_before_its_groups():
@@ -91,5 +92,13 @@ def test_a_stored_output_layer_counts_only_if_marian_is_not_tied(models, checkpo
     save_file(tensors | {"lm_head.weight": stale}, checkpoint / "model.safetensors")
     config = json.loads((checkpoint / "config.json").read_text())
     del config["tie_word_embeddings"]
-    tiny.write_json(checkpoint / "config.json", config if tied is None else config | {"tie_word_embeddings": tied})
-    assert (models.add(checkpoint).decode("The old house").log_probability == before) == (tied is not False)
+    if tied is not None:
+        config["tie_word_embeddings"] = tied
+    tiny.write_json(checkpoint / "config.json", config)
+
+    after = models.add(checkpoint).decode("The old house").log_probability
+
+    if tied is False:
+        assert after != before
+    else:
+        assert after == before

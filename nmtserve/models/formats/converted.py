@@ -12,51 +12,81 @@ from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.model_file import MODEL_FILE
 from nmtserve.engine.vocabulary import read_vocabulary
 from nmtserve.models.choices import Choices
-from nmtserve.models.families import MARIAN, PLAIN, describe, recognise
+from nmtserve.models.description import describe_model
+from nmtserve.models.families import MARIAN, OPENNMT, recognise_family
 from nmtserve.models.json_file import read_json
 from nmtserve.models.tokenizer_files import copy_tokenizer
 from nmtserve.models.torch_extra import import_torch
+
+WEIGHTS_PATTERNS = (MODEL_FILE, f"*/{MODEL_FILE}", "*.pt")  # the first that matches is taken
+VOCABULARY_FILES = (
+    "shared_vocabulary.json",
+    "shared_vocabulary.txt",
+    "source_vocabulary.json",
+    "source_vocabulary.txt",
+    "target_vocabulary.json",
+    "target_vocabulary.txt",
+)
 
 
 def import_converted(folder: Path, weights: Path, choices: Choices) -> ModelConfig:
     copy_weights(folder, weights, choices)
     vocabulary = frozenset(read_vocabulary(weights, "source").tokens)
-    special = read_json(weights / "config.json")
-    family = recognise(vocabulary, otherwise=MARIAN if special.get("decoder_start_token") == "</s>" else PLAIN)
-    if family.template.target_prefix and special.get("decoder_start_token", "") is None:
+    ctranslate2_config = read_json(weights / "config.json")
+    start_token = ctranslate2_config.get("decoder_start_token", "")
+    family = recognise_family(vocabulary, otherwise=MARIAN if start_token == "</s>" else OPENNMT)
+
+    if family.template.target_prefix and start_token is None:
         # The official converter takes some mBART-50 checkpoints for mBART-25, which starts from the language token.
-        (weights / "config.json").write_bytes(msgspec.json.encode(special | {"decoder_start_token": "</s>"}))
-    tokenizer = copy_tokenizer(folder, weights)
-    return describe(folder, tokenizer, vocabulary, choices, family, special.get("add_source_eos", False))
+        ctranslate2_config["decoder_start_token"] = "</s>"
+        (weights / "config.json").write_bytes(msgspec.json.encode(ctranslate2_config))
+
+    return describe_model(
+        folder,
+        family,
+        tokenizer=copy_tokenizer(folder, weights),
+        choices=choices,
+        vocabulary=vocabulary,
+        adds_end_token=ctranslate2_config.get("add_source_eos", False),
+    )
 
 
 def copy_weights(folder: Path, weights: Path, choices: Choices) -> None:
-    found = [*folder.glob(MODEL_FILE)] or [*folder.glob(f"*/{MODEL_FILE}")] or [*folder.glob("*.pt")]
-    if len(found) > 1:
-        names = ", ".join(sorted(str(path.relative_to(folder)) for path in found))
-        raise InvalidInput(f"There are several models ({names}): keep one in the folder.")
-    if found and found[0].suffix == ".pt":
-        convert_opennmt_py(found[0], weights, choices)
-    elif found:
-        copy_ctranslate2(found[0].parent, weights)
-    elif any(folder.glob("*.index")) or any(folder.glob("**/saved_model.pb")):
-        raise InvalidInput("This is a TensorFlow model: convert it with ct2-opennmt-tf-converter into a subfolder.")
+    """Put the folder's one model into `weights`, converting it if it is an OpenNMT-py checkpoint."""
+    model = find_model_file(folder)
+    if model.suffix == ".pt":
+        convert_opennmt_py(model, weights, choices)
     else:
-        raise InvalidInput(
-            "Found no model: no Transformers checkpoint, OPUS-MT decoder.yml, CTranslate2 model.bin or OpenNMT-py .pt."
-        )
+        copy_ctranslate2(model.parent, weights)
+
+
+def find_model_file(folder: Path) -> Path:
+    for pattern in WEIGHTS_PATTERNS:
+        files = list(folder.glob(pattern))
+        if len(files) > 1:
+            names = ", ".join(sorted(str(path.relative_to(folder)) for path in files))
+            raise InvalidInput(f"There are several models ({names}): keep one in the folder.")
+        if files:
+            return files[0]
+
+    if any(folder.glob("*.index")) or any(folder.glob("**/saved_model.pb")):
+        raise InvalidInput("This is a TensorFlow model: convert it with ct2-opennmt-tf-converter into a subfolder.")
+    raise InvalidInput(
+        "Found no model: no Transformers checkpoint, OPUS-MT decoder.yml, CTranslate2 model.bin or OpenNMT-py .pt."
+    )
 
 
 def copy_ctranslate2(folder: Path, weights: Path) -> None:
-    names = [f"{side}_vocabulary.{kind}" for side in ("shared", "source", "target") for kind in ("json", "txt")]
-    vocabularies = [name for name in names if (folder / name).exists()]
+    vocabularies = [name for name in VOCABULARY_FILES if (folder / name).exists()]
     if not vocabularies:
         raise InvalidInput(f"{MODEL_FILE} has no source or shared vocabulary beside it, as a translation model has.")
     for name in (MODEL_FILE, *vocabularies):
         shutil.copyfile(folder / name, weights / name)
+
     # Older models have no config.json of their own, so the one that is there may be another tool's.
-    if "add_source_eos" in (special := read_json(folder / "config.json")):
-        (weights / "config.json").write_bytes(msgspec.json.encode(special))
+    config = read_json(folder / "config.json")
+    if "add_source_eos" in config:
+        (weights / "config.json").write_bytes(msgspec.json.encode(config))
 
 
 def convert_opennmt_py(checkpoint: Path, weights: Path, choices: Choices) -> None:

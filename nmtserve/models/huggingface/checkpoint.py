@@ -14,17 +14,20 @@ from nmtserve.contract.errors import InvalidInput
 from nmtserve.models.huggingface.pickled import open_pickle
 from nmtserve.models.json_file import read_json
 
-LFS_POINTER = b"version https://git-lfs"
+LFS_POINTER_START = b"version https://git-lfs"
+LFS_POINTER_BYTES = 1000  # a pointer is smaller than this
 
 Tensor = NDArray[np.float32]
-Readers = dict[str, Callable[[], Any]]
+Readers = dict[str, Callable[[], Any]]  # for each tensor's name, a function that reads it
 
 
 class Checkpoint:
+    """The tensors in a folder's safetensors or PyTorch files, whole or in shards."""
+
     def __init__(self, folder: Path) -> None:
         self._readers: Readers = {}
         for file in weight_files(folder):
-            if file.stat().st_size < 1000 and file.read_bytes().startswith(LFS_POINTER):
+            if is_lfs_pointer(file):
                 raise InvalidInput(f"{file.name} is only a pointer to the weights: run `git lfs pull` in its folder.")
             readers = open_safetensors(file) if file.suffix == ".safetensors" else open_pickle(file)
             # The prefix depends on which class saved the model.
@@ -34,23 +37,31 @@ class Checkpoint:
         return name in self._readers
 
     def read(self, *names: str) -> Tensor:
-        """The first of `names` that is stored, as tied tensors are saved under only one of theirs."""
+        """Return the first of `names` that is stored, as tied tensors are saved under only one of theirs."""
         for name in names:
             if name in self:
-                return np.require(self._readers[name](), np.float32, ["C", "W"])  # quantizing works in place
+                tensor = self._readers[name]()
+                return np.require(tensor, np.float32, ["C_CONTIGUOUS", "WRITEABLE"])  # quantizing works in place
         raise InvalidInput(f"The checkpoint lacks the tensor {names[0]}.")
 
 
 def weight_files(folder: Path) -> list[Path]:
-    for whole in ("model.safetensors", "pytorch_model.bin"):
-        if (folder / whole).exists():
-            return [folder / whole]
-        shards = set(read_json(folder / f"{whole}.index.json").get("weight_map", {}).values())
+    """Return the checkpoint's one file, or its shards."""
+    for name in ("model.safetensors", "pytorch_model.bin"):
+        if (folder / name).exists():
+            return [folder / name]
+
+        index = read_json(folder / f"{name}.index.json")
+        shards = set(index.get("weight_map", {}).values())
         if missing := shards - {path.name for path in folder.iterdir()}:
             raise InvalidInput(f"The checkpoint's folder lacks the shard {min(missing)}.")
         if shards:
             return [folder / shard for shard in sorted(shards)]
     raise InvalidInput("The checkpoint has no model.safetensors and no pytorch_model.bin.")
+
+
+def is_lfs_pointer(file: Path) -> bool:
+    return file.stat().st_size < LFS_POINTER_BYTES and file.read_bytes().startswith(LFS_POINTER_START)
 
 
 def open_safetensors(file: Path) -> Readers:

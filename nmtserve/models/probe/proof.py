@@ -9,16 +9,23 @@ from nmtserve.translation.context import RequestedSettings
 from nmtserve.translation.source import Source
 from nmtserve.translation.translator import Translator
 
-NAME = "Maria"  # too short to be in another language, so that it always reaches the engine
+SHORT_TEXT = "Maria"  # too short to be in another language, so that it always reaches the engine
 
 
 def prove(name: str, version_folder: Path, sentence: str) -> tuple[str, str]:
-    """The sentence's translation, and the engine that made it."""
+    """Return the sentence's translation, and the name of the engine that made it."""
     translator = Translator(name, version_folder, "CPU")
     try:
-        for target in translator.config.languages.targets.keys() - {translator.config.source}:
-            translator.context.settings(RequestedSettings((msgspec.json.encode({"target": target}),)))
-        reply, _ = asyncio.run(translator.translate([Source(sentence), Source(NAME)]))
+        check_every_target(translator)
+        reply, _ = asyncio.run(translator.translate([Source(sentence), Source(SHORT_TEXT)]))
         return reply.text.decode(), translator.engine.name
     finally:
         translator.close()
+
+
+def check_every_target(translator: Translator) -> None:
+    """Resolve a request's settings for each target language, which fails for one that cannot be served."""
+    config = translator.config
+    for target in config.languages.targets.keys() - {config.source}:
+        layer = msgspec.json.encode({"target": target})
+        translator.context.settings(RequestedSettings((layer,)))

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from pathlib import Path
 
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.model_file import ModelFile
@@ -12,25 +13,35 @@ TOY_WEIGHTS = 1_000_000  # so small a model is made to test a pipeline, and nobo
 NONSENSE_SHARE = 0.75  # of the samples; a poor model, or one that is given a foreign language, fails some
 LOWEST_SCORE = -3.0  # even on a foreign language, a poor model stays near -2
 SHORTEST = 0.3  # of the source's size
+CHARACTERS_SHOWN = 80
 
 
 def check_sense(trial: Trial, samples: list[Sample]) -> None:
-    variables = set(ModelFile(trial.weights).variables.values())
-    if sum(math.prod(variable.shape) for variable in variables) < TOY_WEIGHTS:
+    """Refuse a model that made nonsense of most samples."""
+    if count_weights(trial.weights) < TOY_WEIGHTS:
         return
-    languages = trial.config.source, trial.config.target
-    outputs = Counter(sample.target.text for sample in samples)  # no two sources are equal
-    nonsense = [sample for sample in samples if is_nonsense(sample, languages) or outputs[sample.target.text] > 1]
+
+    languages = (trial.config.source, trial.config.target)
+    # No two sources are equal, so no two translations should be.
+    occurrences = Counter(sample.target.text for sample in samples)
+    nonsense = [sample for sample in samples if is_nonsense(sample, languages) or occurrences[sample.target.text] > 1]
     if len(nonsense) >= NONSENSE_SHARE * len(samples):
-        source, target = nonsense[0].source.text, nonsense[0].target.text
+        source = nonsense[0].source.text
+        target = nonsense[0].target.text[:CHARACTERS_SHOWN]
         raise InvalidInput(
             f"The model writes nonsense, so its weights are damaged or do not belong together: {source!r} became "
-            f"{target[:80]!r}. To add it anyway, give --allow-nonsense."
+            f"{target!r}. To add it anyway, give --allow-nonsense."
         )
 
 
+def count_weights(weights: Path) -> int:
+    variables = set(ModelFile(weights).variables.values())  # a tied one has several names
+    return sum(math.prod(variable.shape) for variable in variables)
+
+
 def is_nonsense(sample: Sample, languages: tuple[str, str]) -> bool:
-    source, target = sample.source.text, sample.target.text
+    source = sample.source.text
+    target = sample.target.text
     if not sample.finished or sample.score < LOWEST_SCORE or size(target) < SHORTEST * size(source):
         return True
     return "looping" in text_faults(source, target, languages)

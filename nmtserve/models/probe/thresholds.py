@@ -1,20 +1,26 @@
 """How sure of itself a model usually is. The checks measure from there."""
 
 from statistics import median
-from typing import Any
 
-from nmtserve.config.model import ANY_TARGET
+from msgspec.structs import replace
+
+from nmtserve.config.model import ANY_TARGET, ModelConfig
 from nmtserve.models.probe.trial import Sample
 from nmtserve.translation.judge.checks import doubt
 
 DOUBT_MARGIN = 0.2  # past this, greedy search gets a beam
+# A score is a fault only if it is both this far below the usual one, and this many times as negative.
+SCORE_MARGIN = 1
+SCORE_FACTOR = 2.5
 
 
-def choose_thresholds(samples: list[Sample]) -> dict[str, Any]:
-    """As fields of the config."""
-    usual = median(each.score for each in samples)
-    usual_doubt = median(doubt(each.score, each.source.text, each.target.text) for each in samples)
-    return {
-        "lowest_score": round(min(usual - 1, 2.5 * usual), 2),
-        "doubt_thresholds": {ANY_TARGET: round(usual_doubt + DOUBT_MARGIN, 2)},
-    }
+def with_thresholds(config: ModelConfig, samples: list[Sample]) -> ModelConfig:
+    """Return the config with a `lowest_score` and `doubt_thresholds` that suit the samples."""
+    usual_score = median(sample.score for sample in samples)
+    lowest_score = min(usual_score - SCORE_MARGIN, SCORE_FACTOR * usual_score)
+
+    usual_doubt = median(doubt(sample.score, sample.source.text, sample.target.text) for sample in samples)
+    doubt_threshold = usual_doubt + DOUBT_MARGIN
+    return replace(
+        config, lowest_score=round(lowest_score, 2), doubt_thresholds={ANY_TARGET: round(doubt_threshold, 2)}
+    )
