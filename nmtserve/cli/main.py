@@ -1,3 +1,5 @@
+"""The group of all commands."""
+
 from typing import Any
 
 import click
@@ -9,6 +11,8 @@ from nmtserve.contract.errors import NmtserveError
 
 
 class OneLineErrors(click.Group):
+    """A group whose commands report an expected error in one line, with no traceback."""
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -13,14 +13,15 @@ from nmtserve.contract.errors import InvalidInput, NmtserveError
 from nmtserve.models.choices import Choices
 
 if TYPE_CHECKING:
-    from nmtserve.models.add import Added
+    from nmtserve.models.add import AddedModel
 
 LANGUAGES_SHOWN = 6
 RELOAD_HINT = "A running server picks this up on POST /reload_model."
 
 
 def split_codes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(code for value in values for code in value.replace(",", " ").split())
+    """Return the codes in an option's values, each of which may hold several between commas or spaces."""
+    return tuple(" ".join(values).replace(",", " ").split())
 
 
 @click.command()
@@ -70,29 +71,41 @@ def add(
     """
     from nmtserve.models.add import add_model
 
-    choices = Choices(sources, targets, quantization, wizard_config, allows_nonsense=allow_nonsense)
     if name is not None and len(origins) > 1:
         raise InvalidInput("--name is for one model at a time.")
+    choices = Choices(
+        sources=sources,
+        targets=targets,
+        quantization=quantization,
+        wizard_config=wizard_config,
+        allows_nonsense=allow_nonsense,
+    )
+
+    has_added = False
     failures = []
     for origin in dict.fromkeys(origins):
         try:
-            print_added(add_model(origin, repository, name, choices, partial(click.echo, err=True)), repository)
+            added = add_model(origin, repository, name=name, choices=choices, report=partial(click.echo, err=True))
         except NmtserveError as error:  # the others may still work
             failures.append(f"{origin}: {error}" if len(origins) > 1 else str(error))
-    if len(failures) < len(set(origins)):
+        else:
+            print_added(added, repository)
+            has_added = True
+
+    if has_added:
         click.echo(RELOAD_HINT)
     if failures:
         raise InvalidInput("\n".join(failures))
 
 
-def print_added(added: "Added", repository: Path) -> None:
+def print_added(added: "AddedModel", repository: Path) -> None:
     config = added.config
     click.echo(f"Added {added.name}, version {added.version}, to {repository}")
     print_table(
         [
             ("  Family", str(config.family)),
-            ("  Languages", pairs_of(config)),
-            ("  Licence", licence_of(config)),
+            ("  Languages", describe_languages(config)),
+            ("  Licence", describe_licence(config)),
             ("  On a CPU", f"{added.engine} engine"),
             ("  Alignment", f"layer {config.alignment.layer}, shift {config.alignment.shift}"),
             (f"  {config.source}", added.sentence),
@@ -111,8 +124,9 @@ def list_models(repository: Path) -> None:
 
     rows = []
     for name in model_names(repository):
-        for index, version in enumerate(reversed(versions(repository / name))):
-            label = f"{version} (old)" if index else str(version)
+        newest_first = versions(repository / name)[::-1]
+        for version in newest_first:
+            label = str(version) if version == newest_first[0] else f"{version} (old)"
             rows.append((name, label, *describe_version(repository / name / str(version))))
     if rows:
         print_table([("NAME", "VERSION", "SIZE", "FAMILY", "LICENCE", "LANGUAGES"), *rows])
@@ -136,28 +150,31 @@ def remove(name: str, version: int | None, repository: Path) -> None:
 
 
 def describe_version(folder: Path) -> tuple[str, str, str, str]:
-    size = sum(path.stat().st_size for path in folder.glob(f"{WEIGHTS_FOLDER}/*"))
-    shown = f"{size / 1e6:,.0f} MB" if size else "not fetched"
+    """Return a version's cells for the size, family, licence and languages."""
+    byte_count = sum(path.stat().st_size for path in folder.glob(f"{WEIGHTS_FOLDER}/*"))
+    size = f"{byte_count / 1e6:,.0f} MB" if byte_count else "not fetched"
     try:
         config = read_config(folder)
     except InvalidInput as error:
-        return shown, "-", "-", str(error)
-    return shown, config.family or "-", licence_of(config), pairs_of(config)
+        return size, "-", "-", str(error)
+    return size, config.family or "-", describe_licence(config), describe_languages(config)
 
 
-def pairs_of(config: ModelConfig) -> str:
-    def some(codes: Collection[str]) -> str:
+def describe_languages(config: ModelConfig) -> str:
+    def summary(codes: Collection[str]) -> str:
         return ", ".join(codes) if len(codes) <= LANGUAGES_SHOWN else f"{len(codes)} languages"
 
-    return f"{some(config.languages.sources)} -> {some(config.languages.targets)}"
+    return f"{summary(config.languages.sources)} -> {summary(config.languages.targets)}"
 
 
-def licence_of(config: ModelConfig) -> str:
+def describe_licence(config: ModelConfig) -> str:
     licence = config.licence or "unknown"
-    return f"{licence} (NON-COMMERCIAL use only)" if "nc" in licence.lower().split("-") else licence
+    is_non_commercial = "nc" in licence.lower().split("-")  # as in cc-by-nc-4.0
+    return f"{licence} (NON-COMMERCIAL use only)" if is_non_commercial else licence
 
 
 def print_table(rows: list[tuple[str, ...]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        click.echo("  ".join(cells).rstrip())

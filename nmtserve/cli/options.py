@@ -7,8 +7,10 @@ import platformdirs
 
 
 def default_repository() -> Path:
-    here = Path("model_repository")
-    return here if here.is_dir() else platformdirs.user_data_path("nmtserve") / "model_repository"
+    in_current_folder = Path("model_repository")
+    if in_current_folder.is_dir():
+        return in_current_folder
+    return platformdirs.user_data_path("nmtserve") / "model_repository"
 
 
 model_repository = click.option(

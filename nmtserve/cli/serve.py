@@ -5,10 +5,10 @@ import secrets
 import signal
 import socket
 import tempfile
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 import platformdirs
@@ -24,16 +24,30 @@ from nmtserve.launch.supervisor import supervise
 CORES_PER_WORKER = 2  # at most; the models need the rest
 LOOPBACK = "127.0.0.1"
 PORT = click.IntRange(1, 65535)
+BYTES_PER_MB = 2**20
+SECONDS_PER_HOUR = 3600
+
+
+class TritonBackend(NamedTuple):
+    """The Tritons that a frontend sends its work to. Only one that `serve` started has the last two fields."""
+
+    urls: list[str]
+    secret: str | None
+    metrics_url: str | None = None
+    drain: Callable[[], None] | None = None
 
 
 def option(flag: str, **settings: Any) -> Callable[[Any], Any]:
+    """Return an option that the environment can also set: --store-mb as NMTSERVE_STORE_MB."""
     variable = "NMTSERVE_" + flag.removeprefix("--").replace("-", "_").upper()
     return click.option(flag, envvar=variable, show_envvar=True, show_default=True, **settings)
 
 
 def triton_ports(command: Any) -> Any:
+    """Give a command the options for Triton's three ports. Click lists the one that is added last first."""
     for name, port in ("metrics", 8002), ("grpc", 8001), ("http", 8000):
-        command = option(f"--triton-{name}-port", type=PORT, default=port, help=f"Triton's {name} port.")(command)
+        add_option = option(f"--triton-{name}-port", type=PORT, default=port, help=f"Triton's {name} port.")
+        command = add_option(command)
     return command
 
 
@@ -84,52 +98,70 @@ def serve(
     from nmtserve_frontend.store.dialects import file_url, normal_url
 
     admin_key = read_admin_key(admin_key_file)
-    urls, database_url = without_commas(triton_url), normal_url(database_url) if database_url else None
+    if database_url:
+        database_url = normal_url(database_url)
+
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port, "--port"))
-        secret, metrics_url, drain_triton = admin_key, None, None
-        if not urls:
-            from nmtserve.models.starter import ensure_starter
+        if urls := split_at_commas(triton_url):
+            backend = TritonBackend(urls, secret=admin_key)
+        else:
+            backend = stack.enter_context(start_triton(repository, ports, admin_key))
 
-            secret = admin_key or secrets.token_hex()
-            options = triton_options(repository, LOOPBACK, ports, secret, embedded=True)
-            ensure_starter(repository)
-            drain_triton = stack.enter_context(embedded_triton(options))
-            urls, metrics_url = [f"{LOOPBACK}:{options.http_port}"], f"http://{LOOPBACK}:{options.metrics_port}/metrics"
-
-        spare_workers = 0 if workers else max(count_cores() // CORES_PER_WORKER - 1, 0)
+        spare_workers = 0 if workers else count_spare_workers()
         workers = workers or 1
         if workers + spare_workers > 1:
             # They count in files there, which Prometheus's client must know before it is imported.
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(
-                tempfile.TemporaryDirectory(prefix="nmtserve-")
-            )
+            metrics_folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="nmtserve-"))
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder
+
         # Imported only now, so that it overlaps with Triton loading the models.
         from nmtserve_frontend.options import FrontendOptions, StoreOptions
         from nmtserve_frontend.server import run
 
-        api_keys = tuple(os.environ.get("NMTSERVE_API_KEYS", "").replace(",", " ").split())
-        address = listener.getsockname()[0]
         store = StoreOptions(
-            database_url or file_url(platformdirs.user_data_path("nmtserve") / "store.db"),
-            store_mb << 20,
-            3600 * document_hours,
-            tuple(map(str.lower, without_commas(public_host))),
+            url=database_url or file_url(platformdirs.user_data_path("nmtserve") / "store.db"),
+            most_bytes=store_mb * BYTES_PER_MB,
+            document_seconds=document_hours * SECONDS_PER_HOUR,
+            public_hosts=tuple(name.lower() for name in split_at_commas(public_host)),
         )
         frontend = FrontendOptions(
-            triton_urls=tuple(urls),
-            triton_secret=secret,
-            address=address,
+            triton_urls=tuple(backend.urls),
+            triton_secret=backend.secret,
+            address=listener.getsockname()[0],
             store=store,
-            api_keys=api_keys,
+            api_keys=read_api_keys(),
             admin_key=admin_key,
             default_model=default_model,
-            triton_metrics_url=metrics_url,
+            triton_metrics_url=backend.metrics_url,
             workers=workers,
             spare_workers=spare_workers,
         )
-        if run(frontend, listener) == signal.SIGTERM and drain_triton:
-            drain_triton()
+        stop_signal = run(frontend, listener)
+        if stop_signal == signal.SIGTERM and backend.drain:
+            backend.drain()
+
+
+@contextmanager
+def start_triton(repository: Path, ports: dict[str, int], admin_key: str | None) -> Iterator[TritonBackend]:
+    """Run a Triton on loopback for as long as the block does."""
+    from nmtserve.models.starter import ensure_starter
+
+    secret = admin_key or secrets.token_hex()
+    options = checked_triton_options(repository, host=LOOPBACK, ports=ports, secret=secret, embedded=True)
+    ensure_starter(repository)
+    with embedded_triton(options) as drain:
+        yield TritonBackend(
+            urls=[f"{LOOPBACK}:{options.http_port}"],
+            secret=secret,
+            metrics_url=f"http://{LOOPBACK}:{options.metrics_port}/metrics",
+            drain=drain,
+        )
+
+
+def count_spare_workers() -> int:
+    """Return how many frontend processes may join the first under load."""
+    return max(count_cores() // CORES_PER_WORKER - 1, 0)
 
 
 @click.command()
@@ -143,11 +175,12 @@ def triton(repository: Path, triton_host: str, admin_key_file: Path | None, embe
 
     Frontends reach it with `nmtserve serve --triton-url`, and need the same admin key (NMTSERVE_ADMIN_KEY).
     """
-    if not (secret := read_admin_key(admin_key_file)):
+    secret = read_admin_key(admin_key_file)
+    if not secret:
         raise InvalidInput("Set NMTSERVE_ADMIN_KEY or --admin-key-file, to the key that the frontends have.")
     if not repository.is_dir():
         raise InvalidInput(f"There is no model repository at {repository}; `nmtserve init` makes one.")
-    supervise(triton_options(repository, triton_host, ports, secret, embedded))
+    supervise(checked_triton_options(repository, host=triton_host, ports=ports, secret=secret, embedded=embedded))
 
 
 @click.command()
@@ -164,30 +197,52 @@ def init(repository: Path, admin_key_file: Path | None) -> None:
     ensure_starter(repository)
 
 
-def without_commas(values: tuple[str, ...]) -> list[str]:
-    return [value for given in values for value in given.split(",") if value]
+def split_at_commas(values: tuple[str, ...]) -> list[str]:
+    """Return the items of a repeatable option, whose values may also be lists with commas."""
+    return [item for item in ",".join(values).split(",") if item]
+
+
+def read_api_keys() -> tuple[str, ...]:
+    return tuple(os.environ.get("NMTSERVE_API_KEYS", "").replace(",", " ").split())
 
 
 def read_admin_key(file: Path | None) -> str | None:
+    """Return the admin key from the environment, or else from the file."""
     if key := os.environ.get("NMTSERVE_ADMIN_KEY", "").strip():
         return key
-    if file and not (key := file.read_text(encoding="utf-8-sig").strip()):
+    if file is None:
+        return None
+    key = file.read_text(encoding="utf-8-sig").strip()
+    if not key:
         raise InvalidInput(f"The admin key file {file} is empty.")
-    return key or None
+    return key
 
 
-def triton_options(repository: Path, host: str, ports: dict[str, int], secret: str, embedded: bool) -> TritonOptions:
+def checked_triton_options(
+    repository: Path, host: str, ports: dict[str, int], secret: str, embedded: bool
+) -> TritonOptions:
+    """Return Triton's options, once its Python is there and its ports are known to be free."""
     model_python()  # so that any installing, or its failure, comes before Triton is started
-    with ExitStack() as held:
+    with ExitStack() as listeners:  # all at once, so that two equal ports fail too
         for name, port in ports.items():
-            held.enter_context(listen(host, port, "--" + name.replace("_", "-")))
-    http, grpc, metrics = (ports[f"triton_{name}_port"] for name in ("http", "grpc", "metrics"))
-    return TritonOptions(repository, host, http, grpc, metrics, secret, embedded)
+            flag = "--" + name.replace("_", "-")
+            listeners.enter_context(listen(host, port, flag))
+    return TritonOptions(
+        repository=repository,
+        host=host,
+        http_port=ports["triton_http_port"],
+        grpc_port=ports["triton_grpc_port"],
+        metrics_port=ports["triton_metrics_port"],
+        secret=secret,
+        embedded=embedded,
+    )
 
 
 def listen(host: str, port: int, flag: str) -> socket.socket:
+    """Return a listening socket, or tell the user to choose another port with `flag`."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        return socket.create_server((host, port), family=family)
     except OSError as error:
         reason = str(error.strerror).partition(" (")[0].lower()
         raise Unavailable(f"Cannot listen on {host} port {port}: {reason}. Choose another with {flag}.") from None
