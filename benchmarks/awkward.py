@@ -8,24 +8,31 @@ import io
 import itertools
 import json
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 from tabulate import tabulate
 
-from benchmarks import contestants
-from benchmarks.benchmark import wait_until_ready
-from benchmarks.contestants import Arena, Running
-from benchmarks.memory import Memory
-from benchmarks.starter_arena import starter_arena
+from benchmarks.arena import Arena, starter_arena
+from benchmarks.contestants import RunningServer, ready_nmtserve, translate_body
+from benchmarks.memory import PeakMemory
 
-SIZES = 200_000, 2_000_000
+SHORT_SIZE = 200_000  # characters
+LONG_SIZE = 2_000_000
+PAUSE_SECONDS = 0.1  # between small requests
+
+
+def case_variants(word: str, count: int) -> list[str]:
+    """Return the first `count` ways to write the word in capitals and small letters."""
+    spellings = itertools.product(*zip(word.upper(), word, strict=True))
+    return ["".join(letters) for letters in itertools.islice(spellings, count)]
+
+
 HTML = {"format": "html"}
 WORD = "internationalise"
-SPELLINGS = [
-    "".join(letters) for letters in itertools.islice(itertools.product(*zip(WORD.upper(), WORD, strict=True)), 20_000)
-]
+SPELLINGS = case_variants(WORD, 20_000)[::2]
 LONG_TERM = " ".join("a" * 128)
+# For each pattern, the text to repeat and the request's settings.
 PATTERNS: dict[str, tuple[str, dict[str, Any]]] = {
     "prose": ("The old house by the river has stood empty for years. ", {}),
     "one long sentence": ("the old house and ", {}),
@@ -38,9 +45,9 @@ PATTERNS: dict[str, tuple[str, dict[str, Any]]] = {
     "flags": ("🇩🇪    ", {}),
     "placeholders": ("%s ", {}),
     "Chinese": ("我们今天去北京。     \n\n\n     ", {}),
-    "case variants of a term": (f"{WORD[0].upper()}{WORD[1:]} ", {"glossary": dict.fromkeys(SPELLINGS[::2], "x")}),
+    "case variants of a term": (f"{WORD.capitalize()} ", {"glossary": dict.fromkeys(SPELLINGS, "x")}),
     "a term of 128 words": (f"{LONG_TERM}\n", {"glossary": {LONG_TERM: LONG_TERM.upper()}}),
-    "overlapping terms": ("a ", {"glossary": {"a " * n: "b" for n in range(1, 128)}}),
+    "overlapping terms": ("a ", {"glossary": {"a " * words: "b" for words in range(1, 128)}}),
     "wrapped prose": ("The old house by the ri-\nver has stood\n", {}),
     "escaped line breaks": ("The old\\nhouse.\\N", {}),
     "amounts": ("5 million 3 feet $4 ", {}),
@@ -56,48 +63,65 @@ PATTERNS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
+class AwkwardResult(NamedTuple):
+    """What one awkward request cost."""
+
+    seconds: float
+    slowest_small_seconds: float
+    memory_mb: int
+    status: int
+
+
 @click.command(help=__doc__)
 @click.option("--only", type=click.Choice([*PATTERNS]), multiple=True, help="Run just these. May be repeated.")
 def main(only: tuple[str, ...]) -> None:
-    async def run() -> list[list[Any]]:
-        rows = []
-        async with starter_arena() as arena:
-            for name in only or PATTERNS:
-                async with contestants.nmtserve(arena, "rest") as server:
-                    await wait_until_ready(server, arena)
-                    (short, *_), long = [await measure(arena, server, size, *PATTERNS[name]) for size in SIZES]
-                rows.append([name, short, *long])
-                click.echo(rows[-1], err=True)
-        return rows
-
-    rows = asyncio.run(run())
+    rows = asyncio.run(measure_all(only or tuple(PATTERNS)))
     headers = ["", "200 kB, s", "2 MB, s", "Slowest small request, s", "Memory, MB", "Status"]
     click.echo(tabulate(rows, headers, "github", floatfmt=".1f", intfmt=","))
 
 
-async def measure(
-    arena: Arena, server: Running, size: int, unit: str, config: dict[str, Any]
-) -> tuple[float, float, int, int]:
-    body = json.dumps(
-        {"src": [{"text": unit * (size // len(unit))}], "options": {"config": config}}, ensure_ascii=False
-    )
+async def measure_all(names: tuple[str, ...]) -> list[list[Any]]:
+    """Return a row for each pattern, each measured on a fresh server."""
+    rows = []
+    async with starter_arena() as arena:
+        for name in names:
+            async with ready_nmtserve(arena) as server:
+                short = await measure(arena, server, name, SHORT_SIZE)
+                long = await measure(arena, server, name, LONG_SIZE)
+            rows.append([name, short.seconds, *long])
+            click.echo(rows[-1], err=True)
+    return rows
 
-    async def send() -> int:
+
+async def measure(arena: Arena, server: RunningServer, name: str, size: int) -> AwkwardResult:
+    """Send a pattern at `size` characters, and small requests for as long as it runs."""
+    unit, config = PATTERNS[name]
+    text = unit * (size // len(unit))
+    body = json.dumps(translate_body([text], config), ensure_ascii=False)
+
+    async def send_large() -> int:
         async with arena.session.post(f"{server.url}/translate", data=io.BytesIO(body.encode())) as response:
             while await response.content.readany():
                 pass
             return response.status
 
-    started, slowest = time.perf_counter(), 0.0
-    async with Memory(server.process.pid) as memory:
-        large = asyncio.create_task(send())
-        for number in itertools.count(size):
-            asked = time.perf_counter()
+    slowest = 0.0
+    started = time.perf_counter()
+    async with PeakMemory(server.process.pid) as memory:
+        large = asyncio.create_task(send_large())
+        for number in itertools.count(size):  # each sentence is new to the cache
+            sent = time.perf_counter()
             await server.translate([f"Train {number} is late."])
-            slowest = max(slowest, time.perf_counter() - asked)
-            if (await asyncio.wait([large], timeout=0.1))[0]:
+            slowest = max(slowest, time.perf_counter() - sent)
+            done, _ = await asyncio.wait([large], timeout=PAUSE_SECONDS)
+            if done:
                 break
-    return round(time.perf_counter() - started, 2), round(slowest, 2), round(memory.peak_mb), large.result()
+    return AwkwardResult(
+        seconds=round(time.perf_counter() - started, 2),
+        slowest_small_seconds=round(slowest, 2),
+        memory_mb=round(memory.peak_mb),
+        status=large.result(),
+    )
 
 
 if __name__ == "__main__":

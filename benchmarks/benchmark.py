@@ -1,35 +1,33 @@
 """nmtserve and its peers in turn, on the same model and the same sentences."""
 
 import asyncio
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import aiohttp
 import click
 from sacrebleu.metrics import CHRF
-from tritonclient.utils import InferenceServerException
 
 from benchmarks import contestants, report
-from benchmarks.contestants import Arena, Running
-from benchmarks.files import EXISTING, read_parallel
-from benchmarks.memory import Memory
-from benchmarks.workloads import Figures, Workloads
-from nmtserve.models.starter import ensure_starter
+from benchmarks.arena import Arena, starter_arena
+from benchmarks.contestants import RunningServer, wait_until_ready
+from benchmarks.files import EXISTING_FILE, read_with_references
+from benchmarks.memory import PeakMemory
+from benchmarks.workloads import LINE_SETS, Figures, Workloads
 
 
 class Contestant(NamedTuple):
+    """A server as the tables name it, and the workloads that it runs."""
+
     label: str
-    start: Callable[[Arena], AbstractAsyncContextManager[Running]]
-    workloads: tuple[str, ...] = ("lone", "crowd", "bulk", "mixed")
+    start: Callable[[Arena], AbstractAsyncContextManager[RunningServer]]
+    workloads: tuple[str, ...] = ("lone", "crowd", "bulk", "mixed")  # methods of `Workloads`
 
 
-START_SECONDS = 120
 UNMIXED = ("lone", "crowd", "repeats", "bulk")
 CONTESTANTS = {
     "nmtserve": Contestant("nmtserve", partial(contestants.nmtserve, interface="rest"), (*UNMIXED, "mixed")),
@@ -50,11 +48,11 @@ CONTESTANTS = {
 
 
 @click.command()
-@click.argument("file", type=EXISTING)
+@click.argument("file", type=EXISTING_FILE)
 @click.option(
     "--to", "target", type=click.Choice(["de", "fr", "ro"], case_sensitive=False), default="de", show_default=True
 )
-@click.option("--reference", type=EXISTING, help="FILE's translation, for chrF.")
+@click.option("--reference", type=EXISTING_FILE, help="FILE's translation, for chrF.")
 @click.option("--rounds", type=click.IntRange(1), default=3, show_default=True)
 @click.option("--size", type=click.IntRange(2), default=400, show_default=True, help="Sentences in a workload.")
 @click.option("--only", type=click.Choice([*CONTESTANTS]), multiple=True, help="Run just these. May be repeated.")
@@ -66,62 +64,56 @@ def main(
 
     All use the starter model, on the GPU if there is one. Run nothing else meanwhile.
     """
-    references = {row[0]: row[-1] for row in read_parallel(file, *filter(None, [reference]))}
-    if len(references) < 4 * size:
-        raise click.ClickException(f"{file} has {len(references)} distinct lines; --size {size} needs {4 * size}.")
-    for peer in contestants.PEER_PACKAGES.keys() & (only or CONTESTANTS):
-        contestants.peer_programs(peer)
+    references = dict(read_with_references(file, reference))
+    lines = list(references)
+    if len(lines) < LINE_SETS * size:
+        raise click.ClickException(f"{file} has {len(lines)} distinct lines; --size {size} needs {LINE_SETS * size}.")
 
-    async def run_rounds(scratch: Path) -> report.Results:
-        results: report.Results = defaultdict(lambda: defaultdict(list))
-        connector, no_timeout = aiohttp.TCPConnector(limit=0), aiohttp.ClientTimeout()
-        async with aiohttp.ClientSession(connector=connector, timeout=no_timeout) as session:
-            arena = Arena(scratch / "models", target, scratch, session)
+    names = only or tuple(CONTESTANTS)
+    for peer in contestants.PEER_PACKAGES.keys() & names:
+        contestants.install_peer(peer)  # now, so that it does not count as the peer's start
+
+    results: report.Results = defaultdict(lambda: defaultdict(list))
+
+    async def run_contestant(contestant: Contestant, arena: Arena) -> None:
+        workloads = Workloads(lines, size)
+        figures = await measure(contestant, arena, workloads)
+        if reference and workloads.has_all_translations():  # chrF compares only over the same lines
+            figures["chrF"] = chrf(workloads.translations, references)
+        for figure, value in figures.items():
+            results[contestant.label][figure].append(value)
+
+    async def run_rounds() -> None:
+        async with starter_arena(target) as arena:
             click.echo(f"On {arena.device.kind}, with {arena.device.replicas} replicas.\n")
             for number in range(1, rounds + 1):
-                for contestant in (CONTESTANTS[name] for name in only or CONTESTANTS):
-                    click.echo(f"Round {number}: {contestant.label}", err=True)
-                    workloads = Workloads([*references], size)
-                    figures = await measure(contestant, arena, workloads)
-                    # chrF compares only over the same lines.
-                    if reference and len(translations := workloads.translations) == 2 * size:
-                        wanted = [[references[line] for line in translations]]
-                        figures["chrF"] = CHRF().corpus_score([*translations.values()], wanted).score
-                    for figure, value in figures.items():
-                        results[contestant.label][figure].append(value)
-        return results
+                for name in names:
+                    click.echo(f"Round {number}: {CONTESTANTS[name].label}", err=True)
+                    await run_contestant(CONTESTANTS[name], arena)
 
-    with tempfile.TemporaryDirectory() as scratch:
-        ensure_starter(Path(scratch, "models"))
-        results = asyncio.run(run_rounds(Path(scratch)))
-    click.echo(report.tables(results))
-    report.chart(results, chart)
+    asyncio.run(run_rounds())
+    click.echo(report.format_tables(results))
+    report.draw_chart(results, chart)
 
 
 async def measure(contestant: Contestant, arena: Arena, workloads: Workloads) -> Figures:
-    """The server starts afresh, with an empty cache."""
+    """Start the server afresh, with an empty cache, and return the figures of its workloads."""
     started = time.perf_counter()
     async with contestant.start(arena) as server:
         await wait_until_ready(server, arena)
         figures = {"ready s": time.perf_counter() - started}
-        async with Memory(server.process.pid) as memory:
+        async with PeakMemory(server.process.pid) as memory:
             for name in contestant.workloads:
-                figures |= await getattr(workloads, name)(server.translate)
-    return figures | {"memory MB": memory.peak_mb}
+                run_workload = getattr(workloads, name)
+                figures |= await run_workload(server.translate)
+    figures["memory MB"] = memory.peak_mb
+    return figures
 
 
-async def wait_until_ready(server: Running, arena: Arena) -> None:
-    deadline = time.monotonic() + START_SECONDS
-    while not await answers(server):
-        if server.process.returncode is not None or time.monotonic() > deadline:
-            raise click.ClickException(f"The server did not start:\n{(arena.scratch / 'log').read_text()[-2000:]}")
-        await asyncio.sleep(0.05)
-
-
-async def answers(server: Running) -> bool:
-    with suppress(aiohttp.ClientError, InferenceServerException, ValueError):
-        return bool(await server.translate(["Are you there?"]))
-    return False
+def chrf(translations: dict[str, str], references: dict[str, str]) -> float:
+    """Return the chrF of the translations. Both mappings are by source line."""
+    wanted = [references[line] for line in translations]
+    return float(CHRF().corpus_score(list(translations.values()), [wanted]).score)
 
 
 if __name__ == "__main__":

@@ -20,8 +20,8 @@ from sacrebleu.metrics import CHRF
 from tabulate import tabulate
 
 from benchmarks import decoders
-from benchmarks.decoders import Decode, Trial
-from benchmarks.files import EXISTING, read_parallel
+from benchmarks.decoders import BEAM, Decode, DecodingTask
+from benchmarks.files import EXISTING_FILE, read_with_references
 from benchmarks.random_models import NEVER, random_spec, save
 from nmtserve.config.model import FORMAT_VERSION, WEIGHTS_FOLDER, Languages, ModelConfig, read_config
 from nmtserve.engine.codec import Codec
@@ -29,104 +29,150 @@ from nmtserve.engine.device import choose_device
 from nmtserve.engine.jobs import Job, Search
 from nmtserve.engine.stepping.model.architecture import read_model
 from nmtserve.engine.stepping.model.screen import read_screen
-from nmtserve.models.starter import NAME, ensure_starter
+from nmtserve.models.starter import ensure_starter, starter_folder
 from nmtserve.translation.interpreter import tune_interpreter
 
 SHAPES: dict[str, dict[str, Any]] = {
-    "OPUS-MT": {"width": 512, "heads": 8, "inner": 2048, "layers": (6, 6), "targets": 58_101}
-    | {"pre_norm": False, "activation": Activation.SWISH},
+    "OPUS-MT": {
+        "width": 512,
+        "heads": 8,
+        "inner": 2048,
+        "layers": (6, 6),
+        "targets": 58_101,
+        "pre_norm": False,
+        "activation": Activation.SWISH,
+    },
     "NLLB-600M": {"width": 1024, "heads": 16, "inner": 4096, "layers": (12, 12), "targets": 256_206},
 }
 RANDOM_CONFIG = ModelConfig(
     format_version=FORMAT_VERSION, source="en", target="de", languages=Languages({}, {}), preprocess=()
 )
 FORCED_LENGTHS = (16, 24, 32, 40)
+SPARE_SOURCE_TOKENS = 64  # a random model has a token for each job to start at, and these for the last job's rest
 BULK_SENTENCES = {"cpu": 256, "cuda": 8192}
 LONE_SENTENCES = 16
+LIMIT_FACTOR = 3  # a real model's output has at most this many times its source's tokens
+LONGEST_OUTPUT = 256
 
 
 class Timing(NamedTuple):
+    """One contestant's speed, and what it wrote."""
+
     rate: float  # sentences per second in bulk
     lone_ms: float
     outputs: list[list[str]]
 
 
 @click.command(help=__doc__)
-@click.argument("file", type=EXISTING)
+@click.argument("file", type=EXISTING_FILE)
 @click.argument("folders", nargs=-1, type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--reference", type=EXISTING, help="FILE's translation into the models' default target, for chrF.")
+@click.option("--reference", type=EXISTING_FILE, help="FILE's translation into the models' default target, for chrF.")
 @click.option("--size", type=click.IntRange(1), help="Sentences in bulk: 256 on a CPU and 8,192 on a GPU.")
 def main(file: Path, folders: tuple[Path, ...], reference: Path | None, size: int | None) -> None:
     size = size or BULK_SENTENCES[choose_device(RANDOM_CONFIG).kind]
-    lines = read_parallel(file, *filter(None, [reference]))
-    lines = list(islice(cycle(lines[:: len(lines) // size or 1]), size))
+    # Lines from all over a long file, or a short file again and again.
+    lines = read_with_references(file, reference)
+    stride = max(len(lines) // size, 1)
+    lines = list(islice(cycle(lines[::stride]), size))
+    sources = [line.source for line in lines]
+    references = [line.reference for line in lines] if reference else None
+
     with tempfile.TemporaryDirectory() as scratch:
         if not folders:
             ensure_starter(Path(scratch))
-        for folder in folders or [Path(scratch, NAME, "1")]:
-            time_real_model(folder, [line[0] for line in lines], [line[1] for line in lines] if reference else None)
-    for name, shape in SHAPES.items():
-        with tempfile.TemporaryDirectory() as scratch:
-            weights = save(random_spec(**shape, sources=size + 64, end_bias=NEVER), Path(scratch))
-            report(f"{name}, random", compare(Trial(RANDOM_CONFIG, weights, forced_jobs(size), is_forced=True)), {})
+            folders = (starter_folder(Path(scratch)),)
+        for folder in folders:
+            time_real_model(folder, sources, references)
+    for name in SHAPES:
+        time_random_model(name, size)
 
 
 def time_real_model(folder: Path, lines: list[str], references: list[str] | None) -> None:
     config = read_config(folder)
-    codec = Codec(config, folder / WEIGHTS_FOLDER)
-    before, after, start = codec.frame(config)
-    sources = [(*before, *codec.source.encode(line).pieces, *after) for line in lines]
-    screen = read_screen(read_model(folder / WEIGHTS_FOLDER, codec.source_vocabulary, codec.target_vocabulary, 64))
-    search = Search(may_screen=screen is not None and (config.source, config.target) in screen.pairs)
-    jobs = [Job(source, start, min(3 * len(source), 256), search) for source in sources]
-    timings = compare(Trial(config, folder / WEIGHTS_FOLDER, jobs, is_forced=False))
+    weights = folder / WEIGHTS_FOLDER
+    codec = Codec(config, weights)
+    frame = codec.frame(config)
+
+    search = Search(may_screen=has_proved_screen(config, weights, codec))
+    jobs = []
+    for line in lines:
+        source = (*frame.before, *codec.source.encode(line).pieces, *frame.after)
+        limit = min(LIMIT_FACTOR * len(source), LONGEST_OUTPUT)
+        jobs.append(Job(source, prefix=frame.target_start, limit=limit, search=search))
+    timings = compare(DecodingTask(config, weights, jobs, is_forced=False))
+
     scores = {}
     if references:
-        scored = len(set(lines))  # repetitions would add nothing
-        metric = CHRF(references=[references[:scored]])
+        distinct_count = len(set(lines))  # repetitions would add nothing
+        metric = CHRF(references=[references[:distinct_count]])
+        first_piece = len(frame.target_start)
         for label, timing in timings.items():
-            texts = [codec.target.decode(pieces[len(start) :]).text for pieces in timing.outputs[:scored]]
+            texts = [codec.target.decode(pieces[first_piece:]).text for pieces in timing.outputs[:distinct_count]]
             scores[label] = metric.corpus_score(texts, None).score
-    report(folder.resolve().parent.name, timings, scores)
+    print_table(folder.resolve().parent.name, timings, scores)
+
+
+def has_proved_screen(config: ModelConfig, weights: Path, codec: Codec) -> bool:
+    """Tell whether the model has a screen for its default pair."""
+    any_length = 64  # a screen does not depend on it
+    screen = read_screen(read_model(weights, codec.source_vocabulary, codec.target_vocabulary, any_length))
+    return screen is not None and (config.source, config.target) in screen.pairs
+
+
+def time_random_model(name: str, size: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        # The specification is given no name, so that its weights are freed before the timing.
+        weights = save(random_spec(**SHAPES[name], sources=size + SPARE_SOURCE_TOKENS, end_bias=NEVER), Path(scratch))
+        timings = compare(DecodingTask(RANDOM_CONFIG, weights, forced_jobs(size), is_forced=True))
+    print_table(f"{name}, random", timings, scores={})
 
 
 def forced_jobs(count: int) -> list[Job]:
-    lengths = islice(cycle(FORCED_LENGTHS), count)
-    sources = [tuple(f"s{first + place}" for place in range(length)) for first, length in enumerate(lengths)]
-    return [Job(source, (), len(source), Search(2)) for source in sources]
+    """Return distinct jobs for a random model, each with its source's length as its limit."""
+    jobs = []
+    for first, length in enumerate(islice(cycle(FORCED_LENGTHS), count)):
+        source = tuple(f"s{number}" for number in range(first, first + length))
+        jobs.append(Job(source, prefix=(), limit=length, search=Search(beam_size=BEAM)))
+    return jobs
 
 
-def compare(trial: Trial) -> dict[str, Timing]:
-    return {label: measure(decoder, trial.jobs) for label, decoder in contestants(trial)}
+def compare(task: DecodingTask) -> dict[str, Timing]:
+    return {label: measure(decoder, task.jobs) for label, decoder in contestants(task)}
 
 
-def contestants(trial: Trial) -> Iterator[tuple[str, AbstractContextManager[Decode]]]:
-    yield "stepping engine", decoders.stepping_engine(trial)
-    yield "ctranslate2 engine", decoders.ctranslate2_engine(trial)
-    for tuning in decoders.tunings(trial):
-        yield str(tuning), decoders.plain_ctranslate2(trial, tuning)
+def contestants(task: DecodingTask) -> Iterator[tuple[str, AbstractContextManager[Decode]]]:
+    """Yield each decoder with its label, loading one only when it is asked for."""
+    yield "stepping engine", decoders.stepping_engine(task)
+    yield "ctranslate2 engine", decoders.ctranslate2_engine(task)
+    for tuning in decoders.tunings(task):
+        yield str(tuning), decoders.plain_ctranslate2(task, tuning)
 
 
 def measure(decoder: AbstractContextManager[Decode], jobs: list[Job]) -> Timing:
     with decoder as decode:
         tune_interpreter()
         decode(jobs[: len(jobs) // 4 + 1])  # so that every replica has its buffers
+
         lone_seconds = []
         for job in jobs[:LONE_SENTENCES]:
             started = time.perf_counter()
             decode([job])
             lone_seconds.append(time.perf_counter() - started)
+
         started = time.perf_counter()
         outputs = decode(jobs)
-        return Timing(len(jobs) / (time.perf_counter() - started), 1000 * median(lone_seconds), outputs)
+        bulk_seconds = time.perf_counter() - started
+    return Timing(rate=len(jobs) / bulk_seconds, lone_ms=1000 * median(lone_seconds), outputs=outputs)
 
 
-def report(model: str, timings: dict[str, Timing], scores: dict[str, float]) -> None:
-    ours, *others = timings.values()
+def print_table(model: str, timings: dict[str, Timing], scores: dict[str, float]) -> None:
     rows = [[label, timing.rate, timing.lone_ms, scores.get(label)] for label, timing in timings.items()]
-    bulk_lead = ours.rate / max(timing.rate for timing in others)
-    lone_lead = min(timing.lone_ms for timing in others) / ours.lone_ms
+
+    first, *others = timings.values()
+    bulk_lead = first.rate / max(timing.rate for timing in others)
+    lone_lead = min(timing.lone_ms for timing in others) / first.lone_ms
     rows.append(["The first's lead over the best other", bulk_lead, lone_lead, None])
+
     headers = [model, "bulk /s", "lone p50 ms", "chrF"]
     click.echo(tabulate(rows, headers, "github", floatfmt=("", ",.1f", ",.1f", ".2f")) + "\n")
 

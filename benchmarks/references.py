@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 from tabulate import tabulate
 
-from benchmarks.files import EXISTING, read_lines
+from benchmarks.files import EXISTING_FILE, ParallelLine, read_lines
 from nmtserve.contract.detection import is_foreign
 from nmtserve.text.amounts import NUMBER, digits
 from nmtserve.text.protect import hidden_spans, merge_spans, unreadable_spans
@@ -20,77 +20,117 @@ from nmtserve.text.words import SPACED_WORD
 from nmtserve.translation.judge.altered import altered_spans
 from nmtserve.translation.judge.checks import text_faults
 
+FINAL_PUNCTUATION = re.compile(r"\W{0,3}$")
+
+# Takes a source and its translation. Returns the translation with a fault, or None if it cannot have that one.
 Damage = Callable[[str, str, random.Random], str | None]
 
 
-def change_a_number(source: str, target: str, chance: random.Random) -> str | None:
-    """One digit of a number that both sides have."""
-    own = {digits(number) for number in NUMBER.findall(source)}
-    if not (shared := [number for number in NUMBER.finditer(target) if digits(number[0]) in own]):
+def change_a_number(source: str, target: str, rng: random.Random) -> str | None:
+    """Change one digit of a number that both sides have."""
+    source_numbers = {digits(number) for number in NUMBER.findall(source)}
+    shared = [number for number in NUMBER.finditer(target) if digits(number.group()) in source_numbers]
+    if not shared:
         return None
-    number = chance.choice(shared)
-    place = chance.choice([number.start() + digit.start() for digit in re.finditer(r"\d", number[0])])
-    return target[:place] + str((int(target[place]) + chance.randint(1, 9)) % 10) + target[place + 1 :]
+
+    number = rng.choice(shared)
+    index = rng.choice([number.start() + digit.start() for digit in re.finditer(r"\d", number.group())])
+    other_digit = (int(target[index]) + rng.randint(1, 9)) % 10
+    return f"{target[:index]}{other_digit}{target[index + 1 :]}"
 
 
-def drop_half(source: str, target: str, chance: random.Random) -> str:
+def drop_half(source: str, target: str, rng: random.Random) -> str:
     middle = len(target) // 2
-    return chance.choice((target[:middle], target[middle:]))
+    return rng.choice((target[:middle], target[middle:]))
 
 
-def drop_half_neatly(source: str, target: str, chance: random.Random) -> str:
-    """The first half with the sentence's own last punctuation, so that only its length gives it away."""
-    return target[: len(target) // 2 - 1] + "".join(re.findall(r"\W{0,3}$", target))
+def drop_half_neatly(source: str, target: str, rng: random.Random) -> str:
+    """Keep the first half and the sentence's own last punctuation, so that only the length gives it away."""
+    return target[: len(target) // 2 - 1] + "".join(FINAL_PUNCTUATION.findall(target))
 
 
-def loop(source: str, target: str, chance: random.Random) -> str:
-    """One to four words come five times."""
-    words = [word.start() for word in SPACED_WORD.finditer(target)] + [len(target)]
-    first = chance.randrange(max(len(words) - 2, 1))
-    start, end = words[first], words[min(first + chance.randint(1, 4), len(words) - 1)]
+def repeat_words(source: str, target: str, rng: random.Random) -> str:
+    """Make one to four words come five times."""
+    boundaries = [word.start() for word in SPACED_WORD.finditer(target)] + [len(target)]
+    word_count = len(boundaries) - 1
+    first = rng.randrange(max(word_count - 1, 1))
+    after_last = min(first + rng.randint(1, 4), word_count)
+    start = boundaries[first]
+    end = boundaries[after_last]
     return target[:start] + 4 * target[start:end] + target[start:]
 
 
-DAMAGES: dict[str, Damage] = {"Number": change_a_number, "Half": drop_half, "Neat half": drop_half_neatly, "Loop": loop}
+DAMAGES: dict[str, Damage] = {
+    "Number": change_a_number,
+    "Half": drop_half,
+    "Neat half": drop_half_neatly,
+    "Loop": repeat_words,
+}
 
 
-def faults(source: str, target: str, languages: tuple[str, str]) -> list[str]:
-    found: list[str] = [*text_faults(source, target, languages)]
-    found += ["altered"] if altered_spans(source, target, languages) else []
-    return found + (["other_language"] if is_foreign(source, languages[0]) else [])
+def is_flagged(line: ParallelLine, languages: tuple[str, str]) -> bool:
+    """Tell whether any check that needs no model would warn of the translation."""
+    source_language, _ = languages
+    return (
+        any(text_faults(line.source, line.reference, languages))
+        or bool(altered_spans(line.source, line.reference, languages))
+        or is_foreign(line.source, source_language)
+    )
 
 
-def hidden_share(lines: list[str]) -> float:
-    """For a model that can read the language."""
-    hidden = ""
+def hidden_percentage(lines: list[str]) -> float:
+    """Return the percentage of the letters that would be hidden from a model that can read the language."""
+    hidden_letters = 0
     for line in lines:
         spans = hidden_spans(line)
-        spans = merge_spans(len(line), spans, unreadable_spans(line, spans, lambda _: True))
-        hidden += "".join(line[start:end] for start, end, _ in spans)
-    return 100 * sum(map(str.isalpha, hidden)) / sum(map(str.isalpha, "".join(lines)))
+        unreadable = unreadable_spans(line, spans, lambda _: True)
+        for span in merge_spans(len(line), spans, unreadable):
+            hidden_letters += count_letters(line[span.start : span.end])
+    return 100 * hidden_letters / count_letters("".join(lines))
 
 
-def measure(rows: list[tuple[str, str]], languages: tuple[str, str]) -> list[float]:
-    """Percentages."""
-    passing = [row for row in rows if not faults(*row, languages)]
-    figures = [100 - 100 * len(passing) / len(rows), hidden_share([source for source, _ in rows])]
-    chance = random.Random(0)
-    for damage in DAMAGES.values():
-        damaged = [(source, wrong) for source, target in passing if (wrong := damage(source, target, chance))]
-        figures.append(100 * sum(bool(faults(*row, languages)) for row in damaged) / max(len(damaged), 1))
-    return figures
+def count_letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
+
+
+def caught_percentage(
+    lines: list[ParallelLine], languages: tuple[str, str], damage: Damage, rng: random.Random
+) -> float:
+    """Damage each translation, and return the percentage that is then flagged."""
+    damaged = []
+    for line in lines:
+        if wrong := damage(line.source, line.reference, rng):
+            damaged.append(ParallelLine(line.source, wrong))
+    caught = [line for line in damaged if is_flagged(line, languages)]
+    return 100 * len(caught) / max(len(damaged), 1)
+
+
+def measure(lines: list[ParallelLine], languages: tuple[str, str]) -> list[float]:
+    """Return the percentages of lines that are flagged, of letters that are hidden, and of each damage caught."""
+    passing = [line for line in lines if not is_flagged(line, languages)]
+    flagged = 100 - 100 * len(passing) / len(lines)
+    hidden = hidden_percentage([line.source for line in lines])
+    rng = random.Random(0)
+    caught = [caught_percentage(passing, languages, damage, rng) for damage in DAMAGES.values()]
+    return [flagged, hidden, *caught]
 
 
 @click.command(help=__doc__)
-@click.argument("english", type=EXISTING)
-@click.argument("others", type=EXISTING, nargs=-1, required=True)
+@click.argument("english", type=EXISTING_FILE)
+@click.argument("others", type=EXISTING_FILE, nargs=-1, required=True)
 def main(english: Path, others: tuple[Path, ...]) -> None:
     table = []
     for other in others:
-        rows = [(one, two) for one, two in zip(read_lines(english), read_lines(other), strict=False) if one and two]
-        into = measure(rows, ("en", other.stem))
-        back = measure([(two, one) for one, two in rows], (other.stem, "en"))
-        table.append([other.stem, len(rows), *(f"{a:.1f} / {b:.1f}" for a, b in zip(into, back, strict=True))])
+        language = other.stem
+        pairs = zip(read_lines(english), read_lines(other), strict=False)
+        lines = [ParallelLine(source, reference) for source, reference in pairs if source and reference]
+        reversed_lines = [ParallelLine(line.reference, line.source) for line in lines]
+
+        from_english = measure(lines, ("en", language))
+        into_english = measure(reversed_lines, (language, "en"))
+        cells = [f"{out:.1f} / {back:.1f}" for out, back in zip(from_english, into_english, strict=True)]
+        table.append([language, len(lines), *cells])
+
     headers = ["From / into English, %", "Lines", "Flagged", "Letters hidden", *(f"{name} caught" for name in DAMAGES)]
     click.echo(tabulate(table, headers, "github", intfmt=","))
 

@@ -14,7 +14,9 @@ from nmtserve.triton import model
 OFFLOAD_WORKERS = 3
 
 
-class Replay:
+class ReplayingEngine:
+    """Wraps an engine, and answers from a recording each job that the engine has answered before."""
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._recorded: dict[Hashable, Any] = {}
@@ -28,17 +30,22 @@ class Replay:
             work.report(entry, outcome)
 
         for lane in (work.small, work.bulk):
-            while (entry := lane.first()) and entry.job in self._recorded:
+            while entry := lane.first():
+                if entry.job not in self._recorded:
+                    break
                 lane.start(entry)
                 work.report(entry, self._recorded[entry.job])
         self._engine.take(work._replace(report=record))
 
 
 class TritonPythonModel(model.TritonPythonModel):
+    """The usual model with that engine. Triton looks for a class of this name."""
+
     def initialize(self, args: dict[str, str]) -> None:
         super().initialize(args)
+        # `overhead.py` finds the event loop's thread by this name.
         Path(f"/proc/self/task/{self._thread.native_id}/comm").write_text("loop")
         translator = self._translator
-        translator.queue = Queue(Replay(translator.engine), 0, translator.statistics)
+        translator.queue = Queue(ReplayingEngine(translator.engine), cache_bytes=0, statistics=translator.statistics)
         if os.environ.get("REPLAY_OFFLOAD"):
             translator.workers = Pool(translator.context, translator.setup, OFFLOAD_WORKERS, inline_share=0)

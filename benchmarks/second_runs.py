@@ -5,82 +5,103 @@ FILE has a sentence on each line. Each time includes the command's start.
 
 import asyncio
 import re
-import sys
 import time
 from itertools import batched, cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 from tabulate import tabulate
 
-from benchmarks import contestants
-from benchmarks.benchmark import wait_until_ready
-from benchmarks.contestants import Arena, Running
-from benchmarks.files import EXISTING, read_lines
-from benchmarks.starter_arena import starter_arena
+from benchmarks.arena import Arena, starter_arena
+from benchmarks.contestants import RunningServer, ready_nmtserve
+from benchmarks.files import EXISTING_FILE, read_lines
+from benchmarks.timing import time_request, translate_command
 
-PAGES, PARAGRAPHS = 2000, 10
-SMALL_PAGES, SMALL_PARAGRAPHS = 300, 3
-SENTENCES = re.compile(r"^nmtserve_model_sentences_total\S* (\S+)$", re.M)
+SMALL_PAGES = 300
+SMALL_PARAGRAPHS = 3  # on each page; a paragraph is one sentence
+LARGE_PAGES = 2000
+LARGE_PARAGRAPHS = 10
+PAGES_PER_FOLDER = 100
+SENTENCES_METRIC = re.compile(r"^nmtserve_model_sentences_total\S* (\S+)$", re.MULTILINE)
 METRICS_SECONDS = 1  # the model publishes them now and then
 
-Row = tuple[str, float, int]
+
+class RunCost(NamedTuple):
+    """How long a run took, and how many sentences reached the model."""
+
+    seconds: float
+    sentences: int
 
 
-def write_site(folder: Path, sentences: list[str], paragraphs: int) -> None:
-    for number, page in enumerate(batched(sentences, paragraphs)):
-        path = folder / f"part{number // 100}" / f"page{number}.md"
+def write_site(folder: Path, sentences: list[str], paragraphs_per_page: int) -> None:
+    for number, page in enumerate(batched(sentences, paragraphs_per_page)):
+        path = folder / f"part{number // PAGES_PER_FOLDER}" / f"page{number}.md"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("\n\n".join(page) + "\n", encoding="utf-8")
 
 
-async def sentences_so_far(arena: Arena, server: Running) -> int:
+async def sentences_so_far(arena: Arena, server: RunningServer) -> int:
+    """Return how many sentences the model has been sent, from the server's metrics."""
     await asyncio.sleep(METRICS_SECONDS)
     async with arena.session.get(f"{server.url}/metrics") as response:
-        return int(sum(map(float, SENTENCES.findall(await response.text()))))
+        metrics = await response.text()
+    return int(sum(float(count) for count in SENTENCES_METRIC.findall(metrics)))
 
 
-async def timed_run(label: str, arena: Arena, server: Running, site: Path, *flags: str) -> Row:
-    arguments = "translate", str(site), "--to=de", f"--url={server.url}", f"--output={site}-de", *flags
-    before, started = await sentences_so_far(arena, server), time.perf_counter()
-    command = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "nmtserve", *arguments, stderr=asyncio.subprocess.DEVNULL
-    )
-    if await command.wait():
-        raise click.ClickException(f"{site.name} could not be translated.")
+async def run_request(arena: Arena, server: RunningServer, sentences: list[str]) -> RunCost:
+    before = await sentences_so_far(arena, server)
+    seconds = await time_request(server, sentences)
+    return RunCost(seconds, await sentences_so_far(arena, server) - before)
+
+
+async def run_command(arena: Arena, server: RunningServer, site: Path, *flags: str) -> RunCost:
+    before = await sentences_so_far(arena, server)
+    started = time.perf_counter()
+    async with translate_command(server, site, Path(f"{site}-de"), *flags) as command:
+        await command.wait()
     seconds = time.perf_counter() - started
-    return label, seconds, await sentences_so_far(arena, server) - before
+    return RunCost(seconds, await sentences_so_far(arena, server) - before)
 
 
-async def measure(lines: list[str]) -> list[Row]:
+async def measure(lines: list[str]) -> dict[str, RunCost]:
+    """Return the cost of each run, by its label."""
+    sentences = lines[: SMALL_PAGES * SMALL_PARAGRAPHS]
     async with starter_arena() as arena:
-        small, large = arena.scratch / "small", arena.scratch / "large"
-        sentences = lines[: SMALL_PAGES * SMALL_PARAGRAPHS]
-        write_site(small, sentences, SMALL_PARAGRAPHS)
-        async with contestants.nmtserve(arena, "rest") as server:
-            await wait_until_ready(server, arena)
-            before, started = await sentences_so_far(arena, server), time.perf_counter()
-            await server.translate(sentences)
-            seconds = time.perf_counter() - started
-            rows = [("Their sentences in one request", seconds, await sentences_so_far(arena, server) - before)]
-        async with contestants.nmtserve(arena, "rest") as server:
-            await wait_until_ready(server, arena)
-            rows.insert(0, await timed_run(f"{SMALL_PAGES} pages, the first time", arena, server, small))
-            # These repeat the sentences, so that the cache makes their first run short.
-            write_site(large, [*islice(cycle(sentences), PAGES * PARAGRAPHS)], PARAGRAPHS)
-            await timed_run("", arena, server, large)
-            rows.append(await timed_run(f"{PAGES:,} pages with nothing to do", arena, server, large))
-            rows.append(await timed_run("The same with `--check`", arena, server, large, "--check"))
-            page = large / "part0" / "page0.md"
+        small_site = arena.scratch / "small"
+        write_site(small_site, sentences, SMALL_PARAGRAPHS)
+        async with ready_nmtserve(arena) as server:
+            one_request = await run_request(arena, server, sentences)
+
+        async with ready_nmtserve(arena) as server:
+            first_time = await run_command(arena, server, small_site)
+
+            # These pages repeat the sentences, so that the cache makes their first run short.
+            large_site = arena.scratch / "large"
+            write_site(large_site, list(islice(cycle(sentences), LARGE_PAGES * LARGE_PARAGRAPHS)), LARGE_PARAGRAPHS)
+            await run_command(arena, server, large_site)
+            unchanged = await run_command(arena, server, large_site)
+            checked = await run_command(arena, server, large_site, "--check")
+
+            page = large_site / "part0" / "page0.md"
             page.write_text(page.read_text(encoding="utf-8").replace(sentences[1], lines[-1]), encoding="utf-8")
-            rows.append(await timed_run("The same with one changed paragraph", arena, server, large))
-        return rows
+            changed = await run_command(arena, server, large_site)
+
+    return {
+        f"{SMALL_PAGES} pages, the first time": first_time,
+        "Their sentences in one request": one_request,
+        f"{LARGE_PAGES:,} pages with nothing to do": unchanged,
+        "The same with `--check`": checked,
+        "The same with one changed paragraph": changed,
+    }
 
 
 @click.command(help=__doc__)
-@click.argument("file", type=EXISTING)
+@click.argument("file", type=EXISTING_FILE)
 def main(file: Path) -> None:
-    rows = asyncio.run(measure([*dict.fromkeys(filter(None, read_lines(file)))]))
+    distinct_lines = list(dict.fromkeys(line for line in read_lines(file) if line))
+    costs = asyncio.run(measure(distinct_lines))
+    rows = [(label, cost.seconds, cost.sentences) for label, cost in costs.items()]
     click.echo(tabulate(rows, ["", "Seconds", "Sentences sent"], "github", floatfmt=".1f", intfmt=","))
 
 

@@ -8,61 +8,86 @@ from statistics import median, quantiles
 from benchmarks.contestants import Translate
 
 CLIENTS = 64
+LINE_SETS = 4  # for the crowd, the bulk request, the request in the background, and single clients
 LONE_SHARE = 10  # one client sends this many times fewer sentences
 REPEATS = 10
+HEAD_START_SECONDS = 0.1  # of the large request, in `mixed`
+
 Figures = dict[str, float]
 
 
 class Workloads:
+    """The ways of sending lines to a server. Each method runs one, and returns its figures by their names."""
+
     def __init__(self, lines: list[str], size: int) -> None:
         # Every nth line, so that each workload gets the same mix of lengths and subjects.
-        self._crowd, self._bulk, self._background, single = (
-            lines[n :: max(len(lines) // size, 4)][:size] for n in range(4)
-        )
-        self._lone, self._foreground = single[::LONE_SHARE], single[1::2]
+        stride = max(len(lines) // size, LINE_SETS)
+        line_sets = [lines[first::stride][:size] for first in range(LINE_SETS)]
+        self._crowd, self._bulk, self._background, for_single_clients = line_sets
+        self._lone = for_single_clients[::LONE_SHARE]
+        self._foreground = for_single_clients[1::2]
         self.translations: dict[str, str] = {}  # of the crowd's and the bulk request's lines
 
+    def has_all_translations(self) -> bool:
+        """Tell whether both `crowd` and `bulk` have run."""
+        return len(self.translations) == len(self._crowd) + len(self._bulk)
+
     async def lone(self, translate: Translate) -> Figures:
-        return percentiles("lone", await one_by_one(translate, iter(self._lone), {}))
+        """Send a line at a time from one client."""
+        latencies = await send_one_by_one(translate, iter(self._lone), translations={})
+        return percentiles("lone", latencies)
 
     async def crowd(self, translate: Translate) -> Figures:
-        lines, started = iter(self._crowd), time.perf_counter()
-        clients = await asyncio.gather(*(one_by_one(translate, lines, self.translations) for _ in range(CLIENTS)))
+        """Send a line at a time from each of many clients."""
+        started = time.perf_counter()
+        latencies = await send_from_crowd(translate, self._crowd, self.translations)
         rate = len(self._crowd) / (time.perf_counter() - started)
-        return {"crowd /s": rate, **percentiles("crowd", [seconds for client in clients for seconds in client])}
+        return {"crowd /s": rate, **percentiles("crowd", latencies)}
 
     async def repeats(self, translate: Translate) -> Figures:
-        """The crowd's lines again and again. A server with a cache is left with all that lies outside its engine."""
-        lines, started = iter(self._crowd * REPEATS), time.perf_counter()
-        await asyncio.gather(*(one_by_one(translate, lines, {}) for _ in range(CLIENTS)))
-        return {"repeats /s": REPEATS * len(self._crowd) / (time.perf_counter() - started)}
+        """Send the crowd's lines again and again. A server with a cache is left with all that is outside its engine."""
+        lines = self._crowd * REPEATS
+        started = time.perf_counter()
+        await send_from_crowd(translate, lines, translations={})
+        return {"repeats /s": len(lines) / (time.perf_counter() - started)}
 
     async def bulk(self, translate: Translate) -> Figures:
-        return {"bulk /s": await at_once(translate, self._bulk, self.translations)}
+        """Send one large request."""
+        return {"bulk /s": await send_at_once(translate, self._bulk, self.translations)}
 
     async def mixed(self, translate: Translate) -> Figures:
-        background = asyncio.ensure_future(at_once(translate, self._background, {}))
-        await asyncio.sleep(0.1)
-        latencies = await one_by_one(translate, iter(self._foreground), {}, background.done)
+        """Send a line at a time from one client, for as long as a large request runs."""
+        background = asyncio.create_task(send_at_once(translate, self._background, translations={}))
+        await asyncio.sleep(HEAD_START_SECONDS)
+        latencies = await send_one_by_one(translate, iter(self._foreground), translations={}, stop=background.done)
         return {"mixed bulk /s": await background, **percentiles("mixed", latencies)}
 
 
-async def one_by_one(
-    translate: Translate, lines: Iterator[str], results: dict[str, str], stop: Callable[[], bool] = lambda: False
+async def send_one_by_one(
+    translate: Translate, lines: Iterator[str], translations: dict[str, str], stop: Callable[[], bool] = lambda: False
 ) -> list[float]:
+    """Send a request for each line, record its answer in `translations`, and return the seconds that each took."""
     latencies = []
     for line in lines:
         started = time.perf_counter()
-        [results[line]] = await translate([line])
+        [translations[line]] = await translate([line])
         latencies.append(time.perf_counter() - started)
         if stop():
             break
     return latencies
 
 
-async def at_once(translate: Translate, lines: list[str], results: dict[str, str]) -> float:
+async def send_from_crowd(translate: Translate, lines: list[str], translations: dict[str, str]) -> list[float]:
+    """Share the lines among many clients that send them one by one, and return the seconds that each line took."""
+    unsent = iter(lines)
+    by_client = await asyncio.gather(*(send_one_by_one(translate, unsent, translations) for _ in range(CLIENTS)))
+    return [latency for latencies in by_client for latency in latencies]
+
+
+async def send_at_once(translate: Translate, lines: list[str], translations: dict[str, str]) -> float:
+    """Send the lines in one request, record the answers in `translations`, and return the lines per second."""
     started = time.perf_counter()
-    results.update(zip(lines, await translate(lines), strict=True))
+    translations.update(zip(lines, await translate(lines), strict=True))
     return len(lines) / (time.perf_counter() - started)
 
 

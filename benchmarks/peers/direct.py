@@ -3,10 +3,11 @@
 import json
 import sys
 
-from benchmarks.peers.engine import Engine
+from benchmarks.peers.engine import PeerEngine
 
 if __name__ == "__main__":
     threads = int(sys.argv[1])
-    engine = Engine() if threads == 1 else Engine(replicas=1, threads=threads)
+    engine = PeerEngine() if threads == 1 else PeerEngine(replicas=1, threads=threads)
     for line in sys.stdin:
-        print(json.dumps(engine.translate(json.loads(line))), flush=True)
+        translations = engine.translate(json.loads(line))
+        print(json.dumps(translations), flush=True)

@@ -11,11 +11,14 @@ SETTINGS = json.loads(os.environ["PEER_SETTINGS"])
 TOKENIZER = sentencepiece.SentencePieceProcessor(model_file=str(Path(SETTINGS["weights"], SETTINGS["tokenizer"])))
 
 
-def tokens_of(text: str) -> list[str]:
+def source_tokens(text: str) -> list[str]:
+    """Return the text's tokens, between T5's task prefix and the end token."""
     return [*TOKENIZER.encode(f"{SETTINGS['task']} {text}", out_type=str), "</s>"]
 
 
-class Engine:
+class PeerEngine:
+    """Translates lists of sentences with the benchmark's model."""
+
     def __init__(self, replicas: int = SETTINGS["replicas"], threads: int = 1) -> None:
         self._translator = ctranslate2.Translator(
             SETTINGS["weights"],
@@ -26,6 +29,6 @@ class Engine:
         )
 
     def translate(self, texts: list[str]) -> list[str]:
-        batch = [tokens_of(text) for text in texts]
+        batch = [source_tokens(text) for text in texts]
         results = self._translator.translate_batch(batch, beam_size=2, max_batch_size=SETTINGS["batch_size"])
         return [TOKENIZER.decode(result.hypotheses[0]) for result in results]

@@ -4,9 +4,9 @@ from argostranslate.sbd import MiniSBDSentencizer
 from argostranslate.tokenizer import SentencePieceTokenizer
 from libretranslate.main import main
 
-from benchmarks.peers.engine import tokens_of
+from benchmarks.peers.engine import source_tokens
 
 if __name__ == "__main__":
-    SentencePieceTokenizer.encode = lambda _, sentence: tokens_of(sentence)
+    SentencePieceTokenizer.encode = lambda _, sentence: source_tokens(sentence)
     MiniSBDSentencizer.split_sentences = lambda _, paragraph: [paragraph]
     main()
