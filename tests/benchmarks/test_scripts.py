@@ -24,16 +24,21 @@ def test_evaluate(server, tmp_path):
         return dict(line.split() for line in result.stdout.splitlines())
 
     right = figures("right")
-    assert (right["Lines"], 0 < float(right["chrF"]) <= 100, float(right["AER"]) < 10) == ("2", True, True)
+    assert right["Lines"] == "2"
+    assert 0 < float(right["chrF"]) <= 100
+    assert float(right["AER"]) < 10
     assert float(figures("wrong")["AER"]) == 100
 
 
 def test_benchmark(tmp_path):
-    (text := tmp_path / "text").write_text("\n".join(sentences(8)))
+    text = tmp_path / "text"
+    text.write_text("\n".join(sentences(8)))
     chart = tmp_path / "chart.png"
     result = run("benchmark", text, "--size=2", "--rounds=1", "--only=grpc", "--only=direct", f"--chart={chart}")
     assert result.returncode == 0, result.stderr
-    assert "| CTranslate2" in result.stdout and "| nmtserve, V2 over gRPC" in result.stdout and chart.exists()
+    assert "| CTranslate2" in result.stdout
+    assert "| nmtserve, V2 over gRPC" in result.stdout
+    assert chart.exists()
 
 
 def test_references(tmp_path):

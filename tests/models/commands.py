@@ -15,6 +15,8 @@ from nmtserve.engine.jobs import Decoded, Job
 
 
 class Repository:
+    """A model repository that `nmtserve` commands run on, in this process."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -23,16 +25,19 @@ class Repository:
         return CliRunner().invoke(main, words, catch_exceptions=False)
 
     def output(self, *arguments) -> str:
+        """Return the standard output of a command that must succeed."""
         result = self.run(*arguments)
         assert result.exit_code == 0, result.output
         return result.stdout
 
     def add(self, source, /, *options, **settings) -> "Model":
+        """Add the source under the name `model`, and return the new version with `settings` in its config."""
         self.output("add", source, "--name", "model", *options)
-        return Model(max((self.path / "model").glob("[0-9]*")), **settings)
+        newest_version = max((self.path / "model").glob("[0-9]*"))
+        return Model(newest_version, **settings)
 
     def refusal(self, *arguments) -> str:
-        """The one line of a command that must fail and change nothing."""
+        """Return the one line of a command that must fail and change nothing."""
         before = sorted(self.path.rglob("*"))
         result = self.run(*arguments)
         assert result.exit_code == 1, result.output
@@ -42,6 +47,8 @@ class Repository:
 
 
 class Model:
+    """One version of a model, which CTranslate2 runs in float32."""
+
     def __init__(self, folder: Path, **settings) -> None:
         self.weights = folder / "weights"
         self.config = replace(read_config(folder), **settings)
@@ -53,7 +60,9 @@ class Model:
 
     def decode(self, text: str, limit: int = 12) -> Decoded:
         job = Job(tuple(self.input_tokens(text)), self.frame.target_start, limit)
-        return Decoder(self.weights, Device("cpu", 0, "float32", 1)).decode([job])[0][0]
+        decoder = Decoder(self.weights, Device("cpu", 0, "float32", 1))
+        [hypotheses] = decoder.decode([job])
+        return hypotheses[0]
 
     def ids(self, tokens: list[str], side: str) -> list[int]:
         [file] = [*self.weights.glob(f"{side}_vocabulary.json"), *self.weights.glob("shared_vocabulary.json")]

@@ -1,6 +1,8 @@
 """Every family gives the tokens and the translations that Transformers gives."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import pytest
 import torch
@@ -10,32 +12,46 @@ from ctranslate2.converters import TransformersConverter
 from nmtserve.engine.model_file import ModelFile
 from tests.models import tiny
 
-# How to build it, the pair to try, and how Transformers is told that pair: text before, tokenizer options, first token.
+
+class FamilyCase(NamedTuple):
+    build: Callable
+    source: str
+    target: str
+    # How Transformers is told that pair.
+    text_prefix: str = ""
+    src_lang: str | None = None
+    first_token: str | None = None
+
+
 CASES = {
-    "marian": (tiny.marian, "en", "de", "", {}, None),
-    "marian-separate-vocabularies": (partial(tiny.marian, separate=True), "en", "de", "", {}, None),
-    "marian-many-targets": (partial(tiny.marian, targets=["deu", "nld", "swe"]), "en", "nl", ">>nld<< ", {}, None),
-    "nllb": (tiny.nllb, "fr", "zh-Hant", "", {"src_lang": "fra_Latn"}, "zho_Hant"),
-    "m2m-100": (tiny.m2m, "fr", "nso", "", {"src_lang": "fr"}, "__ns__"),
-    "mbart-50": (tiny.mbart, "fr", "sl", "", {"src_lang": "fr_XX"}, "sl_SI"),
-    "t5": (tiny.t5, "en", "fr", "translate English to French: ", {}, None),
-    "madlad-400": (tiny.madlad, "en", "zh-Hant", "<2zh_Hant> ", {}, None),
+    "marian": FamilyCase(tiny.marian, "en", "de"),
+    "marian-separate-vocabularies": FamilyCase(partial(tiny.marian, separate=True), "en", "de"),
+    "marian-many-targets": FamilyCase(
+        partial(tiny.marian, targets=["deu", "nld", "swe"]), "en", "nl", text_prefix=">>nld<< "
+    ),
+    "nllb": FamilyCase(tiny.nllb, "fr", "zh-Hant", src_lang="fra_Latn", first_token="zho_Hant"),
+    "m2m-100": FamilyCase(tiny.m2m, "fr", "nso", src_lang="fr", first_token="__ns__"),
+    "mbart-50": FamilyCase(tiny.mbart, "fr", "sl", src_lang="fr_XX", first_token="sl_SI"),
+    "t5": FamilyCase(tiny.t5, "en", "fr", text_prefix="translate English to French: "),
+    "madlad-400": FamilyCase(tiny.madlad, "en", "zh-Hant", text_prefix="<2zh_Hant> "),
 }
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_family_matches_transformers(case, models, tmp_path):
-    build, source, target, text_prefix, tokenizer_options, first = CASES[case]
-    reference = build(tmp_path / "tiny")
+@pytest.mark.parametrize("name", CASES)
+def test_family_matches_transformers(name, models, tmp_path):
+    case = CASES[name]
+    reference = case.build(tmp_path / "tiny")
+    tokenizer_options = {"src_lang": case.src_lang} if case.src_lang else {}
     tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path / "tiny", **tokenizer_options)
+    first_id = tokenizer.convert_tokens_to_ids(case.first_token) if case.first_token else None
 
-    model = models.add(tmp_path / "tiny", "--quantization", "float32", source=source, target=target)
+    model = models.add(tmp_path / "tiny", "--quantization", "float32", source=case.source, target=case.target)
 
-    assert case.startswith(model.config.family)
+    assert name.startswith(model.config.family)
     for text in tiny.ENGLISH[:3]:
-        ids = tokenizer(text_prefix + text).input_ids
+        ids = tokenizer(case.text_prefix + text).input_ids
         assert model.ids(model.input_tokens(text), "source") == ids
-        expected, score = tiny.generate(reference, ids, first=first and tokenizer.convert_tokens_to_ids(first))
+        expected, score = tiny.generate(reference, ids, first=first_id)
         decoded = model.decode(text)
         assert model.ids(decoded.pieces, "target") == expected
         assert decoded.log_probability == pytest.approx(score, abs=0.01)
@@ -54,19 +70,19 @@ def test_flan_t5_from_the_hub_matches_transformers(models):
     assert (model.config.alignment.layer, model.config.alignment.shift) == (2, 1)
 
 
-@pytest.mark.parametrize("case", ["marian-many-targets", "nllb", "m2m-100", "mbart-50", "t5", "madlad-400"])
-def test_a_model_converted_elsewhere_is_recognised(case, models, tmp_path):
-    build, source, target, *_ = CASES[case]
-    reference = build(tmp_path / "tiny")
-    if case.startswith("marian"):  # the official converter expects the start row that training leaves: zeros
+@pytest.mark.parametrize("name", ["marian-many-targets", "nllb", "m2m-100", "mbart-50", "t5", "madlad-400"])
+def test_a_model_converted_elsewhere_is_recognised(name, models, tmp_path):
+    case = CASES[name]
+    reference = case.build(tmp_path / "tiny")
+    if name.startswith("marian"):  # the official converter expects the start row that training leaves: zeros
         reference.get_decoder().embed_tokens.weight.data[-1] = 0
     reference.config.normalize_before = True  # in the published mBART configs; the official converter reads it
     reference.save_pretrained(tmp_path / "tiny")
     tokenizer_files = [path.name for pattern in ("*.spm", "*.model") for path in (tmp_path / "tiny").glob(pattern)]
     TransformersConverter(str(tmp_path / "tiny"), copy_files=tokenizer_files).convert(str(tmp_path / "converted"))
 
-    ours = models.add(tmp_path / "tiny", "--quantization", "float32", source=source, target=target)
-    theirs = models.add(tmp_path / "converted", "--source", source, source=source, target=target)
+    ours = models.add(tmp_path / "tiny", "--quantization", "float32", source=case.source, target=case.target)
+    theirs = models.add(tmp_path / "converted", "--source", case.source, source=case.source, target=case.target)
 
     assert (theirs.config.family, theirs.frame) == (ours.config.family, ours.frame)
     expected = ours.decode(tiny.ENGLISH[0]).log_probability
@@ -101,8 +117,9 @@ def test_float16_storage_halves_the_weights_and_keeps_the_scores(models, checkpo
     full, half = (models.add(checkpoint, "--quantization", kind) for kind in ("float32", "float16"))
     name = "decoder/layer_0/ffn/linear_0/weight"
     assert [ModelFile(model.weights).variables[name].dtype for model in (full, half)] == ["float32", "float16"]
-    first = [model.decode(tiny.ENGLISH[0], limit=1).log_probability for model in (full, half)]
-    assert first[0] == pytest.approx(first[1], abs=0.02)
+    full_score = full.decode(tiny.ENGLISH[0], limit=1).log_probability
+    half_score = half.decode(tiny.ENGLISH[0], limit=1).log_probability
+    assert full_score == pytest.approx(half_score, abs=0.02)
 
 
 def test_nllb_keeps_every_language_and_warns_of_its_licence(models, tmp_path):

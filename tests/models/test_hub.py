@@ -34,7 +34,8 @@ def add(hub, models, tmp_path):
 
 def test_pairs_get_their_opus_mt_models_and_a_missing_one_stops_no_other(hub, add, models):
     for name in ("opus-mt-de-en", "opus-mt-fr-en", "opus-mt-en-zls"):
-        (published.opus(hub.folder / "Helsinki-NLP", name) / "tf_model.h5").write_text("the same weights again")
+        folder = published.opus(hub.folder / "Helsinki-NLP", name)
+        (folder / "tf_model.h5").write_text("the same weights again")
     result = add("de-en", "ko-fi", "fr-en", "en-sr-Latn")
     configs = {folder.name: read_config(folder / "1") for folder in models.path.iterdir()}
     assert {name: (config.source, config.target) for name, config in configs.items()} == {
@@ -42,20 +43,24 @@ def test_pairs_get_their_opus_mt_models_and_a_missing_one_stops_no_other(hub, ad
         "opus-mt-fr-en": ("fr", "en"),
         "opus-mt-en-zls": ("en", "sr-Latn"),
     }
-    assert result.returncode == 1 and "nmtserve add ko-en en-fi" in result.stderr.splitlines()[-1]
+    assert result.returncode == 1
+    assert "nmtserve add ko-en en-fi" in result.stderr.splitlines()[-1]
     assert "tf_model.h5" not in hub.downloads
 
 
 def test_what_needs_pytorch_says_so_before_the_download(hub, add):
-    (folder := hub.folder / "team/news").mkdir(parents=True)
+    folder = hub.folder / "team/news"
+    folder.mkdir(parents=True)
     (folder / "step_9.pt").write_text("weights")
     result = add("team/news")
-    assert "nmtserve[torch]" in result.stderr and hub.downloads == []
+    assert "nmtserve[torch]" in result.stderr
+    assert hub.downloads == []
 
 
 def test_weights_in_a_subfolder_and_the_files_that_a_configuration_names(hub, add, models, checkpoint):
     weights = models.add(checkpoint).weights
-    shutil.copytree(weights, (folder := hub.folder / "team/news") / "ct2", ignore=shutil.ignore_patterns("*.spm"))
+    folder = hub.folder / "team/news"
+    shutil.copytree(weights, folder / "ct2", ignore=shutil.ignore_patterns("*.spm"))
     shutil.copy(weights / "source.spm", folder / "pieces.en")
     (folder / "target.bpe").write_text("#version: 0.2\ni n\n")
     sides = {
@@ -69,7 +74,8 @@ def test_weights_in_a_subfolder_and_the_files_that_a_configuration_names(hub, ad
 
 
 def test_a_converted_model_in_a_subfolder_beside_its_checkpoints_config(hub, add, models, checkpoint):
-    shutil.copytree(models.add(checkpoint).weights, (folder := hub.folder / "team/converted") / "int8")
+    folder = hub.folder / "team/converted"
+    shutil.copytree(models.add(checkpoint).weights, folder / "int8")
     for name in ("config.json", "tokenizer_config.json"):
         shutil.copy(checkpoint / name, folder)
     result = add("team/converted")

@@ -16,11 +16,12 @@ from nmtserve.engine.tokenizers.opennmt import OpenNmtTokenizer
 from tests.models import tiny
 
 OPTIONS = {"mode": "aggressive", "joiner_annotate": True, "case_markup": True, "preserve_placeholders": True}
+PROJECTIONS = ("linear_query", "linear_keys", "linear_values", "final_linear")
 TAGS = {"formal": "｟formal｠", "informal": "｟informal｠"}
 
 
 def save_opennmt_py(path, vocabulary):
-    """A checkpoint with the names that OpenNMT-py 3 gives its tensors."""
+    """Write a checkpoint with the names that OpenNMT-py 3 gives its tensors."""
     torch.manual_seed(0)
     shapes = {}
     for side, layers, norms, attentions in (
@@ -30,10 +31,13 @@ def save_opennmt_py(path, vocabulary):
         shapes[f"{side}.embeddings.make_embedding.emb_luts.0.weight"] = (len(vocabulary), 16)
         shapes[f"{side}.embeddings.make_embedding.pe.pe"] = (600, 1, 16)
         layer = f"{side}.{layers}.0"
-        for norm in [f"{side}.layer_norm", *(f"{layer}.{name}" for name in [*norms, "feed_forward.layer_norm"])]:
+        layer_norms = [f"{layer}.{name}" for name in [*norms, "feed_forward.layer_norm"]]
+        for norm in [f"{side}.layer_norm", *layer_norms]:
             shapes |= {f"{norm}.weight": (16,), f"{norm}.bias": (16,)}
-        linears = ("linear_query", "linear_keys", "linear_values", "final_linear")
-        for linear in ["feed_forward.w_1", "feed_forward.w_2", *(f"{a}.{b}" for a in attentions for b in linears)]:
+        linears = ["feed_forward.w_1", "feed_forward.w_2"]
+        for attention in attentions:
+            linears += [f"{attention}.{projection}" for projection in PROJECTIONS]
+        for linear in linears:
             shapes[f"{layer}.{linear}.weight"] = (16, 16)
     kinds = {"encoder_type": "transformer", "decoder_type": "transformer", "position_encoding": True}
     checkpoint = {
@@ -54,9 +58,8 @@ def trained(tmp_path):
     learner.ingest(" ".join(tiny.ENGLISH + tiny.GERMAN))
     tokenizer = learner.learn(str(folder / "códes.en_de"))
     tokens = tokenizer(" ".join(tiny.ENGLISH + tiny.GERMAN))
-    save_opennmt_py(
-        folder / "model.pt", list(tiny.numbered(["<unk>", "<blank>", "<s>", "</s>", *TAGS.values(), *tokens]))
-    )
+    vocabulary = list(dict.fromkeys(["<unk>", "<blank>", "<s>", "</s>", *TAGS.values(), *tokens]))
+    save_opennmt_py(folder / "model.pt", vocabulary)
     return folder
 
 
@@ -98,7 +101,8 @@ def batch_variable(monkeypatch):
 
 
 def test_what_serving_needs_is_imported(models, trained, config):
-    (trained / "config.json").write_bytes(codecs.BOM_UTF8 + json.dumps(config, indent=2).replace("\n", "\r\n").encode())
+    as_on_windows = codecs.BOM_UTF8 + json.dumps(config, indent=2).replace("\n", "\r\n").encode()
+    (trained / "config.json").write_bytes(as_on_windows)
 
     model = models.add(shutil.make_archive(trained, "gztar", trained.parent, trained.name))
 
@@ -106,8 +110,8 @@ def test_what_serving_needs_is_imported(models, trained, config):
     assert model.input_tokens(tiny.ENGLISH[0]) == reference(tiny.ENGLISH[0])
     assert (model.config.target, model.config.beam_size, model.config.serving.max_batch_size) == ("de", 3, 8)
     assert all(path.name.isascii() for path in model.weights.iterdir())
-    asked = Defaults("model", model.config).resolve([], {"politeness": "informal", "beam": 5}).config
-    assert (model.codec.frame(asked).before, asked.beam_size) == (("｟informal｠",), 5)
+    requested = Defaults("model", model.config).resolve([], {"politeness": "informal", "beam": 5}).config
+    assert (model.codec.frame(requested).before, requested.beam_size) == (("｟informal｠",), 5)
 
 
 def test_a_first_version_config_and_a_converted_model(models, trained, tmp_path, monkeypatch):

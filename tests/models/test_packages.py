@@ -30,36 +30,41 @@ MARIAN_OPTIONS = {
 
 
 def write_marian(reference, checkpoint, folder, **options):
-    """The Transformers model `reference` in Marian's own format, which has no padding token."""
+    """Write the Transformers model `reference` in Marian's own format, which has no padding token."""
     reference.get_decoder().embed_tokens.weight.data[-1] = 0
     tensors = {name.removeprefix("model."): tensor.numpy() for name, tensor in reference.state_dict().items()}
     arrays = {"Wemb": tensors["shared.weight"][:-1], "decoder_ff_logit_out_b": tensors["final_logits_bias"][:, :-1]}
 
-    def linear(ours, letter, theirs):
-        arrays[f"{ours}_W{letter}"], arrays[f"{ours}_b{letter}"] = (
-            tensors[f"{theirs}.weight"].T,
-            tensors[f"{theirs}.bias"],
-        )
+    def linear(marian_name, letter, module):
+        arrays[f"{marian_name}_W{letter}"] = tensors[f"{module}.weight"].T
+        arrays[f"{marian_name}_b{letter}"] = tensors[f"{module}.bias"]
 
-    def norm(ours, theirs):
-        arrays[f"{ours}_ln_scale"], arrays[f"{ours}_ln_bias"] = tensors[f"{theirs}.weight"], tensors[f"{theirs}.bias"]
+    def norm(marian_name, module):
+        arrays[f"{marian_name}_ln_scale"] = tensors[f"{module}.weight"]
+        arrays[f"{marian_name}_ln_bias"] = tensors[f"{module}.bias"]
+
+    def attention(marian_name, module):
+        for projection in ("q", "k", "v", "out"):
+            linear(marian_name, projection[0], f"{module}.{projection}_proj")
+        norm(f"{marian_name}_Wo", f"{module}_layer_norm")
 
     for side, depth in (("encoder", 2), ("decoder", 3)):
         for index in range(depth):
-            ours, theirs = f"{side}_l{index + 1}", f"{side}.layers.{index}"
-            for part, module in [("self", "self_attn"), ("context", "encoder_attn")][: 1 + (side == "decoder")]:
-                for projection in ("q", "k", "v", "out"):
-                    linear(f"{ours}_{part}", projection[0], f"{theirs}.{module}.{projection}_proj")
-                norm(f"{ours}_{part}_Wo", f"{theirs}.{module}_layer_norm")
-            linear(f"{ours}_ffn", "1", f"{theirs}.fc1")
-            linear(f"{ours}_ffn", "2", f"{theirs}.fc2")
-            norm(f"{ours}_ffn_ffn", f"{theirs}.final_layer_norm")
+            marian_layer = f"{side}_l{index + 1}"
+            layer = f"{side}.layers.{index}"
+            attention(f"{marian_layer}_self", f"{layer}.self_attn")
+            if side == "decoder":
+                attention(f"{marian_layer}_context", f"{layer}.encoder_attn")
+            linear(f"{marian_layer}_ffn", "1", f"{layer}.fc1")
+            linear(f"{marian_layer}_ffn", "2", f"{layer}.fc2")
+            norm(f"{marian_layer}_ffn_ffn", f"{layer}.final_layer_norm")
     arrays["special:model.yml"] = np.frombuffer(yaml.dump(MARIAN_OPTIONS | options).encode() + b"\0", np.int8)
 
     folder.mkdir()
     np.savez(folder / "opus.npz", **arrays)
     tokens = list(json.loads((checkpoint / "vocab.json").read_bytes()))[:-1]
-    (folder / "opus.vocab.yml").write_text("".join(f'"{token}": {n}\n' for n, token in enumerate(tokens)), "utf-8")
+    vocabulary = "".join(f'"{token}": {index}\n' for index, token in enumerate(tokens))
+    (folder / "opus.vocab.yml").write_text(vocabulary, "utf-8")
     (folder / "decoder.yml").write_text(yaml.dump({"models": ["opus.npz"], "vocabs": ["opus.vocab.yml"] * 2}))
     for name in ("source.spm", "target.spm"):
         shutil.copy(checkpoint / name, folder)
@@ -115,7 +120,9 @@ def argos(models, checkpoint, tmp_path):
 
 
 def pack(folder):
-    return shutil.move(shutil.make_archive(folder.parent, "zip", folder.parent), folder.parent / "en_zt-1_9.argosmodel")
+    """Zip a package's folder, and return the .argosmodel file."""
+    archive = shutil.make_archive(folder.parent, "zip", folder.parent)
+    return shutil.move(archive, folder.parent / "en_zt-1_9.argosmodel")
 
 
 def test_an_argos_package_is_added_as_its_metadata_says(models, argos, checkpoint):
@@ -143,7 +150,6 @@ def test_an_argos_package_with_bpe_is_split_as_by_moses_and_subword_nmt(models, 
     assert tokens.pieces == BPE(codes).segment_tokens(words)
     assert text[slice(*tokens.offsets[0])] == "“"
     assert text[slice(*tokens.offsets[tokens.pieces.index("the")])] == "the"
-    assert codec.target.decode(["H@@", "aus", "&amp;", "(", "Hof", ")", "."])[::2] == (
-        "Haus & (Hof).",
-        [(0, 1), (1, 4), (5, 6), (7, 8), (8, 11), (11, 12), (12, 13)],
-    )
+    decoded = codec.target.decode(["H@@", "aus", "&amp;", "(", "Hof", ")", "."])
+    assert decoded.text == "Haus & (Hof)."
+    assert decoded.offsets == [(0, 1), (1, 4), (5, 6), (7, 8), (8, 11), (11, 12), (12, 13)]

@@ -22,7 +22,9 @@ either_format = pytest.mark.parametrize("is_zip", [True, False], ids=["zip", "ol
 
 
 def saved(tmp_path, tensors, is_zip):
-    torch.save(tensors, file := tmp_path / "pytorch_model.bin", _use_new_zipfile_serialization=is_zip)
+    """Write the tensors to a pytorch_model.bin, and return its path."""
+    file = tmp_path / "pytorch_model.bin"
+    torch.save(tensors, file, _use_new_zipfile_serialization=is_zip)
     return file
 
 
@@ -49,10 +51,11 @@ def test_views_of_one_storage(tmp_path, is_zip, kind):
 @either_format
 def test_the_real_t5_gives_the_starters_weights(tmp_path, starter_weights, is_zip):
     original = download(starter.HUB_NAME, starter.REVISION)
-    shutil.copytree(original, folder := tmp_path / "t5", ignore=shutil.ignore_patterns("*.safetensors"))
+    folder = shutil.copytree(original, tmp_path / "t5", ignore=shutil.ignore_patterns("*.safetensors"))
     tensors = load_file(f"{original}/model.safetensors")
     saved(folder, tensors | {"lm_head.weight": tensors["shared.weight"]}, is_zip)
-    (weights := tmp_path / "weights").mkdir()
+    weights = tmp_path / "weights"
+    weights.mkdir()
     import_checkpoint(folder, weights, Choices())
     set_attention(weights, starter.ALIGNMENT)
     assert (weights / "model.bin").read_bytes() == (starter_weights / "model.bin").read_bytes()
@@ -79,7 +82,8 @@ def test_a_file_that_is_cut_short_anywhere_is_refused(tmp_path, is_zip):
 def test_a_tensor_cannot_reach_past_its_storage(tmp_path):
     with zipfile.ZipFile(saved(tmp_path, {"weight": torch.zeros(50)}, is_zip=True)) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
-    with zipfile.ZipFile(file := tmp_path / "short.bin", "w") as archive:
+    file = tmp_path / "short.bin"
+    with zipfile.ZipFile(file, "w") as archive:
         for name, data in members.items():
             archive.writestr(name, data[:-4] if name.endswith("data/0") else data)
     with pytest.raises(InvalidInput, match="damaged"):
@@ -87,6 +91,7 @@ def test_a_tensor_cannot_reach_past_its_storage(tmp_path):
 
 
 def test_a_plain_pickle_is_no_checkpoint(tmp_path):
-    (file := tmp_path / "plain.bin").write_bytes(pickle.dumps({"weight": [1.0]}))
+    file = tmp_path / "plain.bin"
+    file.write_bytes(pickle.dumps({"weight": [1.0]}))
     with pytest.raises(InvalidInput, match="not written by PyTorch"):
         open_pickle(file)

@@ -17,6 +17,8 @@ from tests.models import tiny
 
 
 class MakesFolder:
+    """An object whose unpickling would make a folder."""
+
     def __init__(self, path):
         self.path = path
 

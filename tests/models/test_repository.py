@@ -6,14 +6,17 @@ import pytest
 
 
 def listed(models):
-    return [line.split("  ")[0] + " " + line.split()[1] for line in models.output("list").splitlines()[1:]]
+    """Return the name and version in each row of `nmtserve list`."""
+    _heading, *rows = models.output("list").splitlines()
+    return [row.split("  ")[0] + " " + row.split()[1] for row in rows]
 
 
 def test_a_second_add_makes_a_version_that_can_be_rolled_back(models, checkpoint):
     assert "No models" in models.output("list")
     models.output("add", checkpoint)
     pbtxt = models.path / "opus-mt-en-de/config.pbtxt"
-    pbtxt.write_text(edited := pbtxt.read_text().replace("KIND_MODEL count", "KIND_CPU count"))
+    edited = pbtxt.read_text().replace("KIND_MODEL count", "KIND_CPU count")
+    pbtxt.write_text(edited)
 
     assert "remove opus-mt-en-de --version 2" in models.output("add", f"{checkpoint}/", "--target", "nl")
     assert listed(models) == ["opus-mt-en-de 2", "opus-mt-en-de 1"]

@@ -22,7 +22,7 @@ FILES = ("config.pbtxt", "1/model.py", "1/config.json")
 
 
 def start(repository, before="", after="", **environment):
-    """Runs `ensure_starter` in a process that can import neither torch nor transformers."""
+    """Start `ensure_starter` in a process that can import neither torch nor transformers."""
     code = f"""
 import os, pathlib, sys
 sys.modules["torch"] = sys.modules["transformers"] = None
@@ -36,11 +36,12 @@ ensure_starter(pathlib.Path(sys.argv[1]))
 
 def translates(model, text="The house is wonderful."):
     decoded = model.decode(text, limit=30)
-    return decoded.finished and decoded.log_probability > -3 and model.codec.target.decode(decoded.pieces).text != text
+    translation = model.codec.target.decode(decoded.pieces).text
+    return decoded.finished and decoded.log_probability > -3 and translation != text
 
 
 def finish(process):
-    errors = process.communicate()[1]
+    _, errors = process.communicate()
     assert process.returncode == 0, errors
 
 
@@ -73,7 +74,9 @@ def test_the_conversion_equals_the_official_converters(fetched, tmp_path):
 
     assert ModelFile(ours.weights).variables.keys() == ModelFile(theirs.weights).variables.keys()
     for text in tiny.ENGLISH[:3]:
-        assert ours.decode(text, 40)[:2] == theirs.decode(text, 40)[:2]
+        decoded = ours.decode(text, limit=40)
+        expected = theirs.decode(text, limit=40)
+        assert (decoded.pieces, decoded.log_probability) == (expected.pieces, expected.log_probability)
     assert read_attention(ours.weights).current.layer == 1
 
 
@@ -95,7 +98,8 @@ def test_a_checkout_gets_weights_and_keeps_its_edits(tmp_path):
     starter.ensure_starter(tmp_path)
 
     model = Model(config.parent)
-    assert model.config.target == "fr" and translates(model)
+    assert model.config.target == "fr"
+    assert translates(model)
 
 
 def test_a_repository_with_a_model_needs_no_network_and_no_heavy_import(models, checkpoint):

@@ -49,7 +49,7 @@ def train_sentencepiece(lines=ENGLISH + GERMAN, **options) -> bytes:
 
 
 def write_sentencepiece(path: Path, lines=ENGLISH + GERMAN, **options) -> list[str]:
-    """Returns its pieces."""
+    """Train a SentencePiece model on the lines, write it, and return its pieces."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(train_sentencepiece(lines, **options))
     model = sentencepiece.SentencePieceProcessor(model_file=str(path))
@@ -65,13 +65,17 @@ def numbered(tokens) -> dict[str, int]:
 
 
 def save(folder: Path, config, tokenizer_config):
-    """Every tensor is random, norms and biases too, so that a tensor in the wrong place changes the output."""
+    """Write a checkpoint, and return its Transformers model.
+
+    Every tensor is random, norms and biases too, so that a tensor in the wrong place changes the output.
+    """
     torch.manual_seed(0)
     model = transformers.AutoModelForSeq2SeqLM.from_config(config).eval()
     with torch.no_grad():
         for name, tensor in model.named_parameters():
             if tensor.requires_grad:
-                tensor.normal_(1.0 if "norm.weight" in name or "norm_embedding.weight" in name else 0.0, 0.3)
+                is_gain = "norm.weight" in name or "norm_embedding.weight" in name
+                tensor.normal_(mean=1.0 if is_gain else 0.0, std=0.3)
         if hasattr(model, "final_logits_bias"):
             model.final_logits_bias.normal_(0, 0.3)
     model.save_pretrained(folder)
@@ -83,11 +87,13 @@ def marian(folder: Path, targets=(), separate=False):
     source = write_sentencepiece(folder / "source.spm", ENGLISH)[3:]
     target = write_sentencepiece(folder / "target.spm", GERMAN)[3:]
     tags = [f">>{code}<<" for code in targets]
-    source_ids = target_ids = numbered(["</s>", "<unk>", *tags, *source, *([] if separate else target), "<pad>"])
-    write_json(folder / "vocab.json", source_ids)
     if separate:
+        source_ids = numbered(["</s>", "<unk>", *tags, *source, "<pad>"])
         target_ids = numbered(["</s>", "<unk>", *target, "<pad>"])
         write_json(folder / "target_vocab.json", target_ids)
+    else:
+        source_ids = target_ids = numbered(["</s>", "<unk>", *tags, *source, *target, "<pad>"])
+    write_json(folder / "vocab.json", source_ids)
     config = transformers.MarianConfig(
         **BART_SHAPE,
         vocab_size=len(source_ids),
@@ -149,8 +155,10 @@ def madlad(folder: Path):
 
 
 def generate(reference, ids, limit=12, first=None):
-    """The tokens after the start token, and the sum of the log-probabilities of the chosen ones."""
-    start = [reference.config.decoder_start_token_id, *([] if first is None else [first])]
+    """Return the ids that Transformers writes after the start token, and the log-probability of those it chose."""
+    start = [reference.config.decoder_start_token_id]
+    if first is not None:
+        start.append(first)
     result = reference.generate(
         torch.tensor([ids]),
         decoder_input_ids=torch.tensor([start]),
