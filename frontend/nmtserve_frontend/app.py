@@ -13,8 +13,8 @@ from nmtserve.contract.errors import NmtserveError, TooLarge, describe_crash
 from nmtserve_frontend import monitoring, page
 from nmtserve_frontend.api import deepl, libretranslate, management, openapi, translate, v2
 from nmtserve_frontend.api.body import DRAINED_BYTES, LimitedRequest, too_large
-from nmtserve_frontend.api.route import ErrorShape, Route
-from nmtserve_frontend.api.wire import reply
+from nmtserve_frontend.api.replies import ErrorShape, reply
+from nmtserve_frontend.api.route import Route
 from nmtserve_frontend.cluster.cluster import Cluster, Management
 from nmtserve_frontend.core.service import Service
 from nmtserve_frontend.jobs.runner import Runner
@@ -42,18 +42,16 @@ def create_app(options: FrontendOptions, cluster: Cluster, manager: Management) 
         FALLBACK_ERROR_FORMAT="json",  # or Sanic parses the body of each client that leaves, and warns of that
         AUTO_EXTEND=False,
     )
-    app.ctx.options, app.ctx.management = options, manager
+
+    app.ctx.options = options
+    app.ctx.management = manager
     app.ctx.service = Service(cluster, options.default_model)
     app.ctx.database = Database(options.store.url)
     app.ctx.runner = Runner(app.ctx.service, app.ctx.database, options.store.document_seconds)
-    app.ctx.uploading = Counter[str]()
-    app.ctx.document = cache(partial(openapi.document, SECTIONS))
-    app.ctx.routes = {f"{route.methods} {route.path}": route for route in chain(*SECTIONS.values())}
-    for name, route in app.ctx.routes.items():
-        path, methods = route.path, route.methods.split()
-        app.add_route(route.handler, path, methods, name=name, stream=route.uploads, unquote=True, ctx_name=name)
-        if route.cors:
-            app.add_route(preflight, path, ["OPTIONS"], name=f"preflight {path}", ctx_name=name)
+    app.ctx.uploading = Counter[str]()  # the bytes of unfinished uploads, by owner
+    app.ctx.openapi_document = cache(partial(openapi.build_document, SECTIONS))
+
+    add_routes(app)
     app.on_request(watch_for_disconnect)
     app.on_response(add_headers)
     app.error_handler.add(Exception, error_reply)
@@ -61,12 +59,22 @@ def create_app(options: FrontendOptions, cluster: Cluster, manager: Management) 
     return app
 
 
+def add_routes(app: Sanic[Any, Any]) -> None:
+    app.ctx.routes = {f"{route.methods} {route.path}": route for route in chain(*SECTIONS.values())}
+    for name, route in app.ctx.routes.items():
+        methods = route.methods.split()
+        app.add_route(route.handler, route.path, methods, name=name, stream=route.uploads, unquote=True, ctx_name=name)
+        if route.cors:
+            app.add_route(preflight, route.path, ["OPTIONS"], name=f"preflight {route.path}", ctx_name=name)
+
+
 def route_of(request: Request) -> Route | None:
+    """Return the route that a request matched, if any."""
     return request.app.ctx.routes[request.route.ctx.name] if request.route else None
 
 
 def watch_for_disconnect(request: Request) -> None:
-    """Sanic can leave a socket paused after a large body, and would then not notice its client leaving."""
+    """Resume reading a socket that Sanic left paused after a large body, or it would miss the client leaving."""
     request.transport.resume_reading()  # type: ignore[attr-defined]
 
 
@@ -77,24 +85,38 @@ async def preflight(request: Request) -> HTTPResponse:
 def add_headers(request: Request, response: HTTPResponse) -> None:
     response.headers["X-Content-Type-Options"] = "nosniff"
     # Any page may translate, as with LibreTranslate; keys are never sent by the browser on its own.
-    if (route := route_of(request)) and route.cors:
+    route = route_of(request)
+    if route and route.cors:
         response.headers.update(CORS_HEADERS)
 
 
 def error_reply(request: Request, error: Exception) -> HTTPResponse:
-    unrouted = v2.ERRORS if request.path.startswith("/v2/") else ErrorShape()
-    route = route_of(request)
-    shape: ErrorShape = getattr(request.ctx, "errors", route.errors if route else unrouted)
+    """Answer any exception with the status and body that the request's wire format has for it."""
+    shape = error_shape(request)
     headers = {}
     if isinstance(error, SanicException) and error.status_code == TooLarge.status:
-        status, message = TooLarge.status, str(too_large())
+        status = TooLarge.status
+        message = str(too_large())
     elif isinstance(error, NmtserveError):
-        status = next((code for kind, code in shape.statuses.items() if isinstance(error, kind)), error.status)
+        status = shape.status_of(error)
         message = str(error)
     elif isinstance(error, SanicException) and error.status_code != 500:
-        status, message, headers = error.status_code, str(error), dict(error.headers)
+        status = error.status_code
+        message = str(error)
+        headers = dict(error.headers)
     else:
         logger.error("%s", describe_crash(error))
-        status, message = 500, "Internal server error."
-    readable = message.encode(errors="replace").decode()
-    return reply(shape.body(readable), status, headers | ERROR_HEADERS.get(status, {}))
+        status = 500
+        message = "Internal server error."
+
+    message = message.encode(errors="replace").decode()  # JSON cannot hold a lone surrogate
+    return reply(shape.body(message), status, headers | ERROR_HEADERS.get(status, {}))
+
+
+def error_shape(request: Request) -> ErrorShape:
+    if hasattr(request.ctx, "errors"):  # set by a handler that serves two wire formats
+        shape: ErrorShape = request.ctx.errors
+        return shape
+    if route := route_of(request):
+        return route.errors
+    return v2.ERRORS if request.path.startswith("/v2/") else ErrorShape()

@@ -20,7 +20,7 @@ def test_no_escape_is_cut_between_slices(shift):
     assert unquote(quote_plus(text).encode()) == text
 
 
-PARTS = [
+MULTIPART_FRAGMENTS = [
     b"--b",
     b"--b--",
     b"\r\n",
@@ -35,12 +35,10 @@ PARTS = [
 ]
 
 
-@given(st.lists(st.sampled_from(PARTS)).map(b"".join))
+@given(st.lists(st.sampled_from(MULTIPART_FRAGMENTS)).map(b"".join))
 def test_damaged_multipart_data_is_read_or_refused(data):
     try:
-        assert all(
-            (name + decode()).encode() is not None
-            for name, decode in multipart_fields(b"--b\r\n" + data, "multipart/form-data; boundary=b")
-        )
+        for name, decode in multipart_fields(b"--b\r\n" + data, "multipart/form-data; boundary=b"):
+            assert (name + decode()).encode() is not None  # a lone surrogate would raise
     except InvalidInput as error:
         assert "form" in str(error)

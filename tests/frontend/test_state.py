@@ -1,9 +1,17 @@
 import pytest
 
-from nmtserve_frontend.cluster.state import Answered, LoadFailed, ModelStatus, TritonStatus, after, combined
+from nmtserve_frontend.cluster.state import (
+    Answered,
+    LoadFailed,
+    ModelStatus,
+    TritonStatus,
+    apply_event,
+    combine_statuses,
+)
 from tests.frontend.descriptions import described
 
-OLD, NEW = described("en", "de"), described("en", "fr")
+OLD = described("en", "de")
+NEW = described("en", "fr")
 READY = ModelStatus("ready", OLD)
 
 
@@ -25,13 +33,13 @@ READY = ModelStatus("ready", OLD)
 def test_events(events, expected):
     status = READY
     for event in events:
-        status = after(status, event)
+        status = apply_event(status, event)
     assert status == expected
 
 
 def test_a_model_counts_as_it_is_where_it_is_best_off():
     down = TritonStatus({"a": ModelStatus("unavailable"), "b": ModelStatus("unavailable", OLD)}, "down")
     up = TritonStatus({"a": READY, "b": ModelStatus("failed", error="no file")}, None)
-    assert combined([down, up]) == combined([up, down]) == up
-    assert (combined([down]).error, combined([]).error) == ("down", "Triton cannot be reached.")
+    assert combine_statuses([down, up]) == combine_statuses([up, down]) == up
+    assert (combine_statuses([down]).error, combine_statuses([]).error) == ("down", "Triton cannot be reached.")
     assert "failed to load: no file" in str(up.not_served("b"))

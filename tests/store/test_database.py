@@ -19,17 +19,20 @@ from nmtserve_frontend.store.dialects import normal_url
 from nmtserve_frontend.store.migrations import OPTIONS
 from nmtserve_frontend.store.tables import METADATA
 
-ROOM = 1 << 20
+QUOTA_BYTES = 1 << 20
 WRITER = """
 import asyncio, sys
 from nmtserve_frontend.store import database, glossaries
 store = database.Database(sys.argv[1])
-print(flush=True), input()
-asyncio.run(store.write(glossaries.create, "", glossaries.Change("name"), 1))
+print(flush=True)
+input()
+asyncio.run(store.write(glossaries.create, "", glossaries.GlossaryChange("name"), 1))
 """
 
 
-class Direct:
+class Transactions:
+    """Calls the store's functions, each as one transaction."""
+
     def __init__(self, url):
         self.database = Database(normal_url(url))
 
@@ -37,7 +40,8 @@ class Direct:
         return asyncio.run(self.database.write(work, *arguments))
 
     def add_job(self, name, owner=""):
-        self(jobs.add, jobs.Upload(name, owner, "handle", "a.txt", "en", "de"), [b"text"], [], ROOM)
+        upload = jobs.Upload(id=name, owner=owner, handle="handle", name="a.txt", source="en", target="de")
+        self(jobs.add, upload, [b"text"], [], QUOTA_BYTES)
 
 
 def test_frontends_that_start_at_once_migrate_once(store):
@@ -47,20 +51,25 @@ def test_frontends_that_start_at_once_migrate_once(store):
         writer.stdout.readline()
     for writer in writers:
         writer.stdin.write(b"\n")
-    assert [(writer.communicate(), writer.returncode)[1] for writer in writers] == [0] * 5
+    for writer in writers:
+        writer.communicate()
+    assert [writer.returncode for writer in writers] == [0] * 5
     counts = [store.query(f"SELECT count(*) FROM nmtserve_{table}") for table in ("salt", "glossaries")]
     assert counts == [[(1,)], [(5,)]]
 
 
 def test_the_migrations_give_the_tables_that_the_code_expects(store):
-    assert not Direct(store.url)(lambda own: compare_metadata(MigrationContext.configure(own, opts=OPTIONS), METADATA))
+    def differences(connection):
+        return compare_metadata(MigrationContext.configure(connection, opts=OPTIONS), METADATA)
+
+    assert not Transactions(store.url)(differences)
 
 
 def test_a_later_format_is_left_alone(store, caplog):
-    Direct(store.url).add_job("a")
+    Transactions(store.url).add_job("a")
     store.query("UPDATE nmtserve_format SET version_num = '999'")
     with pytest.raises(Unavailable):
-        Direct(store.url)(jobs.delete, "a")
+        Transactions(store.url)(jobs.delete, "a")
     assert "later release" in caplog.text and store.query("SELECT id FROM nmtserve_jobs") == [("a",)]
 
 
@@ -69,19 +78,21 @@ def test_format_1_opens_whole(store):
     store.file.parent.mkdir()
     with closing(sqlite3.connect(store.file)) as connection:
         connection.executescript(Path(__file__).with_name("format_1.sql").read_text(encoding="utf-8"))
-    run = Direct(store.url)
+    run = Transactions(store.url)
     owner = asyncio.run(run.database.owner("first-key"))
-    [glossary], [job] = run(glossaries.listed, owner), run(leases.available)
-    assert (
-        run(glossaries.terms_of, glossary.dictionaries[0]) == run(jobs.part, job.id, "terms", 0) == b'{"door":"Pforte"}'
-    )
+    [glossary] = run(glossaries.list_owned, owner)
+    [job] = run(leases.available)
+    terms = run(glossaries.read_terms, glossary.dictionaries[0])
+    assert terms == run(jobs.part, job.id, "terms", 0) == b'{"door":"Pforte"}'
     assert (job.owner, run(jobs.part, job.id, "source", 0)) == (owner, b"The door")
     assert store.file.stat().st_mode & 0o777 == 0o600
 
 
 def test_a_runner_that_lost_its_lease_writes_nothing(store):
-    (run := Direct(store.url)).add_job("a")
-    first = run(leases.take, wanted := run(leases.available))
+    run = Transactions(store.url)
+    run.add_job("a")
+    wanted = run(leases.available)
+    first = run(leases.take, wanted)
     assert run(leases.take, wanted) is None and run(leases.renew, first, None)
     store.query("UPDATE nmtserve_jobs SET available = 0")
     second = run(leases.take, wanted)
@@ -93,7 +104,7 @@ def test_a_runner_that_lost_its_lease_writes_nothing(store):
 
 def test_owners_take_turns_and_may_queue_only_so_much(store, monkeypatch):
     monkeypatch.setattr(limits, "WAITING_JOBS", 2)
-    run = Direct(store.url)
+    run = Transactions(store.url)
     for name in ("a1", "a2", "b1"):
         run.add_job(name, name[0])
     with pytest.raises(TooMany):

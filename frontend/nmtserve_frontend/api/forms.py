@@ -1,4 +1,4 @@
-"""Reads forms. The fields come first, and are decoded only when wanted."""
+"""Splits URL-encoded and multipart forms into fields, whose values are decoded only when they are wanted."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,9 +15,10 @@ from nmtserve.contract.errors import InvalidInput
 
 MOST_FIELDS = limits.TEXTS + 100
 SLICE_BYTES = 1 << 16  # unquoting takes a hundred times the memory of its input
+ESCAPE_BYTES = len(b"%41")
 CHARSETS = ("utf-8", "utf8", "us-ascii", "iso-8859-1", "windows-1252")
 
-Field = tuple[str, Callable[[], str]]
+Field = tuple[str, Callable[[], str]]  # a name, and a function that decodes the value
 
 
 def urlencoded_fields(data: bytes) -> Iterator[Field]:
@@ -28,77 +29,95 @@ def urlencoded_fields(data: bytes) -> Iterator[Field]:
 
 
 def unquote(data: bytes) -> str:
-    parts, start = [], 0
+    """Undo URL encoding, a slice at a time."""
+    parts = []
+    start = 0
     while start < len(data):
-        # A slice ends before an escape that it would cut.
-        end = (
-            escape
-            if (escape := data.find(b"%", start + SLICE_BYTES - 2, start + SLICE_BYTES)) > 0
-            else start + SLICE_BYTES
-        )
+        end = start + SLICE_BYTES
+        cut_escape = data.find(b"%", end - ESCAPE_BYTES + 1, end)
+        if cut_escape != -1:
+            end = cut_escape  # it goes whole into the next slice
         parts.append(unquote_to_bytes(data[start:end].replace(b"+", b" ")))
         start = end
     return decode(b"".join(parts))
 
 
-class FormField(NamedTuple):
+class MultipartField(NamedTuple):
     name: str
     file_name: str | None
     charset: str
-    pieces: list[bytes]
+    chunks: list[bytes]  # of its content
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.chunks))
 
     def text(self) -> str:
-        return decode(b"".join(self.pieces), self.charset)
+        return decode(b"".join(self.chunks), self.charset)
 
 
-class Multipart:
-    """Takes the body as it arrives."""
+class MultipartForm:
+    """A multipart form, parsed as its body arrives."""
 
-    def __init__(self, content_type: str, piece_bytes: int = limits.BODY_BYTES) -> None:
-        self.parts: list[FormField] = []  # those that are whole
-        self._piece_bytes = piece_bytes
-        self._name, self._value = bytearray(), bytearray()  # of a header
-        self._options: dict[bytes, dict[bytes, bytes]] = {}  # of each header
-        self._content, self._pieces = bytearray(), list[bytes]()
+    def __init__(self, content_type: str, chunk_bytes: int = limits.BODY_BYTES) -> None:
+        self.fields: list[MultipartField] = []  # those that have arrived whole
+        self._chunk_bytes = chunk_bytes
+
+        # The field that is arriving:
+        self._header_name = bytearray()
+        self._header_value = bytearray()
+        self._header_options: dict[bytes, dict[bytes, bytes]] = {}  # by the header's name
+        self._chunks: list[bytes] = []
+        self._last_chunk = bytearray()
+
         callbacks: Any = {
-            "on_header_field": lambda data, start, end: self._name.extend(data[start:end]),
-            "on_header_value": lambda data, start, end: self._value.extend(data[start:end]),
+            "on_header_field": lambda data, start, end: self._header_name.extend(data[start:end]),
+            "on_header_value": lambda data, start, end: self._header_value.extend(data[start:end]),
             "on_header_end": self._end_header,
             "on_part_data": lambda data, start, end: self._add_content(data[start:end]),
-            "on_part_end": self._end_part,
+            "on_part_end": self._end_field,
         }
         with refusing_damage():
-            self._parser = MultipartParser(parse_options_header(content_type)[1][b"boundary"], callbacks)
+            _, options = parse_options_header(content_type)
+            self._parser = MultipartParser(options[b"boundary"], callbacks)
 
     def write(self, data: bytes) -> None:
+        """Parse the next bytes of the body."""
         with refusing_damage():
             self._parser.write(data)
 
     def _add_content(self, data: bytes) -> None:
-        self._content += data
-        while len(self._content) > self._piece_bytes:
-            self._pieces.append(bytes(self._content[: self._piece_bytes]))
-            del self._content[: self._piece_bytes]
+        self._last_chunk += data
+        while len(self._last_chunk) > self._chunk_bytes:
+            self._chunks.append(bytes(self._last_chunk[: self._chunk_bytes]))
+            del self._last_chunk[: self._chunk_bytes]
 
     def _end_header(self) -> None:
-        self._options[bytes(self._name).lower()] = parse_options_header(bytes(self._value))[1]
-        self._name.clear()
-        self._value.clear()
+        _, options = parse_options_header(bytes(self._header_value))
+        self._header_options[bytes(self._header_name).lower()] = options
+        self._header_name.clear()
+        self._header_value.clear()
 
-    def _end_part(self) -> None:
-        disposition = self._options.get(b"content-disposition", {})
-        charset = self._options.get(b"content-type", {}).get(b"charset") or b"utf-8"
-        file_name = disposition[b"filename"].decode(errors="replace") if b"filename" in disposition else None
-        pieces = [*self._pieces, bytes(self._content)]
-        self.parts.append(
-            FormField(decode(disposition.get(b"name", b"")), file_name, charset.decode("latin-1"), pieces)
+    def _end_field(self) -> None:
+        disposition = self._header_options.get(b"content-disposition", {})
+        charset = self._header_options.get(b"content-type", {}).get(b"charset") or b"utf-8"
+        field = MultipartField(
+            name=decode(disposition.get(b"name", b"")),
+            file_name=disposition[b"filename"].decode(errors="replace") if b"filename" in disposition else None,
+            charset=charset.decode("latin-1"),
+            chunks=[*self._chunks, bytes(self._last_chunk)],
         )
-        check_count(len(self.parts))
-        self._options, self._content, self._pieces = {}, bytearray(), []
+        self.fields.append(field)
+        check_count(len(self.fields))
+
+        self._header_options = {}
+        self._chunks = []
+        self._last_chunk = bytearray()
 
 
 @contextmanager
 def refusing_damage() -> Iterator[None]:
+    """Turn the parser's errors, and a missing boundary, into `InvalidInput`."""
     try:
         yield
     except (KeyError, FormParserError):
@@ -106,8 +125,9 @@ def refusing_damage() -> Iterator[None]:
 
 
 def multipart_fields(data: bytes, content_type: str) -> list[Field]:
-    (form := Multipart(content_type)).write(data)
-    return [(part.name, part.text) for part in form.parts]
+    form = MultipartForm(content_type)
+    form.write(data)
+    return [(field.name, field.text) for field in form.fields]
 
 
 def decode(data: bytes, charset: str = "UTF-8") -> str:

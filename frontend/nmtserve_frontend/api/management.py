@@ -10,9 +10,11 @@ from nmtserve.contract.errors import NotFound, Unavailable
 from nmtserve.contract.json_input import validate
 from nmtserve.contract.settings import Name
 from nmtserve_frontend.access import require_admin, require_user
+from nmtserve_frontend.api.context import service
+from nmtserve_frontend.api.parameters import json_body
+from nmtserve_frontend.api.replies import reply
 from nmtserve_frontend.api.route import Route
-from nmtserve_frontend.api.wire import json_body, reply, service
-from nmtserve_frontend.cluster.state import State
+from nmtserve_frontend.cluster.state import ModelStatus, State
 
 
 class Status(Struct, omit_defaults=True):
@@ -54,19 +56,20 @@ async def status(request: Request) -> HTTPResponse:
     """Whether the default model, or the one named by ?model=, can translate."""
     router = service(request).router()
     name = request.args.get("model") or router.default
-    if name not in router.models and name != router.default and not router.view.error:
+    if name not in router.models and name != router.default and not router.status.error:
         raise NotFound(f"There is no model {name!r}.")
+
     state = router.models[name].state if name in router.models else "unavailable"
     others: dict[str, State] = {
         other: model.state for other, model in router.models.items() if other != name and model.state != "ready"
     }
-    message = str(router.view.not_served(name)) if state in ("failed", "unavailable") else None
+    message = str(router.status.not_served(name)) if state in ("failed", "unavailable") else None
     return reply(Status(state, message, others), 200 if state == "ready" else 503)
 
 
 async def health(request: Request) -> HTTPResponse:
     """Whether a Triton answers, whatever the state of its models."""
-    if error := service(request).cluster.view.error:
+    if error := service(request).cluster.status.error:
         raise Unavailable(error)
     return reply(Health("ok"))
 
@@ -75,34 +78,40 @@ async def models(request: Request) -> HTTPResponse:
     """The models with their versions, pairs and states."""
     require_user(request)
     router = service(request).router()
-    entries = []
-    for name, model in router.models.items():
-        entry = ModelEntry(name, model.state, name == router.default, [], error=model.error)
-        if loaded := model.description:
-            entry.pairs = [Pair(*pair) for pair in loaded.pairs]
-            entry.version, entry.device, entry.compute_type = loaded.version, loaded.device, loaded.compute_type
-            entry.engine = loaded.engine
-        entries.append(entry)
+    entries = [model_entry(name, model, is_default=name == router.default) for name, model in router.models.items()]
     return reply(ModelList(entries))
 
 
 async def unload_model(request: Request) -> HTTPResponse:
     """Unload one model, or all, and free the memory."""
-    await change(request, request.app.ctx.management.unload)
+    await change_models(request, request.app.ctx.management.unload)
     return reply(Status("unloaded"))
 
 
 async def reload_model(request: Request) -> HTTPResponse:
     """Read one model, or all, from the repository again. The old version serves until the new one is ready."""
-    await change(request, request.app.ctx.management.reload)
+    await change_models(request, request.app.ctx.management.reload)
     return reply(Status("ready"))
 
 
-async def change(request: Request, apply: Callable[[str | None], Awaitable[None]]) -> None:
+def model_entry(name: str, model: ModelStatus, is_default: bool) -> ModelEntry:
+    entry = ModelEntry(name=name, state=model.state, default=is_default, pairs=[], error=model.error)
+    if description := model.description:
+        entry.pairs = [Pair(source, target) for source, target in description.pairs]
+        entry.version = description.version
+        entry.device = description.device
+        entry.compute_type = description.compute_type
+        entry.engine = description.engine
+    return entry
+
+
+async def change_models(request: Request, change: Callable[[str | None], Awaitable[None]]) -> None:
+    """Check the admin key, and call `change` with the model that the body names, or with None for all."""
     require_admin(request)
-    body = await json_body(request) if request.body.strip() not in (b"", b"null") else {}
-    # A client that leaves must not stop it halfway.
-    await asyncio.shield(apply(validate(body, ModelChoice, "The request").model))
+    has_body = request.body.strip() not in (b"", b"null")
+    body = await json_body(request) if has_body else {}
+    choice = validate(body, ModelChoice, "The request")
+    await asyncio.shield(change(choice.model))  # a client that leaves must not stop it halfway
 
 
 CHANGE_STATUSES = (400, 401, 403, 404, 500, 503, 504)

@@ -9,12 +9,13 @@ from typing import Any
 import msgspec
 from sanic import HTTPResponse, Request
 
+from nmtserve_frontend.api.replies import reply
 from nmtserve_frontend.api.route import Route
-from nmtserve_frontend.api.wire import reply
 
 JSON = "application/json"
-VARIABLE = re.compile(r"<(\w+)>")
-MEANINGS = {
+MULTIPART = "multipart/form-data"
+PATH_VARIABLE = re.compile(r"<(\w+)>")  # <glossary_id>
+STATUS_MEANINGS = {
     200: "Done.",
     201: "Created.",
     204: "Deleted.",
@@ -32,49 +33,21 @@ MEANINGS = {
 
 
 async def openapi(request: Request) -> HTTPResponse:
-    return reply(request.app.ctx.document())
+    return reply(request.app.ctx.openapi_document())
 
 
-def document(sections: Mapping[str, Sequence[Route]]) -> dict[str, Any]:
+def build_document(sections: Mapping[str, Sequence[Route]]) -> dict[str, Any]:
+    """Return the document for the routes that declare their replies. Each section's name is a tag."""
     schemas: dict[str, Any] = {}
-
-    def content(types: tuple[Any, ...], media_type: str = JSON, **more: Any) -> dict[str, Any]:
-        if types == (None,) or isinstance(types[0], str):
-            return {own: {} for own in types if own}
-        choices, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
-        schemas.update(components)
-        return {media_type: {"schema": {"anyOf": choices} if len(choices) > 1 else choices[0], **more}}
-
-    def describe(route: Route, tag: str) -> dict[str, Any]:
-        errors = tuple(filter(None, (route.errors.body, route.other_error)))
-        bodies = {route.success: route.replies} | dict.fromkeys(route.statuses, errors)
-        names = dict.fromkeys(VARIABLE.findall(route.path), "path") | dict.fromkeys(route.query, "query")
-        operation: dict[str, Any] = {
-            "tags": [tag],
-            "summary": route.handler.__doc__,
-            "parameters": [
-                {"name": name, "in": place, "required": place == "path", "schema": {"type": "string"}}
-                | ({"example": route.query[name]} if route.query.get(name) else {})
-                for name, place in names.items()
-            ],
-            "responses": {
-                str(status): {"description": MEANINGS[status], "content": content(types)}
-                for status, types in bodies.items()
-            },
-        }
-        if route.requests:
-            example = {} if route.example is None else {"example": route.example}
-            body = content(route.requests, "multipart/form-data" if route.uploads else JSON, **example)
-            if route.uploads:
-                fill_in(schemas[route.requests[0].__name__], route.example)
-            operation["requestBody"] = {"required": None not in route.requests, "content": body}
-        return operation
-
     paths: dict[str, dict[str, Any]] = defaultdict(dict)
     for tag, routes in sections.items():
-        for route in (route for route in routes if route.replies):
-            operations = {method.lower(): describe(route, tag) for method in route.methods.split()}
-            paths[VARIABLE.sub(r"{\1}", route.path)] |= operations
+        for route in routes:
+            if not route.replies:
+                continue
+            path = PATH_VARIABLE.sub(r"{\1}", route.path)
+            for method in route.methods.split():
+                paths[path][method.lower()] = describe_operation(route, tag, schemas)
+
     return {
         "openapi": "3.1.0",
         "info": {"title": "nmtserve", "version": version("nmtserve")},
@@ -84,11 +57,63 @@ def document(sections: Mapping[str, Sequence[Route]]) -> dict[str, Any]:
     }
 
 
-def fill_in(form: dict[str, Any], example: dict[str, str]) -> None:
-    """The API browser takes a form's example field by field, and would send "null" for one that has none."""
-    for name, field in form["properties"].items():
-        text = field if field.get("type") == "string" else {"type": "string"}  # as all of a form is
-        form["properties"][name] = text | {"examples": [example.get(name, "")]}
+def describe_operation(route: Route, tag: str, schemas: dict[str, Any]) -> dict[str, Any]:
+    """Return a route's entry, and collect the schemas of its types in `schemas`."""
+    error_types = (route.errors.body, route.other_error) if route.other_error else (route.errors.body,)
+    types_by_status = {route.success: route.replies} | dict.fromkeys(route.statuses, error_types)
+    operation: dict[str, Any] = {
+        "tags": [tag],
+        "summary": route.handler.__doc__,
+        "parameters": describe_parameters(route),
+        "responses": {
+            str(status): {"description": STATUS_MEANINGS[status], "content": describe_content(types, schemas)}
+            for status, types in types_by_status.items()
+        },
+    }
+    if route.requests:
+        operation["requestBody"] = describe_request_body(route, schemas)
+    return operation
+
+
+def describe_parameters(route: Route) -> list[dict[str, Any]]:
+    locations = dict.fromkeys(PATH_VARIABLE.findall(route.path), "path") | dict.fromkeys(route.query, "query")
+    parameters = []
+    for name, location in locations.items():
+        parameter = {"name": name, "in": location, "required": location == "path", "schema": {"type": "string"}}
+        if example := route.query.get(name):
+            parameter["example"] = example
+        parameters.append(parameter)
+    return parameters
+
+
+def describe_request_body(route: Route, schemas: dict[str, Any]) -> dict[str, Any]:
+    media_type = MULTIPART if route.uploads else JSON
+    content = describe_content(route.requests, schemas, media_type)
+    if route.example is not None:
+        content[media_type]["example"] = route.example
+    if route.uploads:
+        add_field_examples(schemas[route.requests[0].__name__], route.example)
+    return {"required": None not in route.requests, "content": content}
+
+
+def describe_content(types: tuple[Any, ...], schemas: dict[str, Any], media_type: str = JSON) -> dict[str, Any]:
+    """Describe a body that has one of `types`, which are as in `Route.replies`."""
+    if types == (None,):
+        return {}
+    if isinstance(types[0], str):
+        return {named_media_type: {} for named_media_type in types}
+
+    choices, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    schemas.update(components)
+    schema = {"anyOf": choices} if len(choices) > 1 else choices[0]
+    return {media_type: {"schema": schema}}
+
+
+def add_field_examples(form_schema: dict[str, Any], example: dict[str, str]) -> None:
+    """Give each field of a form an example, as the API browser would send "null" for one that has none."""
+    for name, field in form_schema["properties"].items():
+        as_string = field if field.get("type") == "string" else {"type": "string"}  # a form has only strings
+        form_schema["properties"][name] = as_string | {"examples": [example.get(name, "")]}
 
 
 ROUTES = [Route("GET", "/openapi.json", openapi)]

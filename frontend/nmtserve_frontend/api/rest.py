@@ -12,10 +12,12 @@ from nmtserve.contract.json_input import validate
 from nmtserve.contract.replies import Hypothesis
 from nmtserve.contract.settings import Mode, Overrides
 from nmtserve_frontend.access import owner_of
-from nmtserve_frontend.api.stored import terms_by_id
-from nmtserve_frontend.api.wire import reply, service
+from nmtserve_frontend.api.context import service
+from nmtserve_frontend.api.glossaries import terms_by_id
+from nmtserve_frontend.api.replies import reply
 from nmtserve_frontend.core.service import Order, OrderedText
 
+# A model's overridable settings, plus one that only the frontend reads.
 Config: Any = defstruct(
     "Config",
     [("glossary_id", Annotated[str, Meta(description="A stored glossary, below `glossary`.")] | None, None)],
@@ -49,6 +51,7 @@ class TranslateReply(Struct):
 
 
 async def translate(request: Request, body: dict[str, Any]) -> HTTPResponse:
+    """Answer a request in the native format."""
     if "src" not in body:
         raise InvalidInput("The request does not contain the `src` field.")
     if not isinstance(body["src"], list):
@@ -56,19 +59,36 @@ async def translate(request: Request, body: dict[str, Any]) -> HTTPResponse:
     limits.check_size(len(body["src"]), 0)
     parsed = validate(body, TranslateRequest, "The request")
     options = parsed.options or RequestOptions()
+
     # Configs go on as they came: a key that is absent must stay so, for the model's own default to apply.
-    config = body["options"]["config"] if options.config else {}
-    configs = [sent.get("config") or {} for sent in body["src"]]
-    shared = config.pop("glossary_id", None)
-    ids = [own.pop("glossary_id", None) or shared for own in configs]
-    stored = {each: await terms_by_id(request, [each]) for each in dict.fromkeys(ids) if each}
+    request_config = body["options"]["config"] if options.config else {}
+    text_configs = [item.get("config") or {} for item in body["src"]]
+    request_glossary_id = request_config.pop("glossary_id", None)
+    glossary_ids = [config.pop("glossary_id", None) or request_glossary_id for config in text_configs]
+    terms_by_glossary = {
+        glossary_id: await terms_by_id(request, [glossary_id])
+        for glossary_id in dict.fromkeys(glossary_ids)
+        if glossary_id
+    }
+
     texts = [
-        OrderedText(item.text, own, item.options or {}, item.target_prefix or "", item.mode or "", stored.get(glossary))
-        for item, own, glossary in zip(parsed.src, configs, ids, strict=True)
+        OrderedText(
+            item.text,
+            config,
+            options=item.options or {},
+            target_prefix=item.target_prefix or "",
+            mode=item.mode or "",
+            glossaries=terms_by_glossary.get(glossary_id),
+        )
+        for item, config, glossary_id in zip(parsed.src, text_configs, glossary_ids, strict=True)
     ]
-    results = await service(request).translate(
-        Order(texts, config, owner_of(request), options.max_batch_size, options.timeout)
+    order = Order(
+        texts, request_config, owner_of(request), max_batch_size=options.max_batch_size, timeout=options.timeout
     )
-    detected = [result.detected and result.detected.language for result in results]
-    translations = {"tgt": [msgspec.Raw(result.json) for result in results]}
-    return reply({**translations, "detected": detected} if any(detected) else translations)
+    results = await service(request).translate(order)
+
+    answer: dict[str, Any] = {"tgt": [msgspec.Raw(result.json) for result in results]}
+    detected = [result.detected.language if result.detected else None for result in results]
+    if any(detected):
+        answer["detected"] = detected
+    return reply(answer)

@@ -3,26 +3,14 @@
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, NamedTuple
 
-from msgspec import Struct
 from sanic import HTTPResponse
 
-from nmtserve.contract.errors import NmtserveError
-
-
-class Message(Struct):
-    message: str
-
-
-class Error(Struct):
-    error: str
-
-
-class ErrorShape(NamedTuple):
-    body: type[Message | Error] = Message
-    statuses: Mapping[type[NmtserveError], int] = {}  # where the format's clients expect another status than ours
+from nmtserve_frontend.api.replies import ErrorShape
 
 
 class Route(NamedTuple):
+    """A path, its handler, and what the OpenAPI document says of it."""
+
     methods: str  # separated by spaces
     path: str
     handler: Callable[..., Coroutine[Any, Any, HTTPResponse | None]]  # its docstring is the summary
@@ -33,7 +21,7 @@ class Route(NamedTuple):
     replies: tuple[Any, ...] = ()
     requests: tuple[Any, ...] = ()
     example: Any = None  # of a request; it works as it is
-    success: int = 200
+    success: int = 200  # the status
     query: Mapping[str, str] = {}  # each parameter with an example, if it needs one
-    statuses: tuple[int, ...] = (503,)
+    statuses: tuple[int, ...] = (503,)  # of its errors
     other_error: Any = None  # a second body that a failure can have

@@ -7,28 +7,36 @@ from sanic import HTTPResponse, Request
 from nmtserve_frontend.access import require_user
 from nmtserve_frontend.api import rest
 from nmtserve_frontend.api.libretranslate import texts as libretranslate
-from nmtserve_frontend.api.route import Error, Route
-from nmtserve_frontend.api.wire import glance, has_json, json_body, parameters
+from nmtserve_frontend.api.parameters import has_json, json_body, peek, read_parameters
+from nmtserve_frontend.api.replies import Error
+from nmtserve_frontend.api.route import Route
 
 
 async def translate(request: Request) -> HTTPResponse:
     """Translate texts. A request with `q` in place of `src` is answered as LibreTranslate would."""
     if request.app.ctx.options.api_keys:
-        names, key = await glance(request, "api_key")
-        require_user(request, key if is_libretranslate(request, names) else "")
-    fields = await parameters(request)
-    if is_libretranslate(request, fields):
+        peeked = await peek(request, "api_key")
+        is_libretranslate = recognise_libretranslate(request, peeked.field_names)
+        require_user(request, peeked.key if is_libretranslate else "")
+
+    fields = await read_parameters(request)
+    if recognise_libretranslate(request, fields):
         return await libretranslate.translate(request, fields)
-    is_whole_body = has_json(request) and not request.query_string
-    return await rest.translate(request, fields if is_whole_body else await json_body(request))
+
+    # The native format reads only the body, and reads it as JSON whatever it looks like.
+    fields_are_the_body = has_json(request) and not request.query_string
+    body = fields if fields_are_the_body else await json_body(request)
+    return await rest.translate(request, body)
 
 
-def is_libretranslate(request: Request, names: Container[str]) -> bool:
-    """If so, errors get its shape from here on."""
-    if "src" in names or not ("q" in names or ("target" in names and not has_json(request))):
+def recognise_libretranslate(request: Request, field_names: Container[str]) -> bool:
+    """Return whether a request is in LibreTranslate's format. If so, give its errors that shape from here on."""
+    if "src" in field_names:
         return False
-    request.ctx.errors = libretranslate.ERRORS
-    return True
+    is_libretranslate = "q" in field_names or ("target" in field_names and not has_json(request))
+    if is_libretranslate:
+        request.ctx.errors = libretranslate.ERRORS
+    return is_libretranslate
 
 
 ROUTES = [

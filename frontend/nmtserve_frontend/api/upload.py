@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Any, NamedTuple
 
@@ -13,70 +13,86 @@ from sanic import Request
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput, TooLarge, TooMany
 from nmtserve_frontend.access import header_key, require_user
-from nmtserve_frontend.api.forms import Multipart
-from nmtserve_frontend.api.wire import PARSER, forms, values_of
+from nmtserve_frontend.api.forms import MultipartForm
+from nmtserve_frontend.api.parameters import PARSING_THREAD, decode_forms, forms_of
 from nmtserve_frontend.store.jobs import PART_BYTES
 
 FORM_BYTES = 1 << 16  # beside the file
 UPLOADING_BYTES = 4 * (limits.UPLOAD_BYTES + FORM_BYTES)  # in memory at once: for each key, and for all without one
 LONGEST_NAME = 200
-UNFIT_FOR_NAMES = re.compile(r".*[/\\]|[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]", re.S)
+UNFIT_FOR_NAMES = re.compile(
+    r"""
+    .*[/\\]                            # folders: ../ in ../notes.txt
+    | [\0-\x1f\x7f-\x9f]               # control characters, such as a line feed
+    | [\u2028-\u202e\u2066-\u2069]     # line separators, and marks that turn the direction of text
+    """,
+    re.DOTALL | re.VERBOSE,
+)
 
-File = Annotated[str, Meta(extra_json_schema={"format": "binary"})]  # in a request's type
+FileField = Annotated[str, Meta(extra_json_schema={"format": "binary"})]  # stands for the file in a request's type
 
 
-class Received(NamedTuple):
+class UploadedFile(NamedTuple):
     name: str
     parts: list[bytes]
 
 
 @asynccontextmanager
-async def receiving_file(
-    request: Request, key_field: str, lists: Collection[str] = ()
-) -> AsyncIterator[tuple[dict[str, Any], Received]]:
-    """Gives the fields and the file. A wrong key is refused as soon as it is seen."""
+async def receiving_file(request: Request, key_field: str) -> AsyncIterator[tuple[dict[str, Any], UploadedFile]]:
+    """Receive a form, and give its fields and its file. A wrong key is refused as soon as it is seen.
+
+    The file counts against its sender's share of the memory until the block ends, and is then freed.
+    """
     if header_key(request):
         require_user(request)
     if not request.content_type.lower().startswith("multipart/") or "content-encoding" in request.headers:
         raise InvalidInput("The request must be multipart/form-data, with no Content-Encoding.")
-    check_size(int(request.headers.get("content-length", 0)) - FORM_BYTES)
+    check_file_size(int(request.headers.get("content-length", 0)) - FORM_BYTES)
+
+    form = MultipartForm(request.content_type, chunk_bytes=PART_BYTES)
     uploading: Counter[str] = request.app.ctx.uploading
-    form, request.ctx.uploaded = Multipart(request.content_type, PART_BYTES), 0
     sender = getattr(request.ctx, "owner", "")
+    request.ctx.uploaded = 0
     try:
         async for data in request.stream:  # type: ignore[union-attr]
             uploading[sender] += len(data)
             request.ctx.uploaded += len(data)
-            check_size(request.ctx.uploaded - FORM_BYTES)
+            check_file_size(request.ctx.uploaded - FORM_BYTES)
             if uploading[sender] > UPLOADING_BYTES:
                 raise TooMany("Too many files are being uploaded at once. Try again shortly.")
-            seen = len(form.parts)
-            await asyncio.wrap_future(PARSER.submit(form.write, data))
-            for key in (part.text() for part in form.parts[seen:] if part.name == key_field):
-                require_user(request, key)
-        fields, file = fields_and_file(request, form, key_field, lists)
-        yield fields, file
+
+            fields_seen = len(form.fields)
+            await asyncio.wrap_future(PARSING_THREAD.submit(form.write, data))
+            for field in form.fields[fields_seen:]:
+                if field.name == key_field:
+                    require_user(request, field.text())
+        yield fields_and_file(request, form, key_field)
     finally:
         uploading[sender] -= request.ctx.uploaded
-        for part in form.parts:
-            part.pieces.clear()
+        for field in form.fields:
+            field.chunks.clear()
 
 
-def fields_and_file(
-    request: Request, form: Multipart, key_field: str, lists: Collection[str]
-) -> tuple[dict[str, Any], Received]:
-    files, others = ([part for part in form.parts if (part.name == "file") is wanted] for wanted in (True, False))
-    if sum(len(piece) for part in others for piece in part.pieces) > FORM_BYTES:
+def fields_and_file(request: Request, form: MultipartForm, key_field: str) -> tuple[dict[str, Any], UploadedFile]:
+    """Check a form that has arrived whole, and return its fields and its file."""
+    files = [field for field in form.fields if field.name == "file"]
+    others = [field for field in form.fields if field.name != "file"]
+    if sum(field.size for field in others) > FORM_BYTES:
         raise TooLarge(f"The fields beside the file are larger than the limit of {FORM_BYTES:,} bytes.")
-    fields = values_of([*forms(request), [(part.name, part.text) for part in others]], lists)
+
+    body_fields = [(field.name, field.text) for field in others]
+    fields = decode_forms([*forms_of(request), body_fields], list_fields=())
     require_user(request, str(fields.get(key_field, "")))
+
     if len(files) != 1:
         raise InvalidInput("The form must have one field `file`.")
-    check_size(sum(map(len, files[0].pieces)))
-    name = UNFIT_FOR_NAMES.sub("", str(fields.get("filename") or files[0].file_name or "")[-LONGEST_NAME:]).strip()
-    return fields | {"file": name}, Received(name, files[0].pieces)
+    [file] = files
+    check_file_size(file.size)
+    given_name = str(fields.get("filename") or file.file_name or "")
+    name = UNFIT_FOR_NAMES.sub("", given_name[-LONGEST_NAME:]).strip()
+    return fields | {"file": name}, UploadedFile(name, file.chunks)
 
 
-def check_size(size: int) -> None:
+def check_file_size(size: int) -> None:
     if size > limits.UPLOAD_BYTES:
         raise TooLarge(f"The file is larger than the limit of {limits.UPLOAD_BYTES:,} bytes.")

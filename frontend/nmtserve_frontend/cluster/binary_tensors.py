@@ -13,54 +13,56 @@ LENGTH = struct.Struct("<I")  # before each string
 Outputs = dict[str, list[Any]]  # floats, or strings as memory views
 
 
-class Size(Struct):
+class TensorSize(Struct):
     binary_data_size: int = 0
 
 
-class Output(Struct):
+class OutputHeader(Struct):
     name: str
     datatype: str
-    parameters: Size
+    parameters: TensorSize
 
 
-class Header(Struct):
-    outputs: list[Output]
+class ReplyHeader(Struct):
+    outputs: list[OutputHeader]
 
 
-read_header = msgspec.json.Decoder(Header).decode
+read_header = msgspec.json.Decoder(ReplyHeader).decode
 
 
 def write_request(
     inputs: Mapping[str, Sequence[bytes]], outputs: Sequence[str], parameters: Mapping[str, Any]
 ) -> tuple[bytes, int]:
-    """The body, and the length of its header."""
-    data = [
-        b"".join([part for value in values for part in (LENGTH.pack(len(value)), value)]) for values in inputs.values()
-    ]
-    header = {
-        "inputs": [
-            {"name": name, "datatype": "BYTES", "shape": [len(values)], "parameters": Size(len(own))}
-            for (name, values), own in zip(inputs.items(), data, strict=True)
-        ],
-        "outputs": [{"name": name, "parameters": {"binary_data": True}} for name in outputs],
-        "parameters": parameters,
-    }
-    return b"".join([encoded := msgspec.json.encode(header), *data]), len(encoded)
+    """Return a request's body, and the length of its header."""
+    input_headers = []
+    input_data = []
+    for name, strings in inputs.items():
+        data = b"".join([part for string in strings for part in (LENGTH.pack(len(string)), string)])
+        input_data.append(data)
+        input_headers.append(
+            {"name": name, "datatype": "BYTES", "shape": [len(strings)], "parameters": TensorSize(len(data))}
+        )
+
+    output_headers = [{"name": name, "parameters": {"binary_data": True}} for name in outputs]
+    header = msgspec.json.encode({"inputs": input_headers, "outputs": output_headers, "parameters": parameters})
+    return b"".join([header, *input_data]), len(header)
 
 
 def read_reply(body: memoryview, header_length: int) -> Outputs:
     outputs: Outputs = {}
     start = header_length
-    for output in read_header(body[:start]).outputs:
+    for output in read_header(body[:header_length]).outputs:
         data = body[start : start + output.parameters.binary_data_size]
-        outputs[output.name] = list(strings(data) if output.datatype == "BYTES" else data.cast("f"))
+        outputs[output.name] = list(split_strings(data) if output.datatype == "BYTES" else data.cast("f"))
         start += len(data)
     return outputs
 
 
-def strings(data: memoryview) -> Iterator[memoryview]:
+def split_strings(data: memoryview) -> Iterator[memoryview]:
+    """Yield the strings of a BYTES tensor."""
     end = 0
     while end < len(data):
+        (length,) = LENGTH.unpack_from(data, end)
         start = end + LENGTH.size
-        end = start + LENGTH.unpack_from(data, end)[0]
+        end = start + length
         yield data[start:end]

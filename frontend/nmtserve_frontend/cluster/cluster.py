@@ -7,13 +7,13 @@ from nmtserve.contract.errors import Unavailable
 from nmtserve_frontend.cluster.binary_tensors import Outputs
 from nmtserve_frontend.cluster.connection import Connection, Inference
 from nmtserve_frontend.cluster.replica import Replica
-from nmtserve_frontend.cluster.state import TritonStatus, combined
+from nmtserve_frontend.cluster.state import TritonStatus, combine_statuses
 
 MOST_ATTEMPTS = 3  # a request that kills its model must not go on to kill them all
 
 
 class Management(Protocol):
-    """For one model, or for all."""
+    """Loads and unloads the named model, or all models if the name is None."""
 
     async def reload(self, name: str | None) -> None: ...
 
@@ -21,37 +21,48 @@ class Management(Protocol):
 
 
 class Cluster:
-    """It is told how things stand, by the manager or by the process that has the manager."""
+    """The replicas and their combined status.
+
+    It polls nothing itself. The manager updates it, directly or from the process that has the manager.
+    """
 
     def __init__(self, secret: str | None) -> None:
-        self.view = TritonStatus()
+        self.status = TritonStatus()
         self.replicas: dict[str, Replica] = {}  # by URL
         self._secret = secret
 
     @property
-    def views(self) -> Mapping[str, TritonStatus]:
-        return {url: replica.view for url, replica in self.replicas.items()}
+    def replica_statuses(self) -> Mapping[str, TritonStatus]:
+        return {url: replica.status for url, replica in self.replicas.items()}
 
-    def show(self, url: str, view: TritonStatus) -> None:
+    def update(self, url: str, status: TritonStatus) -> None:
+        """Record a Triton's status, and connect to it if it is new."""
         if url not in self.replicas:
             self.replicas[url] = Replica(Connection(url, self._secret))
-        self.replicas[url].show(view)
-        self.view = combined([*self.views.values()])
+        self.replicas[url].update(status)
+        self._recombine()
 
     async def drop(self, url: str) -> None:
+        """Stop using a Triton, and fail the calls that it still has."""
         replica = self.replicas.pop(url)
-        self.view = combined([*self.views.values()])
+        self._recombine()
         await replica.close()
 
     async def infer(self, call: Inference) -> Outputs:
-        untried, error = [*self.replicas.values()], None
+        """Send a call to the least busy replica that serves its model, and to another if that one is unavailable."""
+        untried = list(self.replicas.values())
+        last_error = None
         for _ in range(MOST_ATTEMPTS):
-            if not (serving := [replica for replica in untried if replica.serves(call.model)]):
+            serving = [replica for replica in untried if replica.serves(call.model)]
+            if not serving:
                 break
-            replica = min(serving, key=lambda replica: replica.busy)
+            replica = min(serving, key=lambda replica: replica.bytes_in_flight)
             untried.remove(replica)
             try:
                 return await replica.infer(call)
-            except Unavailable as failure:
-                error = failure
-        raise error or self.view.not_served(call.model)
+            except Unavailable as error:
+                last_error = error
+        raise last_error or self.status.not_served(call.model)
+
+    def _recombine(self) -> None:
+        self.status = combine_statuses([replica.status for replica in self.replicas.values()])

@@ -23,8 +23,15 @@ from nmtserve.contract.replies import Description
 from nmtserve_frontend.cluster.binary_tensors import HEADER_LENGTH, Outputs, read_reply, write_request
 
 LARGE_BYTES = 1 << 20  # such a body is sent in parts
-SENDING_SECONDS = 0.5
+SENDING_TERMS_SECONDS = 0.5  # how long other calls leave it to the one that is sending a glossary
+TERMS_RETRY_SECONDS = SENDING_TERMS_SECONDS / 10
+CANCEL_SECONDS = 5
 NO_TEXT: Mapping[str, Sequence[bytes]] = {tensors.TEXT.name: [b""]}
+
+ERROR_PREFIXES = re.compile(r"^(?:Internal: )?(?:\w+(?:Error|Input): )?")  # Internal: ValueError:
+FOLDERS_OF_PATH = re.compile(r"(?<![\w.])/(?:[^\s/'\"]+/)+")  # /models/en-de/1/ in /models/en-de/1/model.bin
+
+Index = list[dict[str, str]]  # Triton's list of its repository: an entry for each version of each model
 
 
 class Unreachable(Unavailable):
@@ -36,13 +43,15 @@ class ModelDied(Unavailable):
 
 
 class Terms(NamedTuple):
-    """A dictionary that models keep. It is loaded only for one that lacks it."""
+    """A stored dictionary, which models cache by name. It is read from the store only for a model that lacks it."""
 
     name: str
     load: Callable[[], Awaitable[bytes]]  # as settings in JSON
 
 
 class Inference(NamedTuple):
+    """One request to a model."""
+
     model: str
     inputs: Mapping[str, Sequence[bytes]] = NO_TEXT
     outputs: Sequence[str] = (tensors.HYPOTHESES.name,)
@@ -53,6 +62,8 @@ class Inference(NamedTuple):
 
 
 class Connection:
+    """An HTTP client for one Triton's inference and repository APIs."""
+
     def __init__(self, url: str, secret: str | None) -> None:
         self.url = url
         self._session = aiohttp.ClientSession(
@@ -61,15 +72,19 @@ class Connection:
             cookie_jar=aiohttp.DummyCookieJar(),
             skip_auto_headers=["Accept", "Accept-Encoding", "User-Agent"],  # compressing takes longer than sending
         )
-        self._key = {KEY_NAME: triton_key(secret)} if secret else {}
+        self._key_header = {KEY_NAME: triton_key(secret)} if secret else {}
         self._cancellations: set[asyncio.Task[None]] = set()
-        self._just_sent: TTLCache[tuple[str, str], None] = TTLCache(1024, SENDING_SECONDS)
+        # The models and dictionary names whose terms a call has just sent.
+        self._just_sent: TTLCache[tuple[str, str], None] = TTLCache(maxsize=1024, ttl=SENDING_TERMS_SECONDS)
 
     async def infer(self, call: Inference) -> Outputs:
+        """Make a call. If the caller is cancelled, tell the model to drop the work."""
         token = secrets.token_hex(12)
         try:
             parameters = {**call.parameters, tensors.CANCEL_TOKEN: token, tensors.ERROR_CODES: True}
-            return await (self._infer_with_terms if call.terms else self._infer)(call, parameters)
+            if call.terms:
+                return await self._infer_with_terms(call, parameters)
+            return await self._infer(call, parameters)
         except asyncio.CancelledError:
             self.cancel_soon(call.model, token)
             raise
@@ -82,6 +97,7 @@ class Connection:
         return answers
 
     def cancel_soon(self, model: str, token: str) -> None:
+        """Tell a model, in the background, to drop the request that has this token."""
         cancellation = asyncio.create_task(self._cancel(model, token))
         self._cancellations.add(cancellation)
         cancellation.add_done_callback(self._cancellations.discard)
@@ -90,15 +106,15 @@ class Connection:
         outputs = await self._infer(Inference(model), {tensors.DESCRIBE: True})
         return msgspec.json.decode(outputs[tensors.HYPOTHESES.name][0], type=Description)
 
-    async def index(self) -> list[dict[str, str]]:
+    async def index(self) -> Index:
         return list(await self._manage("repository", "index"))
 
     async def load(self, model: str) -> None:
-        """Does nothing to a loaded model whose files have not changed."""
+        """Load a model. Triton does nothing to a loaded model whose files have not changed."""
         await self._manage("repository", "models", model, "load")
 
     async def force_load(self, model: str) -> None:
-        """A changed parameter makes Triton start a new process, while the old one serves on."""
+        """Change a parameter of a model, which makes Triton start a new process while the old one serves on."""
         config = await self._manage("models", model, "config", method="GET")
         config["parameters"] = {**config.get("parameters", {}), "load": {"string_value": secrets.token_hex(8)}}
         await self._manage("repository", "models", model, "load", body={"parameters": {"config": json.dumps(config)}})
@@ -112,61 +128,68 @@ class Connection:
         await self._session.close()
 
     async def _infer_with_terms(self, call: Inference, parameters: dict[str, Any]) -> Outputs:
-        """Of many calls that find a glossary missing at once, one sends it and the others ask again."""
-        parameters[tensors.GLOSSARIES] = names = ",".join([each.name for each in call.terms])
+        """Name the call's stored dictionaries, and send their terms only if the model lacks them.
+
+        Of many calls that find a glossary missing at once, one sends it and the others ask again.
+        """
+        names = ",".join([terms.name for terms in call.terms])
+        parameters[tensors.GLOSSARIES] = names
         while True:
             with suppress(UnknownGlossary):
                 return await self._infer(call, parameters)
             if (call.model, names) not in self._just_sent:
                 break
-            await asyncio.sleep(SENDING_SECONDS / 10)
+            await asyncio.sleep(TERMS_RETRY_SECONDS)
+
         self._just_sent[call.model, names] = None
-        configs = [*[await each.load() for each in call.terms], *call.inputs.get(tensors.CONFIG.name, ())]
-        whole = call._replace(inputs={**call.inputs, tensors.CONFIG.name: configs})
-        return await self._infer(whole, parameters | {tensors.WITH_TERMS: True})
+        configs = [await terms.load() for terms in call.terms]
+        configs += call.inputs.get(tensors.CONFIG.name, ())
+        call_with_terms = call._replace(inputs={**call.inputs, tensors.CONFIG.name: configs})
+        return await self._infer(call_with_terms, parameters | {tensors.WITH_TERMS: True})
 
     async def _infer(self, call: Inference, parameters: dict[str, Any]) -> Outputs:
         if call.timeout:
-            parameters["timeout"] = max(round(call.timeout * 1e6), 1)
-        body, length = write_request(call.inputs, call.outputs, parameters)
-        path = "models", call.model, *(("versions", call.version) if call.version else ()), "infer"
-        reply, headers = await self._send("POST", path, body, {HEADER_LENGTH: str(length)})
-        return read_reply(reply, int(headers.get(HEADER_LENGTH, len(reply))))
+            microseconds = round(call.timeout * 1e6)
+            parameters["timeout"] = max(microseconds, 1)
+        body, header_length = write_request(call.inputs, call.outputs, parameters)
+        version_path = ("versions", call.version) if call.version else ()
+        path = ("models", call.model, *version_path, "infer")
+
+        reply, headers = await self._send("POST", path, body, {HEADER_LENGTH: str(header_length)})
+        return read_reply(reply, header_length=int(headers.get(HEADER_LENGTH, len(reply))))
 
     async def _cancel(self, model: str, token: str) -> None:
         with suppress(NmtserveError, TimeoutError):
-            await asyncio.wait_for(self._infer(Inference(model), {tensors.CANCEL: token}), 5)
+            await asyncio.wait_for(self._infer(Inference(model), {tensors.CANCEL: token}), CANCEL_SECONDS)
 
     async def _manage(self, *path: str, method: str = "POST", body: Any = None) -> Any:
-        reply, _ = await self._send(method, path, msgspec.json.encode(body) if body else b"", self._key)
+        """Call one of Triton's JSON routes with the frontend's key, and return the decoded reply."""
+        reply, _ = await self._send(method, path, msgspec.json.encode(body) if body else b"", self._key_header)
         return msgspec.json.decode(reply) if reply else None
 
     async def _send(
         self, method: str, path: tuple[str, ...], body: bytes, headers: dict[str, str]
     ) -> tuple[memoryview, Mapping[str, str]]:
+        """Return the body and headers of a successful reply, or raise the error that any other stands for."""
+        data = io.BytesIO(body) if len(body) > LARGE_BYTES else body
         try:
-            async with self._session.request(
-                method,
-                address(self.url, path),
-                data=io.BytesIO(body) if len(body) > LARGE_BYTES else body,
-                headers=headers,
-            ) as response:
+            async with self._session.request(method, v2_url(self.url, path), data=data, headers=headers) as response:
                 reply = bytearray()
                 while part := await response.content.readany():
                     reply += part
         except (aiohttp.ClientError, OSError):
             raise Unreachable("Triton cannot be reached.") from None
         if response.status != 200:
-            raise our_error(response.status, reply)
+            raise error_from_reply(response.status, reply)
         return memoryview(reply), response.headers
 
 
 @lru_cache(maxsize=1024)
-def address(url: str, path: tuple[str, ...]) -> URL:
+def v2_url(url: str, path: tuple[str, ...]) -> URL:
     return URL(url).joinpath("v2", *path)
 
 
-def our_error(status: int, body: bytearray) -> NmtserveError:
+def error_from_reply(status: int, body: bytearray) -> NmtserveError:
     try:
         message = str(json.loads(body)["error"])
     except (ValueError, KeyError, TypeError):
@@ -175,6 +198,7 @@ def our_error(status: int, body: bytearray) -> NmtserveError:
 
 
 def error_for(status: int, message: str) -> NmtserveError:
+    """Return our error for a status and message from Triton or from a model."""
     if error := error_with_code(message):
         return error
     # The rest may be Triton's own errors, which only their words tell apart.
@@ -188,11 +212,14 @@ def error_for(status: int, message: str) -> NmtserveError:
         return Unavailable("The model is not loaded.")
     if status == 503:
         return Unavailable(message)
-    return InvalidInput(message) if status == 400 else NmtserveError(plain_reason(message))
+    if status == 400:
+        return InvalidInput(message)
+    return NmtserveError(plain_reason(message))
 
 
 def plain_reason(message: str) -> str:
-    """Triton's account of a failure without its traceback, its paths and its layers of prefixes."""
-    reason = message.partition("\n")[0].rpartition("UNAVAILABLE state: ")[2]
-    reason = re.sub(r"^(?:Internal: )?(?:\w+(?:Error|Input): )?", "", reason)
-    return re.sub(r"(?<![\w.])/(?:[^\s/'\"]+/)+", "", reason).rstrip("; ")
+    """Return Triton's account of a failure without its traceback, its paths and its layers of prefixes."""
+    first_line = message.partition("\n")[0]
+    reason = first_line.rpartition("UNAVAILABLE state: ")[2]
+    reason = ERROR_PREFIXES.sub("", reason)
+    return FOLDERS_OF_PATH.sub("", reason).rstrip("; ")

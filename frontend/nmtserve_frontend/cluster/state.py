@@ -12,17 +12,23 @@ STATES = get_args(State)
 
 
 class ModelStatus(NamedTuple):
+    """What is known of one model."""
+
     state: State = "loading"
     description: Description | None = None  # outlives an unload, so that its pairs are still known
     error: str | None = None  # why its last load failed
 
 
 class Answered(NamedTuple):
+    """The event of a model describing itself, which proves that its process is alive."""
+
     description: Description
     is_new: bool = False  # it has just been loaded
 
 
 class LoadFailed(NamedTuple):
+    """The event of a failed load."""
+
     reason: str | None  # None where Triton no longer says
     old_one_serves: bool = False
 
@@ -30,12 +36,14 @@ class LoadFailed(NamedTuple):
 Event = Answered | LoadFailed | Literal["load started", "seen loading", "unloaded", "died", "lost contact"]
 
 
-def after(status: ModelStatus, event: Event) -> ModelStatus:
+def apply_event(status: ModelStatus, event: Event) -> ModelStatus:
+    """Return a model's status after an event."""
     match event:
         case Answered(description, is_new):
-            return ModelStatus("ready", description, None if is_new else status.error)
+            return ModelStatus("ready", description, error=None if is_new else status.error)
         case LoadFailed(reason, old_one_serves):
-            return ModelStatus("ready" if old_one_serves else "failed", status.description, reason or status.error)
+            state: State = "ready" if old_one_serves else "failed"
+            return ModelStatus(state, status.description, error=reason or status.error)
         case "load started" if status.state in ("ready", "recovering"):
             return status  # the old process serves meanwhile, or the load is the recovery
         case "load started" | "seen loading":
@@ -49,23 +57,36 @@ def after(status: ModelStatus, event: Event) -> ModelStatus:
 
 
 class TritonStatus(NamedTuple):
-    """One Triton, or all as one."""
+    """What is known of one Triton, or of the whole cluster."""
 
     models: Mapping[str, ModelStatus] = {}
     error: str | None = "Triton cannot be reached."  # why it cannot be used
 
+    @property
+    def is_starting(self) -> bool:
+        """Whether Triton does not answer yet, or is still loading a model."""
+        return bool(self.error) or any(model.state == "loading" for model in self.models.values())
+
     def not_served(self, name: str) -> Unavailable:
-        status = self.models.get(name)
-        if self.error or status is None:
+        """Return the error that says why a model cannot translate."""
+        model = self.models.get(name)
+        if self.error or model is None:
             return Unavailable(self.error or "No model is loaded.")
-        if status.state == "failed":
-            return Unavailable(f"The model {name} failed to load: {status.error}")
-        return Unavailable(f"The model {name} is {status.state}.")
+        if model.state == "failed":
+            return Unavailable(f"The model {name} failed to load: {model.error}")
+        return Unavailable(f"The model {name} is {model.state}.")
 
 
-def combined(views: list[TritonStatus]) -> TritonStatus:
-    """Each model as it is where it is best off."""
-    everywhere = [item for view in views for item in view.models.items()]
-    everywhere.sort(key=lambda item: (item[0], -STATES.index(item[1].state), item[1].description is not None))
-    errors = [view.error for view in views] or [TritonStatus().error]
-    return TritonStatus(dict(everywhere), None if None in errors else errors[0])
+def combine_statuses(tritons: list[TritonStatus]) -> TritonStatus:
+    """Return the cluster's status: each model in the best state that it has on any Triton, in order of name."""
+    if not tritons:
+        return TritonStatus()
+
+    def by_name_with_best_last(item: tuple[str, ModelStatus]) -> tuple[str, int, bool]:
+        name, model = item
+        return name, -STATES.index(model.state), model.description is not None
+
+    every_copy = [item for triton in tritons for item in triton.models.items()]
+    models = dict(sorted(every_copy, key=by_name_with_best_last))
+    is_any_usable = any(triton.error is None for triton in tritons)
+    return TritonStatus(models, error=None if is_any_usable else tritons[0].error)

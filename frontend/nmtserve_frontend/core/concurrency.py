@@ -1,9 +1,11 @@
+"""Runs calls side by side, so that they succeed or fail together."""
+
 import asyncio
 from collections.abc import Awaitable, Iterable
 
 
 async def together[T](calls: Iterable[Awaitable[T]]) -> list[T]:
-    """If one fails, the others are called off."""
+    """Return the results of all calls, in order. If one fails, cancel the others."""
     tasks = [asyncio.ensure_future(call) for call in calls]
     try:
         return await asyncio.gather(*tasks)

@@ -20,11 +20,15 @@ from nmtserve_frontend.core.detection import languages_of
 from nmtserve_frontend.core.glossaries import StoredTerms
 from nmtserve_frontend.core.routing import Leg, Router
 
-TEXTS_PER_TURN = 32
+TEXTS_PER_TURN = 32  # of the event loop
+
+HypothesesJson = bytes | memoryview  # one text's hypotheses
 read_hypotheses = msgspec.json.Decoder(list[Hypothesis]).decode
 
 
 class OrderedText(NamedTuple):
+    """One text of a request, with what applies to it alone."""
+
     text: str
     config: Mapping[str, Any] = {}  # valid Settings
     options: Mapping[str, Any] = {}
@@ -34,6 +38,8 @@ class OrderedText(NamedTuple):
 
 
 class Order(NamedTuple):
+    """A request to translate, in whichever wire format it came."""
+
     texts: Sequence[OrderedText]
     config: dict[str, Any]  # valid Settings
     owner: str  # see tensors.OWNER
@@ -42,13 +48,19 @@ class Order(NamedTuple):
     same_language_is_copied: bool = False  # a detected one always is
 
 
-class Way(NamedTuple):
+class TextRoute(NamedTuple):
+    """The models that one text passes through, and the stored terms that go with it."""
+
     legs: tuple[Leg, ...] = ()  # none for a copy
     terms: tuple[Terms, ...] = ()
+    detected: Detection | None = None
+    refusal: str | None = None  # why it is copied, if its detected language has no route
 
 
 class Result(NamedTuple):
-    json: bytes | memoryview  # the hypotheses as the model wrote them: most replies need no decoding
+    """The translation of one text."""
+
+    json: HypothesesJson  # as the model wrote them: most replies need no decoding
     detected: Detection | None
 
     @property
@@ -57,17 +69,21 @@ class Result(NamedTuple):
 
 
 class Service:
+    """Routes each text of a request, and has the cluster translate it."""
+
     def __init__(self, cluster: Cluster, default_model: str | None) -> None:
         self.cluster = cluster
         self._default_model = default_model
-        self._router = Router(cluster.view, default_model)
+        self._router = Router(cluster.status, default_model)
 
     def router(self) -> Router:
-        if self._router.view is not self.cluster.view:
-            self._router = Router(self.cluster.view, self._default_model)
+        """Return a router for the models as they are now."""
+        if self._router.status is not self.cluster.status:
+            self._router = Router(self.cluster.status, self._default_model)
         return self._router
 
     async def translate(self, order: Order) -> list[Result]:
+        """Return a result for each text, in order."""
         limits.check_size(len(order.texts), sum(len(text.text) for text in order.texts))
         try:
             return await asyncio.wait_for(self._translate(order), order.timeout)
@@ -75,113 +91,138 @@ class Service:
             raise TimedOut(tensors.TIMED_OUT) from None
 
     async def _translate(self, order: Order) -> list[Result]:
-        routes, detections, foreign = await self._routes(order)
-        results = await self._by_model(order, routes)
-        for index in foreign:
-            text = order.texts[index].text
-            warning = SentenceWarning("other_language", (0, len(text) - 1))
-            results[index] = msgspec.json.encode([Hypothesis(text, 0.0, warnings=[warning])])
-        return list(map(Result, results, detections))
+        routes = await self._route_texts(order)
+        answers = await self._translate_in_groups(order, routes)
+        return [Result(answer, route.detected) for answer, route in zip(answers, routes, strict=True)]
 
-    async def _routes(self, order: Order) -> tuple[list[Way], list[Detection | None], list[int]]:
-        """Each text's way and its detected language. Then those that no model reads."""
+    async def _route_texts(self, order: Order) -> list[TextRoute]:
+        """Return each text's route. Refuse the request if all its words are in languages that have none."""
         router = self.router()
-        routes: list[Way] = []
-        detections: list[Detection | None] = []
-        foreign: list[int] = []
-        refusal, has_other_words = None, False
-        for index, text in enumerate(order.texts):
-            if index % TEXTS_PER_TURN == TEXTS_PER_TURN - 1:
+        routes: list[TextRoute] = []
+        first_refusal = None
+        has_routed_words = False
+        for number, text in enumerate(order.texts, start=1):
+            if number % TEXTS_PER_TURN == 0:
                 await asyncio.sleep(0)
-            model, source, target = (
-                text.config.get(key) or order.config.get(key) for key in ("model", "source", "target")
-            )
-            detected = None
-            if source and source.lower() == AUTO:
-                detected = languages_of(text.text, router.sources(model))[0]
-                source, target = detected.language, target or router.description(model).target
-            detections.append(detected)
-            may_copy = source and target and (detected or order.same_language_is_copied)
-            is_copied = may_copy and closest(source, (target,)) and closest(source, router.languages(model))
-            try:
-                legs = () if is_copied else router.route(model, source, target)
-                has_other_words = has_other_words or any(map(str.isalpha, text.text))
-            except InvalidInput as error:
-                if not (detected and closest(target, router.languages(model))):
-                    raise
-                refusal = refusal or InvalidInput(
-                    f"The text was found to be in {english_name(detected.language)}. {error}"
-                )
-                legs = ()
-                foreign.append(index)
-            stored = text.glossaries if legs else None
-            routes.append(Way(legs, stored(source or legs[0].source, target or legs[-1].target) if stored else ()))
-        if refusal and not has_other_words:
-            raise refusal
-        return routes, detections, foreign
+            route = route_text(router, order, text)
+            routes.append(route)
+            if route.refusal:
+                first_refusal = first_refusal or route.refusal
+            elif not has_routed_words:
+                has_routed_words = any(map(str.isalpha, text.text))
 
-    async def _by_model(self, order: Order, routes: list[Way]) -> list[bytes | memoryview]:
+        if first_refusal and not has_routed_words:
+            raise InvalidInput(first_refusal)
+        return routes
+
+    async def _translate_in_groups(self, order: Order, routes: list[TextRoute]) -> Sequence[HypothesesJson]:
+        """Group the texts by their models and stored terms, and translate the groups side by side."""
         groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        for index, (legs, terms) in enumerate(routes):
-            groups[(*[leg.model for leg in legs], *[each.name for each in terms])].append(index)
+        for index, route in enumerate(routes):
+            models = [leg.model for leg in route.legs]
+            dictionaries = [terms.name for terms in route.terms]
+            groups[(*models, *dictionaries)].append(index)
         if len(groups) == 1:
-            return list(await self._along(order, routes))
-        answers = await together(
-            self._along(order._replace(texts=[order.texts[n] for n in indices]), [routes[n] for n in indices])
-            for indices in groups.values()
-        )
-        by_index = {
-            n: json
-            for group, answer in zip(groups.values(), answers, strict=True)
-            for n, json in zip(group, answer, strict=True)
-        }
-        return [by_index[index] for index in range(len(routes))]
+            return await self._translate_group(order, routes)
 
-    async def _along(self, order: Order, routes: list[Way]) -> Sequence[bytes | memoryview]:
+        calls = []
+        for indices in groups.values():
+            group_order = order._replace(texts=[order.texts[index] for index in indices])
+            calls.append(self._translate_group(group_order, [routes[index] for index in indices]))
+
+        answers: dict[int, HypothesesJson] = {}
+        for indices, group_answers in zip(groups.values(), await together(calls), strict=True):
+            answers.update(zip(indices, group_answers, strict=True))
+        return [answers[index] for index in range(len(routes))]
+
+    async def _translate_group(self, order: Order, routes: list[TextRoute]) -> Sequence[HypothesesJson]:
         """Translate texts whose routes pass through the same models, with the same stored terms."""
-        legs, terms = routes[0]
-        if not legs:
-            return [msgspec.json.encode([Hypothesis(text.text, 0.0)]) for text in order.texts]
-        firsts = [way.legs[0] for way in routes]
-        if len(legs) == 1:
-            return await self._infer(order, firsts, terms)
+        leg_count = len(routes[0].legs)
+        if leg_count == 0:
+            return [copy_text(text.text, route) for text, route in zip(order.texts, routes, strict=True)]
+        if leg_count == 1:
+            return await self._infer(order, [route.legs[0] for route in routes], routes[0].terms)
+        return await self._translate_through_pivot(order, routes)
 
-        outward = [OrderedText(text.text, pivot.first_config(text.config)) for text in order.texts]
-        answers = await self._infer(
-            order._replace(texts=outward, config=pivot.first_config(order.config)), firsts, terms
-        )
-        halfway = [pivot.read_lazily(answer)[0] for answer in answers]
-        onward = [
-            text._replace(text=middle.text, config=pivot.second_config(text.config))
-            for text, middle in zip(order.texts, halfway, strict=True)
+    async def _translate_through_pivot(self, order: Order, routes: list[TextRoute]) -> list[HypothesesJson]:
+        terms = routes[0].terms
+
+        first_texts = [OrderedText(text.text, pivot.first_config(text.config)) for text in order.texts]
+        first_order = order._replace(texts=first_texts, config=pivot.first_config(order.config))
+        first_answers = await self._infer(first_order, [route.legs[0] for route in routes], terms)
+        pivot_hypotheses = [pivot.read_lazily(answer)[0] for answer in first_answers]
+
+        second_texts = [
+            text._replace(text=hypothesis.text, config=pivot.second_config(text.config))
+            for text, hypothesis in zip(order.texts, pivot_hypotheses, strict=True)
         ]
-        answers = await self._infer(
-            order._replace(texts=onward, config=pivot.second_config(order.config)),
-            [way.legs[1] for way in routes],
-            [*map(pivot.second_terms, terms)],
-        )
-        stages = zip(order.texts, halfway, answers, strict=True)
-        return [await pivot.compose(text.text, middle, answer) for text, middle, answer in stages]
+        second_order = order._replace(texts=second_texts, config=pivot.second_config(order.config))
+        second_terms = list(map(pivot.second_terms, terms))
+        second_answers = await self._infer(second_order, [route.legs[1] for route in routes], second_terms)
 
-    async def _infer(self, order: Order, legs: list[Leg], terms: Sequence[Terms]) -> Sequence[bytes | memoryview]:
-        encode, texts = msgspec.json.encode, order.texts
-        columns = {
-            tensors.CONFIG: [encode(order.config) if order.config else b""],
-            tensors.TEXT_CONFIG: [
-                encode({**text.config, **leg._asdict()}) for text, leg in zip(texts, legs, strict=True)
-            ],
-            tensors.OPTIONS: [encode(text.options) if text.options else b"" for text in texts],
-            tensors.TARGET_PREFIX: [text.target_prefix.encode() for text in texts],
-            tensors.MODE: [text.mode.encode() for text in texts],
-        }
-        inputs = {tensors.TEXT.name: [text.text.encode() for text in texts]} | {
-            tensor.name: values[:1] if len(set(values)) == 1 else values
-            for tensor, values in columns.items()
-            if any(values)
-        }
-        given = {tensors.MAX_BATCH_SIZE: order.max_batch_size, tensors.OWNER: order.owner}
-        parameters = {name: value for name, value in given.items() if value}
-        outputs = await self.cluster.infer(
-            Inference(legs[0].model, inputs, parameters=parameters, timeout=order.timeout, terms=terms)
-        )
+        stages = zip(order.texts, pivot_hypotheses, second_answers, strict=True)
+        return [await pivot.compose(text.text, hypothesis, answer) for text, hypothesis, answer in stages]
+
+    async def _infer(self, order: Order, legs: list[Leg], terms: Sequence[Terms]) -> Sequence[HypothesesJson]:
+        """Send the texts to one model. `legs` has each text's languages."""
+        parameters: dict[str, Any] = {}
+        if order.max_batch_size:
+            parameters[tensors.MAX_BATCH_SIZE] = order.max_batch_size
+        if order.owner:
+            parameters[tensors.OWNER] = order.owner
+
+        inputs = input_tensors(order, legs)
+        call = Inference(legs[0].model, inputs, parameters=parameters, timeout=order.timeout, terms=terms)
+        outputs = await self.cluster.infer(call)
         return outputs[tensors.HYPOTHESES.name]
+
+
+def route_text(router: Router, order: Order, text: OrderedText) -> TextRoute:
+    """Choose a text's models and stored terms, after detecting its language if that is `auto`."""
+    model, source, target = (text.config.get(key) or order.config.get(key) for key in ("model", "source", "target"))
+    detected = None
+    if source and source.lower() == AUTO:
+        detected = languages_of(text.text, router.sources(model))[0]
+        source = detected.language
+        target = target or router.description(model).target
+
+    may_copy = source and target and (detected or order.same_language_is_copied)
+    if may_copy and closest(source, (target,)) and closest(source, router.languages(model)):
+        return TextRoute(detected=detected)
+
+    try:
+        legs = router.route(model, source, target)
+    except InvalidInput as error:
+        if detected and closest(target, router.languages(model)):  # only the text's language is at fault
+            refusal = f"The text was found to be in {english_name(detected.language)}. {error}"
+            return TextRoute(detected=detected, refusal=refusal)
+        raise
+
+    terms = text.glossaries(source or legs[0].source, target or legs[-1].target) if text.glossaries else ()
+    return TextRoute(legs, terms, detected)
+
+
+def copy_text(text: str, route: TextRoute) -> HypothesesJson:
+    """Return a text as its own translation, with a warning if that is for want of a model."""
+    warnings = [SentenceWarning("other_language", (0, len(text) - 1))] if route.refusal else []
+    return msgspec.json.encode([Hypothesis(text, score=0.0, warnings=warnings)])
+
+
+def input_tensors(order: Order, legs: list[Leg]) -> dict[str, list[bytes]]:
+    """Return a model's inputs. An optional one is left out if it is empty, and sent once if all texts share it."""
+    encode = msgspec.json.encode
+    texts = order.texts
+    optional = {
+        tensors.CONFIG: [encode(order.config) if order.config else b""],
+        tensors.TEXT_CONFIG: [encode({**text.config, **leg._asdict()}) for text, leg in zip(texts, legs, strict=True)],
+        tensors.OPTIONS: [encode(text.options) if text.options else b"" for text in texts],
+        tensors.TARGET_PREFIX: [text.target_prefix.encode() for text in texts],
+        tensors.MODE: [text.mode.encode() for text in texts],
+    }
+
+    inputs = {tensors.TEXT.name: [text.text.encode() for text in texts]}
+    for tensor, values in optional.items():
+        if any(values):
+            is_shared = len(set(values)) == 1
+            inputs[tensor.name] = values[:1] if is_shared else values
+    return inputs

@@ -10,25 +10,29 @@ from nmtserve_frontend.api.route import Route
 
 HERE = Path(__file__).parent
 POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
-TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+SWAGGER_FILES = ("swagger-ui-bundle.js", "swagger-ui.css")
 
 
-def assets() -> dict[str, Path]:
+def find_assets() -> dict[str, Path]:
+    """Return the files that may be served, by their name under /static/."""
     swagger = find_spec("swagger_ui")  # only its files are used
     assert swagger and swagger.origin
-    bundled = [Path(swagger.origin).parent / "static" / name for name in ("swagger-ui-bundle.js", "swagger-ui.css")]
-    own = {str(path.relative_to(HERE)): path for path in HERE.rglob("*") if path.suffix in TYPES}
-    return own | {path.name: path for path in bundled}
+    swagger_folder = Path(swagger.origin).parent / "static"
+
+    page_files = {str(path.relative_to(HERE)): path for path in HERE.rglob("*") if path.suffix in MEDIA_TYPES}
+    return page_files | {name: swagger_folder / name for name in SWAGGER_FILES}
 
 
-ASSETS = assets()
+ASSETS = find_assets()
 
 
 async def asset(request: Request, name: str) -> HTTPResponse:
     if name not in ASSETS:
         raise NotFound("There is no such file.")
-    content_type = f"{TYPES[ASSETS[name].suffix]}; charset=utf-8"
-    return await file(ASSETS[name], mime_type=content_type, headers={"Content-Security-Policy": POLICY})
+    path = ASSETS[name]
+    content_type = f"{MEDIA_TYPES[path.suffix]}; charset=utf-8"
+    return await file(path, mime_type=content_type, headers={"Content-Security-Policy": POLICY})
 
 
 async def translator(request: Request) -> HTTPResponse:
@@ -36,8 +40,13 @@ async def translator(request: Request) -> HTTPResponse:
 
 
 async def api_browser(request: Request) -> HTTPResponse:
-    # Its links are relative, so that they hold behind a proxy.
-    return redirect("../docs") if request.path.endswith("/") else await asset(request, "docs.html")
+    if request.path.endswith("/"):
+        return redirect("../docs")  # its links are relative, so that they hold behind a proxy
+    return await asset(request, "docs.html")
 
 
-ROUTES = [Route("GET", "/", translator), Route("GET", "/docs", api_browser), Route("GET", "/static/<name:path>", asset)]
+ROUTES = [
+    Route("GET", "/", translator),
+    Route("GET", "/docs", api_browser),
+    Route("GET", "/static/<name:path>", asset),
+]

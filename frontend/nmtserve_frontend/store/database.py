@@ -25,64 +25,76 @@ WRITE_SECONDS = 2 * LOCK_SECONDS
 
 
 class Database:
+    """The store, opened on first use and again after a failure. Reads run side by side, and writes one at a time."""
+
     def __init__(self, url: str) -> None:
         self._dialect = dialect_of(url)
-        self._readers, self._writer = ThreadPoolExecutor(READERS), ThreadPoolExecutor(1)
+        self._readers = ThreadPoolExecutor(READERS)
+        self._writer = ThreadPoolExecutor(1)
         self._opening = threading.Lock()
-        self._salt: bytes | None = None  # once it is open
-        self._owners: dict[tuple[str, bytes | None], str] = {}
+        self._salt: bytes | None = None  # None while the store is not open
+        self._owners: dict[tuple[str, bytes | None], str] = {}  # by API key and salt
         self._last_fault = ""
 
     async def read[T, **P](
         self, work: Callable[Concatenate[Connection, P], T], *arguments: P.args, **named: P.kwargs
     ) -> T:
-        return await self._run(self._readers, READ_SECONDS, lambda: self._read(work, *arguments, **named))
+        """Call `work` with a connection and the arguments, outside any transaction."""
+
+        def open_and_read() -> T:
+            self._open()
+            with self._dialect.engine.connect() as connection:
+                return work(connection, *arguments, **named)
+
+        return await self._run(self._readers, READ_SECONDS, open_and_read)
 
     async def write[T, **P](
         self, work: Callable[Concatenate[Connection, P], T], *arguments: P.args, **named: P.kwargs
     ) -> T:
-        """As one transaction, beside which no other writes."""
+        """Call `work` with a connection and the arguments, as one transaction, beside which no other writes."""
 
         def open_and_write() -> T:
             self._open()
-            return self._write(work, *arguments, **named)
+            return self._transact(work, *arguments, **named)
 
         return await self._run(self._writer, WRITE_SECONDS, open_and_write)
 
     async def owner(self, key: str) -> str:
-        """What stands for an API key in the store. People choose keys, so its digest is slow to guess at."""
+        """Return the digest that stands for an API key in the store."""
         if not key:
             return ""
-        return self._owners.get((key, self._salt)) or await self._run(
-            self._readers, READ_SECONDS, partial(self._derive_owner, key)
-        )
+        if known := self._owners.get((key, self._salt)):
+            return known
+        return await self._run(self._readers, READ_SECONDS, partial(self._derive_owner, key))
 
     def _derive_owner(self, key: str) -> str:
-        if (key, salt := self._open()) not in self._owners:
-            self._owners[key, salt] = hashlib.scrypt(key.encode(), salt=salt, n=1 << 14, r=8, p=1, dklen=32).hex()
+        salt = self._open()
+        if (key, salt) not in self._owners:
+            # People choose keys, so the digest must be slow to guess at.
+            digest = hashlib.scrypt(key.encode(), salt=salt, n=1 << 14, r=8, p=1, dklen=32)
+            self._owners[key, salt] = digest.hex()
         return self._owners[key, salt]
 
     async def _run[T](self, threads: ThreadPoolExecutor, seconds: float, work: Callable[[], T]) -> T:
+        """Run `work` on a thread. If the database fails or takes too long, log why and raise `Unavailable`."""
         try:
             return await asyncio.wait_for(asyncio.wrap_future(threads.submit(work)), seconds)
         except TimeoutError:
-            self._report("it does not answer")
+            self._log_once("it does not answer")
         except (SQLAlchemyError, OSError, LaterFormat) as error:
             self._salt = None  # it may come back restored, or empty
-            self._report(str(getattr(error, "orig", error)).partition("\n")[0])
+            driver_error = getattr(error, "orig", error)
+            self._log_once(str(driver_error).partition("\n")[0])
         raise Unavailable("The store of glossaries and documents is unavailable. The server's log says why.")
 
-    def _report(self, fault: str) -> None:
+    def _log_once(self, fault: str) -> None:
         if fault != self._last_fault:
             logger.error("The store is unavailable: %s", fault)
         self._last_fault = fault
 
-    def _read[T, **P](self, work: Callable[Concatenate[Connection, P], T], *arguments: P.args, **named: P.kwargs) -> T:
-        self._open()
-        with self._dialect.engine.connect() as connection:
-            return work(connection, *arguments, **named)
-
-    def _write[T, **P](self, work: Callable[Concatenate[Connection, P], T], *arguments: P.args, **named: P.kwargs) -> T:
+    def _transact[T, **P](
+        self, work: Callable[Concatenate[Connection, P], T], *arguments: P.args, **named: P.kwargs
+    ) -> T:
         with self._dialect.engine.connect() as connection:
             self._dialect.begin_writing(connection)
             result = work(connection, *arguments, **named)
@@ -92,12 +104,17 @@ class Database:
         return result
 
     def _open(self) -> bytes:
-        """Returns the salt. A store in the present format opens even if it cannot be written."""
+        """Open and migrate the store unless it is open, and return its salt.
+
+        A store in the present format opens even if it cannot be written.
+        """
         with self._opening:
-            if (salt := self._salt) is None:
+            salt = self._salt  # read once, as a failure in another thread can reset it
+            if salt is None:
                 self._dialect.engine.dispose()
                 with self._dialect.opening(), self._dialect.engine.connect() as connection:
                     if not is_current(connection):
-                        self._write(upgrade)
-                    self._salt = salt = connection.execute(select(SALT)).scalar_one()
+                        self._transact(upgrade)
+                    salt = connection.execute(select(SALT)).scalar_one()
+                    self._salt = salt
             return salt

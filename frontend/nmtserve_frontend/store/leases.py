@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
-from nmtserve_frontend.store.jobs import ALL, DocumentJob, add_parts
+from nmtserve_frontend.store.jobs import SELECT_JOBS, DocumentJob, add_parts
 from nmtserve_frontend.store.tables import JOBS, PARTS
 
 LEASE_SECONDS = 8
 
 
 class JobOutcome(NamedTuple):
+    """The translated file, or the reason why there is none."""
+
     parts: Sequence[bytes] = ()
     characters: int = 0
     warnings: int = 0
@@ -22,42 +24,61 @@ class JobOutcome(NamedTuple):
 
 
 def available(connection: Connection) -> list[DocumentJob]:
-    """Those of owners with the fewest jobs in work come first, and then the oldest."""
-    jobs, now = list(map(DocumentJob._make, connection.execute(ALL.where(JOBS.c.state == "waiting")))), time.time()
-    in_work = Counter(job.owner for job in jobs if job.available > now)
-    return sorted((job for job in jobs if job.available <= now), key=lambda job: (in_work[job.owner], job.available))
+    """Return the waiting jobs that nobody holds: first of the owners with the fewest in work, and then the oldest."""
+    rows = connection.execute(SELECT_JOBS.where(JOBS.c.state == "waiting"))
+    waiting = [DocumentJob._make(row) for row in rows]
+    now = time.time()
+    leased_by_owner = Counter(job.owner for job in waiting if job.available > now)
+    free = [job for job in waiting if job.available <= now]
+    return sorted(free, key=lambda job: (leased_by_owner[job.owner], job.available))
 
 
 def take(connection: Connection, wanted: list[DocumentJob]) -> DocumentJob | None:
-    """The first that is still to be had."""
+    """Lease the first of the wanted jobs that is still free, and return it."""
     now = time.time()
     for job in wanted:
-        taken = {"runner": secrets.token_hex(8), "available": now + LEASE_SECONDS, "due": None}
-        is_free = JOBS.c.id == job.id, JOBS.c.state == "waiting", JOBS.c.available <= now
-        if connection.execute(JOBS.update().where(*is_free).values(**taken, attempts=JOBS.c.attempts + 1)).rowcount:
-            return DocumentJob._make(connection.execute(ALL.where(JOBS.c.id == job.id)).one())
+        lease_if_free = (
+            JOBS.update()
+            .where(JOBS.c.id == job.id, JOBS.c.state == "waiting", JOBS.c.available <= now)
+            .values(runner=secrets.token_hex(8), available=now + LEASE_SECONDS, due=None, attempts=JOBS.c.attempts + 1)
+        )
+        if connection.execute(lease_if_free).rowcount:
+            row = connection.execute(SELECT_JOBS.where(JOBS.c.id == job.id)).one()
+            return DocumentJob._make(row)
     return None
 
 
 def renew(connection: Connection, job: DocumentJob, due: float | None) -> bool:
-    return update(connection, job, available=time.time() + LEASE_SECONDS, due=due)
+    """Extend a lease and publish when the job should be done. Return False if the lease is lost."""
+    return update_if_held(connection, job, available=time.time() + LEASE_SECONDS, due=due)
 
 
 def put_back(connection: Connection, job: DocumentJob, counts: bool) -> None:
-    """`counts` says whether the job itself may be to blame."""
-    update(connection, job, available=time.time(), runner=None, due=None, attempts=job.attempts - (not counts))
+    """Give up a lease. The attempt `counts` if the job itself may be to blame."""
+    attempts = job.attempts if counts else job.attempts - 1
+    update_if_held(connection, job, available=time.time(), runner=None, due=None, attempts=attempts)
 
 
 def finish(connection: Connection, job: DocumentJob, outcome: JobOutcome, kept_seconds: float) -> None:
-    parts, characters, warnings, error = outcome
-    figures = {"size": sum(map(len, parts)), "characters": characters, "warnings": warnings}
-    ending = {"state": "failed" if error else "done", "error": error, "expires": time.time() + kept_seconds}
-    if update(connection, job, runner=None, due=None, **figures, **ending):
-        connection.execute(PARTS.delete().where(PARTS.c.job == job.id))
-        add_parts(connection, job.id, "result", parts)
-
-
-def update(connection: Connection, job: DocumentJob, **values: Any) -> bool:
-    return bool(
-        connection.execute(JOBS.update().where(JOBS.c.id == job.id, JOBS.c.runner == job.runner), values).rowcount
+    """Store a job's outcome in place of its source and terms, unless the lease is lost."""
+    is_held = update_if_held(
+        connection,
+        job,
+        state="failed" if outcome.error else "done",
+        error=outcome.error,
+        expires=time.time() + kept_seconds,
+        size=sum(map(len, outcome.parts)),
+        characters=outcome.characters,
+        warnings=outcome.warnings,
+        runner=None,
+        due=None,
     )
+    if is_held:
+        connection.execute(PARTS.delete().where(PARTS.c.job == job.id))
+        add_parts(connection, job.id, "result", outcome.parts)
+
+
+def update_if_held(connection: Connection, job: DocumentJob, **values: Any) -> bool:
+    """Update a job's row if its runner is still the one that took it, and return whether that is so."""
+    statement = JOBS.update().where(JOBS.c.id == job.id, JOBS.c.runner == job.runner)
+    return bool(connection.execute(statement, values).rowcount)

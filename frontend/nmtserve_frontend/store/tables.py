@@ -8,6 +8,7 @@ METADATA = MetaData()
 
 
 def required(name: str, *kind: Any, **options: Any) -> Column[Any]:
+    """Return a column that cannot be null."""
     return Column(name, *kind, nullable=False, **options)
 
 
@@ -40,7 +41,7 @@ JOBS = Table(
     METADATA,
     required("id", Text, primary_key=True),
     required("owner", Text, index=True),
-    required("handle", Text),  # the digest of what it takes to ask for the job
+    required("handle", Text),  # the digest of its key and of who may use that
     required("name", Text),
     required("source", Text),
     required("target", Text),
@@ -48,9 +49,9 @@ JOBS = Table(
     required("size", BigInteger),  # of its parts
     required("state", Text, index=True),  # waiting, done or failed
     required("expires", Double),
-    required("available", Double),  # from then on a frontend may take it; one that has it keeps putting that off
+    required("available", Double),  # when a frontend may next take it; the holder of its lease keeps postponing this
     required("attempts", Integer),
-    Column("runner", Text),
+    Column("runner", Text),  # a random name for the present lease
     Column("due", Double),  # when its runner expects to finish
     Column("characters", BigInteger),
     Column("warnings", Integer),

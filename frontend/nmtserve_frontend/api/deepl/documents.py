@@ -1,4 +1,4 @@
-"""A document is uploaded, asked after, and downloaded."""
+"""DeepL's document routes: upload a file, ask for its status, and download the result."""
 
 import math
 import time
@@ -13,20 +13,20 @@ from nmtserve.contract.json_input import validate
 from nmtserve.contract.languages import AUTO
 from nmtserve.documents.formats import PACKAGE_READERS, format_of
 from nmtserve_frontend.access import require_own_origin, store_owner
-from nmtserve_frontend.api.deepl.fields import ERRORS, KEY_FIELD, Options, fields_of, read_options
+from nmtserve_frontend.api.deepl.fields import ERRORS, KEY_FIELD, DeepLOptions, authorized_fields, read_options
 from nmtserve_frontend.api.documents import JobKey, find_job, submit, wait_for_job
 from nmtserve_frontend.api.download import send_result
+from nmtserve_frontend.api.replies import reply
 from nmtserve_frontend.api.route import Route
-from nmtserve_frontend.api.upload import File, receiving_file
-from nmtserve_frontend.api.wire import reply
+from nmtserve_frontend.api.upload import FileField, receiving_file
 from nmtserve_frontend.store.jobs import DocumentJob
 
 # DeepL's clients ask at once, and then sleep for five seconds. A short document is done before that first answer.
 HELD_SECONDS = 1.5
 
 
-class DocumentRequest(Options, kw_only=True):
-    file: File
+class DocumentRequest(DeepLOptions, kw_only=True):
+    file: FileField
     filename: str | None = None
     output_format: str | None = None
 
@@ -52,31 +52,39 @@ async def upload(request: Request) -> HTTPResponse:
     """Upload a document to be translated."""
     require_own_origin(request)
     async with receiving_file(request, KEY_FIELD) as (fields, file):
-        asked = read_options(fields, DocumentRequest)
-        check_output_format(file.name, asked.output_format)
-        source, holder = asked.source_lang or AUTO, await store_owner(request)
-        ticket = await submit(request, file, source, asked.target_lang, asked.glossaries, holder)
-    return reply(DocumentHandle(ticket.key, ticket.id))
+        parsed = read_options(fields, DocumentRequest)
+        check_output_format(file.name, parsed.output_format)
+        job_key = await submit(
+            request,
+            file,
+            source=parsed.source_lang or AUTO,
+            target=parsed.target_lang,
+            glossary_ids=parsed.all_glossary_ids,
+            holder=await store_owner(request),
+        )
+    return reply(DocumentHandle(document_key=job_key.key, document_id=job_key.id))
 
 
 async def status(request: Request, document_id: str) -> HTTPResponse:
     """How far a document is."""
-    job = await wait_for_job(
-        request, *await ticket_of(request, document_id), lambda job: job.age > HELD_SECONDS or job.due is not None
-    )
+    job_key = await read_job_key(request, document_id)
+    holder = await store_owner(request)
+    job = await wait_for_job(request, job_key, holder, until=lambda job: job.age > HELD_SECONDS or job.due is not None)
     return reply(status_of(job))
 
 
 async def result(request: Request, document_id: str) -> None:
     """Download a translated document, which deletes it."""
-    await send_result(request, await find_job(request, *await ticket_of(request, document_id)))
+    job_key = await read_job_key(request, document_id)
+    job = await find_job(request, job_key, holder=await store_owner(request))
+    await send_result(request, job)
 
 
-async def ticket_of(request: Request, document_id: str) -> tuple[JobKey, str]:
-    """And its holder."""
+async def read_job_key(request: Request, document_id: str) -> JobKey:
+    """Check the request's origin and API key, and return the document's id with the key that was sent for it."""
     require_own_origin(request)
-    asked = validate(await fields_of(request), DocumentKey, "The request")
-    return JobKey(document_id, asked.document_key), await store_owner(request)
+    parsed = validate(await authorized_fields(request), DocumentKey, "The request")
+    return JobKey(document_id, parsed.document_key)
 
 
 def status_of(job: DocumentJob) -> DocumentStatus:
@@ -86,19 +94,24 @@ def status_of(job: DocumentJob) -> DocumentStatus:
         return DocumentStatus(job.id, "error", error_message=job.error)
     if not job.is_in_work:
         return DocumentStatus(job.id, "queued")
-    return DocumentStatus(job.id, "translating", max(math.ceil(job.due - time.time()), 1) if job.due else None)
+    seconds_remaining = max(math.ceil(job.due - time.time()), 1) if job.due else None
+    return DocumentStatus(job.id, "translating", seconds_remaining=seconds_remaining)
 
 
-def check_output_format(name: str, wanted: str | None) -> None:
-    own, other = format_of(name), f"file.{(wanted or '').removeprefix('.').lower()}"
-    is_same = PurePath(other).suffix == PurePath(name).suffix.lower() or (
-        format_of(other) == own and own not in PACKAGE_READERS
-    )
-    if wanted and own and not is_same:
+def check_output_format(name: str, output_format: str | None) -> None:
+    """Refuse an `output_format` that would need a conversion. Another suffix for the same plain format needs none."""
+    file_format = format_of(name)
+    if not output_format or not file_format:
+        return
+    wanted_name = f"file.{output_format.removeprefix('.').lower()}"
+    has_same_suffix = PurePath(wanted_name).suffix == PurePath(name).suffix.lower()
+    is_same_plain_format = format_of(wanted_name) == file_format and file_format not in PACKAGE_READERS
+    if not has_same_suffix and not is_same_plain_format:
         raise InvalidInput("This server converts no files: `output_format` must be that of the document.")
 
 
-STATUSES, ONE = (400, 403, 404, 503), "/v2/document/<document_id>"
+STATUSES = (400, 403, 404, 503)
+DOCUMENT_PATH = "/v2/document/<document_id>"
 ROUTES = [
     Route(
         "POST",
@@ -111,10 +124,10 @@ ROUTES = [
         replies=(DocumentHandle,),
         statuses=(*STATUSES, 413, 429, 456),
     ),
-    Route("POST", ONE, status, ERRORS, requests=(DocumentKey,), replies=(DocumentStatus,), statuses=STATUSES),
+    Route("POST", DOCUMENT_PATH, status, ERRORS, requests=(DocumentKey,), replies=(DocumentStatus,), statuses=STATUSES),
     Route(
         "POST",
-        f"{ONE}/result",
+        f"{DOCUMENT_PATH}/result",
         result,
         ERRORS,
         requests=(DocumentKey,),

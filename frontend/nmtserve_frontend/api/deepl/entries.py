@@ -13,14 +13,24 @@ from nmtserve.contract.errors import InvalidInput
 from nmtserve.contract.languages import plain_code, standard_tag
 from nmtserve.contract.settings import Name
 from nmtserve.documents.columns import add_term, first_line, likely_separator, rows_of
-from nmtserve_frontend.store.glossaries import Entries
+from nmtserve_frontend.store.glossaries import DictionaryTerms
 
-CONTROL = re.compile(r"[\0-\x1f\x7f-\x9f\u2028\u2029]")
+CONTROL_CHARACTER = re.compile(r"[\0-\x1f\x7f-\x9f\u2028\u2029]")
 LONGEST_CODE = 35
-IN_FORM = re.compile(r"dictionaries\[(\d{1,4})\](?:\.(\w+)|\[(\w+)\])")
+DICTIONARY_FIELD = re.compile(
+    r"""
+    dictionaries\[(?P<number>\d{1,4})\]
+    (?: \.(?P<dotted>\w+)           # dictionaries[0].source_lang
+      | \[(?P<bracketed>\w+)\]      # dictionaries[0][source_lang]
+    )
+    """,
+    re.VERBOSE,
+)
 
 
-class Pair(Struct):
+class DictionaryPair(Struct):
+    """The languages that name one dictionary of a glossary."""
+
     source_lang: Name
     target_lang: Name
 
@@ -29,33 +39,38 @@ class Pair(Struct):
         return standard_tag(self.source_lang), standard_tag(self.target_lang)
 
 
-class DictionaryEntries(Pair):
+class DictionaryEntries(DictionaryPair):
     entries: str
     entries_format: Literal["tsv", "csv"] = "tsv"
 
 
-def with_dictionaries(fields: dict[str, Any]) -> dict[str, Any]:
-    """A form has them as dictionaries[0].source_lang and so on."""
-    found: dict[int, dict[str, Any]] = defaultdict(dict)
+def nest_dictionaries(fields: dict[str, Any]) -> dict[str, Any]:
+    """Gather a form's fields such as `dictionaries[0].source_lang` into the list that a JSON body would have."""
+    dictionaries: dict[int, dict[str, Any]] = defaultdict(dict)
     for name, value in fields.items():
-        if place := IN_FORM.fullmatch(name):
-            found[int(place[1])][place[2] or place[3]] = value
-    return fields | {"dictionaries": [found[number] for number in sorted(found)]} if found else fields
+        if match := DICTIONARY_FIELD.fullmatch(name):
+            key = match["dotted"] or match["bracketed"]
+            dictionaries[int(match["number"])][key] = value
+    if not dictionaries:
+        return fields
+    return fields | {"dictionaries": [dictionaries[number] for number in sorted(dictionaries)]}
 
 
-def read_dictionaries(dictionaries: Sequence[DictionaryEntries]) -> list[Entries]:
-    if len({each.codes for each in dictionaries}) < len(dictionaries):
+def read_dictionaries(dictionaries: Sequence[DictionaryEntries]) -> list[DictionaryTerms]:
+    if len({dictionary.codes for dictionary in dictionaries}) < len(dictionaries):
         raise InvalidInput("Two dictionaries have the same languages.")
     return list(map(read_entries, dictionaries))
 
 
-def read_entries(sent: DictionaryEntries) -> Entries:
+def read_entries(sent: DictionaryEntries) -> DictionaryTerms:
+    """Parse and check one dictionary's entries."""
     source, target = sent.codes
     if source == target:
         raise InvalidInput("A dictionary needs two different languages.")
+
     terms: dict[str, str] = {}
-    for line, cells in own_rows(sent):
-        if CONTROL.search("".join(cells)):
+    for line, cells in entry_rows(sent):
+        if CONTROL_CHARACTER.search("".join(cells)):
             raise InvalidInput(f"Line {line} has a control character, or a line break in a term.")
         if max(map(len, cells)) > limits.GLOSSARY_TERM_LENGTH:
             raise InvalidInput(f"Line {line} has a term of over {limits.GLOSSARY_TERM_LENGTH} characters.")
@@ -64,23 +79,29 @@ def read_entries(sent: DictionaryEntries) -> Entries:
             raise InvalidInput(f"A dictionary may have up to {limits.GLOSSARY_TERMS:,} entries.")
     if not terms:
         raise InvalidInput(f"There are no entries from {source} to {target}.")
-    return Entries(source, target, terms)
+    return DictionaryTerms(source, target, terms)
 
 
-def own_rows(sent: DictionaryEntries) -> Iterator[tuple[int, list[str]]]:
-    """In CSV, two more columns may name a row's languages; rows for others are left out."""
+def entry_rows(sent: DictionaryEntries) -> Iterator[tuple[int, list[str]]]:
+    """Yield each entry's line number and cells.
+
+    In CSV, two more columns may name a row's languages. Rows for other languages are left out.
+    """
     if sent.entries_format == "tsv":
         yield from rows_of(sent.entries, "\t", has_quotes=False)
         return
-    pair = [*map(plain_code, sent.codes)]
+
+    pair = [plain_code(code) for code in sent.codes]
     separator = "," if "," in first_line(sent.entries) else likely_separator(sent.entries)
     for line, cells in rows_of(sent.entries, separator):
-        named = [plain_code(cell[:LONGEST_CODE]) for cell in cells[2:]] if len(cells) == 4 else [""]
-        if not all(named):
+        row_pair = [plain_code(cell[:LONGEST_CODE]) for cell in cells[2:]] if len(cells) == 4 else []
+        names_its_languages = row_pair and all(row_pair)
+        if not names_its_languages:
             yield line, cells
-        elif named == pair:
+        elif row_pair == pair:
             yield line, cells[:2]
 
 
-def as_tsv(terms: bytes) -> str:
-    return "\n".join(map("\t".join, msgspec.json.decode(terms).items()))
+def as_tsv(terms_json: bytes) -> str:
+    terms = msgspec.json.decode(terms_json)
+    return "\n".join(map("\t".join, terms.items()))

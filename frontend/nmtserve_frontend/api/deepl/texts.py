@@ -1,4 +1,4 @@
-"""POST /v2/translate."""
+"""DeepL's route for texts, POST /v2/translate."""
 
 from typing import Annotated, Literal
 
@@ -9,11 +9,20 @@ from nmtserve.contract.json_input import validate
 from nmtserve.contract.languages import AUTO
 from nmtserve.contract.settings import Settings
 from nmtserve_frontend.access import owner_of
-from nmtserve_frontend.api.deepl.fields import ERRORS, Listed, Options, fields_of, items_of, read_options
+from nmtserve_frontend.api.context import service
+from nmtserve_frontend.api.deepl.fields import (
+    ERRORS,
+    DeepLOptions,
+    StringList,
+    authorized_fields,
+    items_of,
+    read_options,
+)
+from nmtserve_frontend.api.deepl.languages import base_code
+from nmtserve_frontend.api.glossaries import terms_by_id
+from nmtserve_frontend.api.replies import reply
 from nmtserve_frontend.api.route import Route
-from nmtserve_frontend.api.stored import terms_by_id
-from nmtserve_frontend.api.wire import reply, service
-from nmtserve_frontend.core.service import Order, OrderedText
+from nmtserve_frontend.core.service import Order, OrderedText, Result
 
 
 class Customizations(Struct, forbid_unknown_fields=True):
@@ -23,22 +32,23 @@ class Customizations(Struct, forbid_unknown_fields=True):
     on_no_match: Literal["fail"] = "fail"
 
 
-class DeepLRequest(Options, kw_only=True):
+class DeepLRequest(DeepLOptions, kw_only=True):
     text: Annotated[list[str], Meta(min_length=1)]
     split_sentences: Literal["0", "1", "nonewlines"] = "1"
     tag_handling: Literal["xml", "html", "markdown", ""] | None = None
     tag_handling_version: Literal["v1", "v2"] | None = None
-    ignore_tags: Listed = None
-    splitting_tags: Listed = None
-    non_splitting_tags: Listed = None
+    ignore_tags: StringList = None
+    splitting_tags: StringList = None
+    non_splitting_tags: StringList = None
     outline_detection: bool = True
     show_billed_characters: bool = False
     model_type: str | None = None
     customizations: Customizations | None = None
 
     @property
-    def glossaries(self) -> list[str]:
-        return super().glossaries + (self.customizations.glossary_ids if self.customizations else [])
+    def all_glossary_ids(self) -> list[str]:
+        customized = self.customizations.glossary_ids if self.customizations else []
+        return super().all_glossary_ids + customized
 
 
 class DeepLTranslation(Struct, omit_defaults=True):
@@ -55,35 +65,42 @@ class DeepLReply(Struct):
 
 async def translate(request: Request) -> HTTPResponse:
     """Translate as DeepL does."""
-    fields = await fields_of(request)
-    asked = read_options(fields, DeepLRequest)
+    fields = await authorized_fields(request)
+    parsed = read_options(fields, DeepLRequest)
     config = {
-        "source": asked.source_lang or AUTO,
-        "target": asked.target_lang,
-        "format": asked.tag_handling or "text",
-        "ignore_tags": items_of(asked.ignore_tags),
-        "splitting_tags": items_of(asked.splitting_tags),
-        "non_splitting_tags": items_of(asked.non_splitting_tags),
-        "outline_detection": asked.outline_detection,
-        "split_sentences": asked.split_sentences != "0",
-        "split_lines": asked.split_sentences == "1" if "split_sentences" in fields else None,
+        "source": parsed.source_lang or AUTO,
+        "target": parsed.target_lang,
+        "format": parsed.tag_handling or "text",
+        "ignore_tags": items_of(parsed.ignore_tags),
+        "splitting_tags": items_of(parsed.splitting_tags),
+        "non_splitting_tags": items_of(parsed.non_splitting_tags),
+        "outline_detection": parsed.outline_detection,
+        "split_sentences": parsed.split_sentences != "0",
+        "split_lines": parsed.split_sentences == "1" if "split_sentences" in fields else None,
         "align": False,
     }
     validate(config, Settings, "The request")
-    stored = await terms_by_id(request, asked.glossaries)
-    texts = [OrderedText(text, glossaries=stored) for text in asked.text]
+
+    terms = await terms_by_id(request, parsed.all_glossary_ids)
+    texts = [OrderedText(text, glossaries=terms) for text in parsed.text]
     order = Order(texts, config, owner_of(request), same_language_is_copied=True)
-    translations = [
-        DeepLTranslation(
-            (result.detected.language if result.detected else str(asked.source_lang)).partition("-")[0].upper(),
-            result.hypotheses[0].text,
-            len(text) if asked.show_billed_characters else None,
-            asked.model_type and "latency_optimized",
-            (asked.tag_handling_version or "v1") if asked.tag_handling else None,
-        )
-        for text, result in zip(asked.text, await service(request).translate(order), strict=True)
-    ]
+    results = await service(request).translate(order)
+
+    translations = [write_translation(parsed, text, result) for text, result in zip(parsed.text, results, strict=True)]
     return reply(DeepLReply(translations))
+
+
+def write_translation(options: DeepLRequest, source_text: str, result: Result) -> DeepLTranslation:
+    """Return one text's entry in the reply, with the optional fields that the request calls for."""
+    source_language = result.detected.language if result.detected else str(options.source_lang)
+    translation = DeepLTranslation(base_code(source_language).upper(), result.hypotheses[0].text)
+    if options.show_billed_characters:
+        translation.billed_characters = len(source_text)
+    if options.model_type is not None:
+        translation.model_type_used = "latency_optimized" if options.model_type else ""
+    if options.tag_handling:
+        translation.tag_handling_version = options.tag_handling_version or "v1"
+    return translation
 
 
 ROUTES = [

@@ -1,4 +1,4 @@
-"""Texts, languages and settings."""
+"""LibreTranslate's routes for texts, languages and settings."""
 
 from typing import Annotated, Any, Literal
 
@@ -13,14 +13,17 @@ from nmtserve.contract.languages import AUTO, english_name
 from nmtserve.contract.settings import Name
 from nmtserve.documents.formats import SUFFIXES
 from nmtserve_frontend.access import MissingKey, owner_of
-from nmtserve_frontend.api.route import Error, ErrorShape, Route
-from nmtserve_frontend.api.stored import terms_by_id
-from nmtserve_frontend.api.wire import authorized_parameters, reply, service
+from nmtserve_frontend.api.context import service
+from nmtserve_frontend.api.glossaries import terms_by_id
+from nmtserve_frontend.api.parameters import authorized_parameters
+from nmtserve_frontend.api.replies import Error, ErrorShape, reply
+from nmtserve_frontend.api.route import Route
 from nmtserve_frontend.core.detection import languages_of
 from nmtserve_frontend.core.service import Order, OrderedText
 
 ERRORS = ErrorShape(Error, {MissingKey: 400, Unauthorized: 403, TooLarge: 400})
 DETECTIONS_LISTED = 3
+LEAST_LISTED_CONFIDENCE = 0.01  # the best is listed whatever its confidence
 TYPING_PAUSE_MS = 300
 
 
@@ -59,28 +62,37 @@ class Language(Struct):
 
 
 async def translate(request: Request, fields: dict[str, Any]) -> HTTPResponse:
-    asked = validate(fields, LibreTranslateRequest, "The request", strict=False)
-    texts = [asked.q] if isinstance(asked.q, str) else asked.q
-    alternatives = max(asked.alternatives or 0, 0)
-    config = {"source": asked.source, "target": asked.target, "format": asked.format or "text", "align": False}
-    stored = await terms_by_id(request, [asked.glossary_id] if asked.glossary_id else [])
+    """Answer a request to /translate in LibreTranslate's format."""
+    parsed = validate(fields, LibreTranslateRequest, "The request", strict=False)
+    texts = [parsed.q] if isinstance(parsed.q, str) else parsed.q
+    alternatives = max(parsed.alternatives or 0, 0)
+    config = {
+        "source": parsed.source,
+        "target": parsed.target,
+        "format": parsed.format or "text",
+        "align": False,
+        "n_best": alternatives + 1,
+    }
+    terms = await terms_by_id(request, [parsed.glossary_id] if parsed.glossary_id else [])
     order = Order(
-        [OrderedText(text, glossaries=stored) for text in texts],
-        config | {"n_best": alternatives + 1},
+        [OrderedText(text, glossaries=terms) for text in texts],
+        config,
         owner_of(request),
         same_language_is_copied=True,
     )
     results = await service(request).translate(order)
 
-    def shaped(values: list[Any]) -> Any:
-        return values[0] if isinstance(asked.q, str) else values
+    def shaped_like_q(values: list[Any]) -> Any:
+        return values[0] if isinstance(parsed.q, str) else values
 
     hypotheses = [result.hypotheses for result in results]
-    answer = LibreTranslateReply(shaped([best.text for best, *_ in hypotheses]))
-    if asked.source.lower() == AUTO:
-        answer.detected_language = shaped([detected(result.detected) for result in results if result.detected])
+    answer = LibreTranslateReply(shaped_like_q([best.text for best, *_ in hypotheses]))
+    if parsed.source.lower() == AUTO:
+        answer.detected_language = shaped_like_q(
+            [detected_language(result.detected) for result in results if result.detected]
+        )
     if alternatives:
-        answer.alternatives = shaped([[other.text for other in others] for _, *others in hypotheses])
+        answer.alternatives = shaped_like_q([[other.text for other in others] for _, *others in hypotheses])
     return reply(answer)
 
 
@@ -93,23 +105,23 @@ async def languages(request: Request) -> HTTPResponse:
 async def detect_language(request: Request) -> HTTPResponse:
     """The likeliest languages, whether or not they are served."""
     fields = await authorized_parameters(request, "api_key")
-    best, *others = languages_of(
-        validate(fields, DetectRequest, "The request").q, service(request).router().languages()
-    )
-    likely = [best, *(other for other in others if other.confidence >= 0.01)]
-    return reply([detected(detection) for detection in likely[:DETECTIONS_LISTED]])
+    parsed = validate(fields, DetectRequest, "The request")
+    best, *others = languages_of(parsed.q, service(request).router().languages())
+    likely = [best, *(other for other in others if other.confidence >= LEAST_LISTED_CONFIDENCE)]
+    return reply([detected_language(detection) for detection in likely[:DETECTIONS_LISTED]])
 
 
 async def settings(request: Request) -> HTTPResponse:
     """What a client's user interface needs to know."""
-    default, keys = service(request).router().description(None), bool(request.app.ctx.options.api_keys)
-    pair = {"source": default.source, "target": default.target}
+    default_model = service(request).router().description(None)
+    has_keys = bool(request.app.ctx.options.api_keys)
+    pair = {"source": default_model.source, "target": default_model.target}
     return reply(
         {
             "charLimit": limits.CHARACTERS,
             "frontendTimeout": TYPING_PAUSE_MS,
-            "apiKeys": keys,
-            "keyRequired": keys,
+            "apiKeys": has_keys,
+            "keyRequired": has_keys,
             "suggestions": False,
             "filesTranslation": True,
             "supportedFilesFormat": [f".{suffix}" for suffix in SUFFIXES],
@@ -118,11 +130,11 @@ async def settings(request: Request) -> HTTPResponse:
     )
 
 
-async def not_offered(request: Request) -> HTTPResponse:
+async def refuse_suggestion(request: Request) -> HTTPResponse:
     raise Forbidden("This server takes no suggestions.")
 
 
-def detected(detection: Detection) -> DetectedLanguage:
+def detected_language(detection: Detection) -> DetectedLanguage:
     return DetectedLanguage(round(100 * detection.confidence, 1), detection.language)
 
 
@@ -140,5 +152,5 @@ ROUTES = [
         statuses=(400, 403, 503),
     ),
     Route("GET", "/frontend/settings", settings, ERRORS, cors=True, replies=(dict,)),
-    Route("POST", "/suggest", not_offered, ERRORS),
+    Route("POST", "/suggest", refuse_suggestion, ERRORS),
 ]

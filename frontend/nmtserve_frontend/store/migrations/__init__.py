@@ -15,15 +15,17 @@ OPTIONS: dict[str, Any] = {"version_table": "nmtserve_format"}
 
 
 class LaterFormat(Exception):
-    pass
+    """The store has a format that this release does not know."""
 
 
 def is_current(connection: Connection) -> bool:
+    """Return whether the store has the newest format."""
     found = MigrationContext.configure(connection, opts=OPTIONS).get_current_revision()
     return found == ScriptDirectory(FOLDER).get_current_head()
 
 
 def upgrade(connection: Connection) -> None:
+    """Run the migrations that the store lacks, in the caller's transaction."""
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", FOLDER.replace("%", "%%"))
     try:

@@ -7,11 +7,14 @@ from sqlalchemy import BigInteger, Column, Double, ForeignKey, Integer, LargeBin
 
 from nmtserve_frontend.store.tables import required
 
-revision, down_revision = "1", None
+revision = "1"
+down_revision = None
 
 
 def upgrade() -> None:
-    op.bulk_insert(op.create_table("nmtserve_salt", required("salt", LargeBinary)), [{"salt": secrets.token_bytes()}])
+    salt_table = op.create_table("nmtserve_salt", required("salt", LargeBinary))
+    op.bulk_insert(salt_table, [{"salt": secrets.token_bytes()}])
+
     op.create_table(
         "nmtserve_glossaries",
         required("id", Text, primary_key=True),
@@ -22,7 +25,8 @@ def upgrade() -> None:
     op.create_table(
         "nmtserve_dictionaries",
         required("glossary", Text, ForeignKey("nmtserve_glossaries.id", ondelete="CASCADE"), primary_key=True),
-        *(required(name, Text, primary_key=True) for name in ("source", "target")),
+        required("source", Text, primary_key=True),
+        required("target", Text, primary_key=True),
         required("position", Integer),
         required("revision", Text),
         required("entry_count", Integer),
@@ -33,10 +37,15 @@ def upgrade() -> None:
         "nmtserve_jobs",
         required("id", Text, primary_key=True),
         required("owner", Text, index=True),
-        *(required(name, Text) for name in ("handle", "name", "source", "target", "revisions")),
+        required("handle", Text),
+        required("name", Text),
+        required("source", Text),
+        required("target", Text),
+        required("revisions", Text),
         required("size", BigInteger),
         required("state", Text, index=True),
-        *(required(name, Double) for name in ("expires", "available")),
+        required("expires", Double),
+        required("available", Double),
         required("attempts", Integer),
         Column("runner", Text),
         Column("due", Double),
