@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -19,10 +20,12 @@ CLEAN_ENVIRONMENT = {key: value for key, value in os.environ.items() if not key.
 
 
 def triton_flags(ports):
+    """Return the options that give Triton these ports for HTTP, gRPC and metrics."""
     return [f"--triton-{name}-port={port}" for name, port in zip(("http", "grpc", "metrics"), ports, strict=True)]
 
 
 def wait_for(condition, seconds=60):
+    """Call `condition` until its result is true, and return that. A refused connection counts as false."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with contextlib.suppress(requests.ConnectionError):
@@ -39,37 +42,44 @@ def is_alive(process):
 
 
 def children_running(parent, words):
-    """A process that is starting or ending has no command line, or is gone when asked for it."""
+    """Return the children whose command line contains `words`."""
     found = []
     for child in parent.children():
+        # A process that is starting or ending has no command line, or is gone when asked for it.
         with contextlib.suppress(psutil.NoSuchProcess):
-            found += [child] * (words in " ".join(child.cmdline()))
+            if words in " ".join(child.cmdline()):
+                found.append(child)
     return found
 
 
 def metric(url, name):
-    lines = re.findall(rf"^{name}(?:{{.*}})? (\S+)$", requests.get(f"{url}/metrics", timeout=120).text, re.M)
-    return sum(map(float, lines))
+    """Return the sum of a metric over all its labels."""
+    page = requests.get(f"{url}/metrics", timeout=120).text
+    values = re.findall(rf"^{name}(?:{{.*}})? (\S+)$", page, re.MULTILINE)
+    return sum(map(float, values))
 
 
 def sentences(count, start=0):
-    """Distinct, so that no cache answers them."""
+    """Return sentences that differ, so that no cache answers them."""
     return [f"The train to the old town leaves from platform {n} in the evening." for n in range(start, start + count)]
 
 
 def edit_config(version_folder, **values):
+    """Set keys in a model's config.json."""
     file = version_folder / "config.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | values))
 
 
 def add_relabelled(repository, name, source, targets):
-    """The starter again, declared for other languages. `targets` says which it really writes for each."""
+    """Add a copy of the starter that claims other languages. `targets` says which it really writes for each."""
     folder = shutil.copytree(repository / "t5-small", repository / name) / "1"
     languages = {"sources": {source: "English"}, "targets": targets}
     edit_config(folder, source=source, target=next(iter(targets)), languages=languages)
 
 
 class Process:
+    """A running nmtserve command. Leaving its block ends it, and prints the end of its log."""
+
     def __init__(self, arguments, log, environment=None):
         self.log_file = log
         with log.open("ab") as output:
@@ -86,7 +96,7 @@ class Process:
         # Killing is quicker than draining, and its clean-up has a test of its own.
         if self.process.poll() is None:
             family = self.family()
-            self.process.send_signal(9 if "serve" in self.process.cmdline() else 1)
+            self.process.send_signal(signal.SIGKILL if "serve" in self.process.cmdline() else signal.SIGHUP)
             self.process.wait()
             wait_for(lambda: not any(map(is_alive, family)))
         print(self.log[-4000:])
@@ -96,9 +106,11 @@ class Process:
         return self.log_file.read_text(errors="replace")
 
     def family(self):
+        """Return all living descendants."""
         return [child for child in self.process.children(recursive=True) if is_alive(child)]
 
     def named(self, name):
+        """Return the descendants whose program name starts with `name`."""
         return [child for child in self.family() if child.name().startswith(name)]
 
     def model_processes(self):
@@ -106,12 +118,16 @@ class Process:
 
 
 class Server(Process):
+    """A running `nmtserve serve`, and a client for it."""
+
     def __init__(self, arguments, port, log, environment=None):
         super().__init__(["serve", f"--port={port}", *arguments], log, environment)
+        self.port = port
         self.url = f"http://127.0.0.1:{port}"
 
     @classmethod
     def embedded(cls, repository, log, *arguments, environment=None):
+        """Start a server with a Triton of its own, on free ports."""
         port, *ports = free_ports(4)
         server = cls([f"--model-repository={repository}", *triton_flags(ports), *arguments], port, log, environment)
         server.triton_http, server.triton_grpc, server.triton_metrics = (f"127.0.0.1:{port}" for port in ports)
@@ -128,6 +144,7 @@ class Server(Process):
         return requests.post(self.url + path, json=body, **{"timeout": 120, **options})
 
     def send(self, texts, **config):
+        """Post texts, or whole `src` items, to /translate, and return the response."""
         source = [text if isinstance(text, dict) else {"text": text} for text in texts]
         return self.post("/translate", {"src": source, "options": {"config": config}})
 
@@ -140,7 +157,7 @@ class Server(Process):
         return self.hypotheses(text, **config)[0]["text"]
 
     def translates(self, text="The door is open."):
-        """Into whichever words: they differ from one processor to the next."""
+        """Return whether the text is translated at all. The words differ from one processor to the next."""
         return self.translate(text) not in ("", text)
 
     def text_workers(self):
@@ -150,7 +167,7 @@ class Server(Process):
         return metric(self.url, name)
 
     def settled_metric(self, name):
-        """Its value once it has stopped changing; the model publishes four times a second."""
+        """Return a metric once it has stopped changing. The model publishes four times a second."""
         before = None
         while (now := self.metric(name)) != before:
             before = now

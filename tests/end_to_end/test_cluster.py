@@ -1,6 +1,7 @@
 """Frontends and Tritons as separate processes."""
 
 from contextlib import ExitStack
+from typing import NamedTuple
 
 import requests
 
@@ -9,6 +10,12 @@ from tests.servers import Process, Server, triton_flags, wait_for
 
 KEY = {"NMTSERVE_ADMIN_KEY": "boss"}
 ADMIN = {"Authorization": "Bearer boss"}
+
+
+class TritonPorts(NamedTuple):
+    http: int
+    grpc: int
+    metrics: int
 
 
 def is_loaded(port):
@@ -21,42 +28,41 @@ def has_worked(port):
 
 
 def test_two_tritons(starter_repository, ports, tmp_path):
-    first, second = ports[0:3], ports[3:6]
-    urls = [f"--triton-url=http://127.0.0.1:{first[0]}", f"--triton-url=dns://localhost:{second[0]}"]
+    first = TritonPorts(*ports[0:3])
+    second = TritonPorts(*ports[3:6])
+    urls = [f"--triton-url=http://127.0.0.1:{first.http}", f"--triton-url=dns://localhost:{second.http}"]
     with ExitStack() as stack:
         frontend, other = (stack.enter_context(Server(urls, port, tmp_path / str(port), KEY)) for port in ports[6:8])
         wait_for(lambda: frontend.get("/status").json()["status"] == "unavailable")
         assert frontend.send(["a"]).status_code == 503
+
+        command = ["triton", f"--model-repository={starter_repository}"]
         tritons = [
-            stack.enter_context(
-                Process(
-                    ["triton", f"--model-repository={starter_repository}", *triton_flags(own)], tmp_path / "triton", KEY
-                )
-            )
-            for own in (first, second)
+            stack.enter_context(Process([*command, *triton_flags(triton_ports)], tmp_path / "triton", KEY))
+            for triton_ports in (first, second)
         ]
         frontend.wait_until_ready()
 
         with traffic(frontend) as statuses:
-            wait_for(lambda: has_worked(first[2]) and has_worked(second[2]))
+            wait_for(lambda: has_worked(first.metrics) and has_worked(second.metrics))
             tritons[0].named("tritonserver")[0].kill()
-            wait_for(lambda: has_worked(first[2]))  # it is back
+            wait_for(lambda: has_worked(first.metrics))  # it is back
             tritons[1].model_processes()[0].kill()
             wait_for(tritons[1].model_processes)
         assert statuses.keys() == {200}
 
         assert frontend.post("/unload_model", headers=ADMIN).ok
-        assert not is_loaded(first[0]) and not is_loaded(second[0])
+        assert not is_loaded(first.http) and not is_loaded(second.http)
         wait_for(lambda: other.get("/status").json()["status"] == "unloaded")
 
         # On its own a restarted Triton loads everything.
         [old] = tritons[0].named("tritonserver")
         old.kill()
         wait_for(tritons[0].model_processes)
-        wait_for(lambda: not is_loaded(first[0]) and not tritons[0].model_processes())
+        wait_for(lambda: not is_loaded(first.http) and not tritons[0].model_processes())
 
         assert other.post("/reload_model", headers=ADMIN).ok
-        assert is_loaded(first[0]) and is_loaded(second[0])
+        assert is_loaded(first.http) and is_loaded(second.http)
         frontend.wait_until_ready()
 
 

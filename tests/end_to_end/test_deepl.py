@@ -21,12 +21,8 @@ def client(server):
 
 def test_the_python_client(server, client):
     [door, window] = client.translate_text(["The door", "The window"], target_lang="DE", formality="prefer_more")
-    assert (door.text, window.text, door.detected_source_lang, door.billed_characters) == (
-        server.translate("The door"),
-        server.translate("The window"),
-        "EN",
-        8,
-    )
+    assert (door.text, window.text) == (server.translate("The door"), server.translate("The window"))
+    assert (door.detected_source_lang, door.billed_characters) == ("EN", 8)
     assert client.translate_text("The door", target_lang="EN-GB").text == "The door"
     assert [language.code for language in client.get_source_languages()] == ["EN"]
     assert [language.code for language in client.get_target_languages()] == ["DE", "FR", "RO"]
@@ -43,8 +39,9 @@ def test_tags_split_sentences_or_do_not(server, client):
     def words(text, **options):
         return TAG.sub(" ", client.translate_text(text, target_lang="FR", tag_handling="xml", **options).text).split()
 
-    whole, parts = "We like the old Italian car", ("We like the old ", "Italian car")
-    whole, apart = (" ".join(server.translate(each, target="fr") for each in own).split() for own in ([whole], parts))
+    parts = "We like the old ", "Italian car"
+    whole = server.translate("".join(parts), target="fr").split()
+    apart = " ".join(server.translate(part, target="fr") for part in parts).split()
     paragraphs = "".join(f"<par>{part}</par>" for part in parts)
     assert words(paragraphs, non_splitting_tags=["par"]) == words(paragraphs, outline_detection=False) == whole
     assert words(paragraphs) == words("We like the old <b>Italian car</b>", splitting_tags="b") == apart
@@ -64,7 +61,8 @@ def test_what_cannot_be_honoured_is_refused(client):
 
 
 def test_requests_as_weblate_sends_them(server):
-    languages = {each["lang"]: each for each in server.get("/v3/languages?resource=translate_text").json()}
+    listed = server.get("/v3/languages?resource=translate_text").json()
+    languages = {language["lang"]: language for language in listed}
     assert languages["en"]["usable_as_source"] and languages["de"]["usable_as_target"]
     assert server.get("/v3/languages?resource=write").json() == []
     text = 'Delete <x id="7"></x> &amp; all files'

@@ -1,10 +1,11 @@
 import pytest
 import requests
 
-FRENCH, ENGLISH = "Nous partons demain matin avec le premier train.", "We leave tomorrow on the first train."
+FRENCH = "Nous partons demain matin avec le premier train."
+ENGLISH = "We leave tomorrow on the first train."
 
 
-def auto(server, *texts):
+def send_with_detection(server, *texts):
     body = {"src": [{"text": text} for text in texts], "options": {"config": {"source": "auto"}}}
     return requests.post(f"{server.url}/translate", json=body)
 
@@ -24,7 +25,7 @@ def test_a_language_that_no_model_reads_is_named(server, path, body):
 
 def test_beside_another_text_it_comes_back_with_a_warning(server):
     german = "Wir fahren morgen mit dem ersten Zug."
-    reply = auto(server, ENGLISH, FRENCH, german).json()
+    reply = send_with_detection(server, ENGLISH, FRENCH, german).json()
     english, french, copied = (best for best, *_ in reply["tgt"])
     assert reply["detected"] == ["en", "fr", "de"] and english["text"] not in ("", ENGLISH)
     assert (french["text"], french["warnings"]) == (FRENCH, [{"kind": "other_language", "range": [0, len(FRENCH) - 1]}])
@@ -32,7 +33,7 @@ def test_beside_another_text_it_comes_back_with_a_warning(server):
 
 
 def test_a_long_text_is_not_judged_by_its_start(server):
-    assert auto(server, f"{FRENCH} " * 4 + f"{ENGLISH} " * 40).json()["detected"] == ["en"]
+    assert send_with_detection(server, f"{FRENCH} " * 4 + f"{ENGLISH} " * 40).json()["detected"] == ["en"]
 
 
 def test_detect_knows_languages_that_are_not_served(server):

@@ -8,27 +8,28 @@ from tests.servers import Server, edit_config, is_alive, sentences, wait_for
 
 
 @pytest.fixture
-def own(starter_repository, tmp_path):
+def fresh_server(starter_repository, tmp_path):
+    """A server for one test, which may kill its processes."""
     with Server.embedded(starter_repository, tmp_path / "log") as server:
         yield server.wait_until_ready()
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
-def test_a_dead_or_hung_model_is_replaced(own, number):
-    [process] = own.model_processes()
+@pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_dead_or_hung_model_is_replaced(fresh_server, signal_number):
+    [process] = fresh_server.model_processes()
     with ThreadPoolExecutor(1) as pool:
-        waiting = pool.submit(own.send, sentences(2000))
-        wait_for(lambda: own.metric("nmtserve_model_requests_total"))
-        process.send_signal(number)
-        wait_for(lambda: own.get("/status").json()["status"] == "recovering")
+        waiting = pool.submit(fresh_server.send, sentences(2000))
+        wait_for(lambda: fresh_server.metric("nmtserve_model_requests_total"))
+        process.send_signal(signal_number)
+        wait_for(lambda: fresh_server.get("/status").json()["status"] == "recovering")
         assert waiting.result().status_code == 503
-    assert own.wait_until_ready().translates()
+    assert fresh_server.wait_until_ready().translates()
     wait_for(lambda: not is_alive(process))
 
-    assert own.post("/unload_model").ok and own.post("/reload_model").ok
-    assert own.translates()
-    own.process.terminate()
-    assert own.process.wait(60) == 0
+    assert fresh_server.post("/unload_model").ok and fresh_server.post("/reload_model").ok
+    assert fresh_server.translates()
+    fresh_server.process.terminate()
+    assert fresh_server.process.wait(60) == 0
 
 
 FAILING_MODEL = """
@@ -59,32 +60,31 @@ def test_a_model_whose_gpu_fails_is_replaced(own_repository, tmp_path):
         assert "CUDA_ERROR_LAUNCH_FAILED. The model's process ends." in server.log
 
 
-def test_a_dead_triton_is_restarted_and_an_unloaded_model_stays_so(own):
-    own.named("tritonserver")[0].kill()
-    wait_for(lambda: own.get("/status").status_code == 503)
-    assert own.wait_until_ready().translates()
+def test_a_dead_triton_is_restarted_and_an_unloaded_model_stays_so(fresh_server):
+    fresh_server.named("tritonserver")[0].kill()
+    wait_for(lambda: fresh_server.get("/status").status_code == 503)
+    assert fresh_server.wait_until_ready().translates()
 
-    assert own.post("/unload_model").ok
-    own.named("tritonserver")[0].kill()
-    wait_for(lambda: own.get("/health").status_code == 503)
-    wait_for(lambda: own.get("/status").json()["status"] == "unloaded")
-    assert not own.model_processes()
+    assert fresh_server.post("/unload_model").ok
+    fresh_server.named("tritonserver")[0].kill()
+    wait_for(lambda: fresh_server.get("/health").status_code == 503)
+    wait_for(lambda: fresh_server.get("/status").json()["status"] == "unloaded")
+    assert not fresh_server.model_processes()
 
 
-def test_a_dead_supervisor_is_restarted(own):
-    [supervisor] = own.process.children()
+def test_a_dead_supervisor_is_restarted(fresh_server):
+    [supervisor] = fresh_server.process.children()
     supervisor.kill()
-    wait_for(lambda: own.get("/status").status_code == 503)
-    assert own.wait_until_ready().translates()
+    wait_for(lambda: fresh_server.get("/status").status_code == 503)
+    assert fresh_server.wait_until_ready().translates()
 
 
 def test_overload_is_refused_and_a_client_that_leaves_frees_its_place(own_repository, tmp_path):
     edit_config(own_repository / "t5-small" / "1", serving={"max_waiting_requests": 1})
     with Server.embedded(own_repository, tmp_path / "log") as server, ThreadPoolExecutor(1) as pool:
         server.wait_until_ready()
-        leaving = pool.submit(
-            server.post, "/translate", {"src": [{"text": text} for text in sentences(9000)]}, timeout=2
-        )
+        body = {"src": [{"text": text} for text in sentences(9000)]}
+        leaving = pool.submit(server.post, "/translate", body, timeout=2)
         wait_for(lambda: server.metric("nmtserve_model_requests_total"))
         refusal = server.send(["The door"])
         assert refusal.status_code == 503 and int(refusal.headers["Retry-After"]) > 0
@@ -104,10 +104,10 @@ def test_large_requests_share_a_budget_that_small_ones_do_not_need(own_repositor
         server.process.send_signal(signal.SIGINT)
 
 
-def test_a_small_request_passes_a_bulk_one(own):
+def test_a_small_request_passes_a_bulk_one(fresh_server):
     with ThreadPoolExecutor(1) as pool:
-        bulk = pool.submit(own.send, sentences(3000))
-        wait_for(lambda: own.metric("nmtserve_model_batch_size_count"))
-        assert own.translates()
+        bulk = pool.submit(fresh_server.send, sentences(3000))
+        wait_for(lambda: fresh_server.metric("nmtserve_model_batch_size_count"))
+        assert fresh_server.translates()
         assert not bulk.done()
-        own.process.send_signal(signal.SIGINT)
+        fresh_server.process.send_signal(signal.SIGINT)

@@ -14,13 +14,22 @@ from tests.servers import Server, children_running, is_alive, sentences, wait_fo
 
 
 @pytest.fixture
-def own(starter_repository, tmp_path):
+def two_workers(starter_repository, tmp_path):
+    """A server with two frontend processes."""
     with Server.embedded(starter_repository, tmp_path / "log", "--workers=2") as server:
         yield server.wait_until_ready()
 
 
 def follower(server):
+    """Return a frontend process other than the first, if there is one."""
     return next(iter(children_running(server.process, "import follow")), None)
+
+
+def has_a_client(process, server):
+    return any(
+        connection.status == "ESTABLISHED" and connection.laddr.port == server.port
+        for connection in process.net_connections()
+    )
 
 
 @contextmanager
@@ -35,47 +44,45 @@ def paused(process):
         process.resume()
 
 
-def test_each_process_serves_and_knows_what_the_other_has_done(own):
-    second = wait_for(lambda: follower(own))
-    with paused(own.process):
-        assert own.translates()
+def test_each_process_serves_and_knows_what_the_other_has_done(two_workers):
+    second = wait_for(lambda: follower(two_workers))
+    with paused(two_workers.process):
+        assert two_workers.translates()
     with paused(second):
-        assert own.translates() and own.post("/unload_model").ok
+        assert two_workers.translates() and two_workers.post("/unload_model").ok
     with ThreadPoolExecutor(1) as pool:
-        with paused(own.process):
+        with paused(two_workers.process):
             # The news waited in the second process's channel, and it may come to a request first.
-            wait_for(lambda: own.get("/status").json() == {"status": "unloaded"}, seconds=5)
-            reloaded = pool.submit(own.post, "/reload_model")
-            wait_for(
-                lambda: any(
-                    each.status == "ESTABLISHED" and each.laddr.port == int(own.url.split(":")[2])
-                    for each in second.net_connections()
-                )
-            )
+            wait_for(lambda: two_workers.get("/status").json() == {"status": "unloaded"}, seconds=5)
+            reloaded = pool.submit(two_workers.post, "/reload_model")
+            wait_for(lambda: has_a_client(second, two_workers))
         assert reloaded.result().ok
-    with paused(own.process):
-        assert own.translates()
+    with paused(two_workers.process):
+        assert two_workers.translates()
     # A request is counted after its reply has left.
-    wait_for(lambda: 'nmtserve_requests_total{route="POST /translate",status="200"} 3.0' in own.get("/metrics").text)
+    wait_for(
+        lambda: 'nmtserve_requests_total{route="POST /translate",status="200"} 3.0' in two_workers.get("/metrics").text
+    )
 
     second.kill()
-    wait_for(lambda: follower(own) not in (None, second))
-    with paused(own.process):
-        assert own.translates()
+    wait_for(lambda: follower(two_workers) not in (None, second))
+    with paused(two_workers.process):
+        assert two_workers.translates()
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_all_processes_end_together(own, number):
-    wait_for(lambda: follower(own))
+@pytest.mark.parametrize("signal_number", [signal.SIGTERM, signal.SIGKILL])
+def test_all_processes_end_together(two_workers, signal_number):
+    wait_for(lambda: follower(two_workers))
     with ThreadPoolExecutor(1) as pool:
-        with paused(own.process):
-            accepted = pool.submit(own.send, sentences(600))
-            wait_for(lambda: own.metric("nmtserve_model_requests_total"))
-        family = own.family()
-        own.process.send_signal(number)
-        assert number == signal.SIGKILL or (accepted.result().ok and own.process.wait(60) == 0)
+        with paused(two_workers.process):
+            accepted = pool.submit(two_workers.send, sentences(600))
+            wait_for(lambda: two_workers.metric("nmtserve_model_requests_total"))
+        family = two_workers.family()
+        two_workers.process.send_signal(signal_number)
+        if signal_number == signal.SIGTERM:
+            assert accepted.result().ok and two_workers.process.wait(60) == 0
     wait_for(lambda: not any(map(is_alive, family)))
-    assert "Traceback" not in own.log
+    assert "Traceback" not in two_workers.log
 
 
 MANY_CORES = """
@@ -95,7 +102,7 @@ def test_a_spare_process_takes_clients_under_load_and_ends_when_idle(starter_rep
     monkeypatch.setattr("tests.servers.NMTSERVE", [sys.executable, "-c", MANY_CORES])
     with Server.embedded(starter_repository, tmp_path / "log") as server, ThreadPoolExecutor(4) as pool:
         assert server.wait_until_ready().translates() and not follower(server)
-        enough, port = threading.Event(), int(server.url.split(":")[2])
+        enough = threading.Event()
 
         def keep_one_connection():
             count = 0
@@ -108,7 +115,7 @@ def test_a_spare_process_takes_clients_under_load_and_ends_when_idle(starter_rep
         clients = [pool.submit(keep_one_connection) for _ in range(4)]
         try:
             spare = wait_for(lambda: follower(server))
-            wait_for(lambda: any(link.raddr and link.laddr.port == port for link in spare.net_connections()))
+            wait_for(lambda: has_a_client(spare, server))
         finally:
             enough.set()
         sent = 1 + sum(client.result() for client in clients)

@@ -32,18 +32,11 @@ def test_a_timeout_ends_the_work_of_every_worker(starter_repository, tmp_path):
 
 
 def test_what_does_not_fit_into_shared_memory_gets_an_error(starter_repository, tmp_path, monkeypatch):
-    small = [
-        "unshare",
-        "--map-root-user",
-        "--mount",
-        "sh",
-        "-c",
-        'mount -t tmpfs -o size=6m x /dev/shm && exec "$@"',
-        "-",
-    ]
-    if subprocess.run([*small, "true"]).returncode:
+    mount_and_run = 'mount -t tmpfs -o size=6m x /dev/shm && exec "$@"'
+    with_small_shm = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount_and_run, "-"]
+    if subprocess.run([*with_small_shm, "true"]).returncode:
         pytest.skip("this system gives no process a /dev/shm of its own")
-    monkeypatch.setattr(servers, "NMTSERVE", [*small, *servers.NMTSERVE])
+    monkeypatch.setattr(servers, "NMTSERVE", [*with_small_shm, *servers.NMTSERVE])
     with Server.embedded(starter_repository, tmp_path / "log") as server:
         server.wait_until_ready()
         for item in ({"text": "1 " * 200_000}, {"text": "1", "target_prefix": " " * 7_000_000}):

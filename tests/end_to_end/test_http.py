@@ -32,7 +32,8 @@ def test_a_compressed_body(server, encoding, compress):
 
 @pytest.mark.parametrize("chunked", [False, True])
 def test_a_client_that_sends_all_before_it_reads_gets_its_413(server, chunked):
-    body, connection = b" " * (5 * limits.BODY_BYTES), connect(server)
+    body = b" " * (5 * limits.BODY_BYTES)
+    connection = connect(server)
     connection.request("POST", "/translate", iter([body]) if chunked else body)
     response = connection.getresponse()
     assert response.status == 413 and "limit" in json.load(response)["message"]
@@ -55,7 +56,9 @@ def test_a_slow_reader_gets_its_whole_reply(server):
 def test_the_charset_of_a_multipart_field(server, charset, content, status):
     fields = {"q": (None, content, f"text/plain; charset={charset}"), "source": (None, "en"), "target": (None, "de")}
     response = server.post("/translate", files=fields)
-    assert response.status_code == status and (status == 400 or response.json() == {"translatedText": "£5"})
+    assert response.status_code == status
+    if status == 200:
+        assert response.json() == {"translatedText": "£5"}
 
 
 def test_any_setting_may_be_null(server):
@@ -69,8 +72,9 @@ def test_clients_that_leave_at_any_point_cause_no_warning(server):
     body = json.dumps({"src": [{"text": "1 " * 100_000}]}).encode()
     request = b"POST /translate HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
     for sent, reads in ((20, False), (1000, False), (len(request), False), (len(request), True)):
-        with socket.create_connection(("127.0.0.1", connect(server).port)) as client:
+        with socket.create_connection(("127.0.0.1", server.port)) as client:
             client.sendall(request[:sent])
             time.sleep(0.1)
-            assert not reads or client.recv(12).endswith(b"200")
+            if reads:
+                assert client.recv(12).endswith(b"200")
     assert server.translates() and "Warning" not in server.log and "Traceback" not in server.log

@@ -42,7 +42,9 @@ def test_a_request_as_weblate_sends_it(server):
 def test_alternatives_in_a_multipart_form(server):
     fields = {"q": "The door is open.", "source": "EN", "target": "de", "alternatives": "2"}
     reply = server.post("/translate", files={key: (None, value) for key, value in fields.items()}).json()
-    assert 1 < len({reply["translatedText"], *reply["alternatives"]}) == 1 + len(reply["alternatives"]) <= 3
+    translations = [reply["translatedText"], *reply["alternatives"]]
+    assert len(set(translations)) == len(translations)
+    assert 1 < len(translations) <= 3
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,12 @@ from tests.servers import Server, edit_config, wait_for
 MEGABYTE = 1 << 20
 
 
-def memory(server):
+def resident_bytes(server):
     return sum(process.memory_info().rss for process in [server.process, *server.family()])
 
 
 async def send_mixed(server, numbers):
-    """Mostly texts that need no decoding, to fit many requests into little time; two in five are errors."""
+    """Send a request for each number. Few need decoding, so that many take little time; two in five are errors."""
 
     def body(number):
         if number % 500 == 0:
@@ -38,15 +38,15 @@ def test_memory_is_flat_over_requests_and_reloads(own_repository, tmp_path):
     edit_config(own_repository / "t5-small" / "1", serving={"cache_mb": 1})
     with Server.embedded(own_repository, tmp_path / "log") as server:
         server.wait_until_ready()
-        at_start = memory(server)
+        at_start = resident_bytes(server)
         asyncio.run(send_mixed(server, iter(range(4000))))
-        warm = memory(server)
+        warm = resident_bytes(server)
         asyncio.run(send_mixed(server, iter(range(4000, 24_000))))
-        after_requests = memory(server)
+        after_requests = resident_bytes(server)
         for _ in range(20):
             assert server.post("/reload_model").ok
         wait_for(lambda: len(server.model_processes()) == 1)
-        after_reloads = memory(server)
+        after_reloads = resident_bytes(server)
     print([size // MEGABYTE for size in (at_start, warm, after_requests, after_reloads)])
     assert after_requests - warm < 20 * MEGABYTE
     assert after_reloads - warm < 20 * MEGABYTE

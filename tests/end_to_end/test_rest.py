@@ -28,9 +28,10 @@ def test_the_body_is_json_whatever_its_content_type(server):
 
 def test_a_sentences_config_wins_over_the_requests(server):
     reply = server.send([DOOR, DOOR | {"config": {"target": "RO"}}], target="fr-CA", align=False).json()
-    assert [[sorted(hypothesis) for hypothesis in each] for each in reply["tgt"]] == [[["score", "text"]]] * 2
+    assert [[sorted(hypothesis) for hypothesis in n_best] for n_best in reply["tgt"]] == [[["score", "text"]]] * 2
     german, french, romanian = (server.translate(DOOR, target=target) for target in ("de", "fr", "ro"))
-    assert [each[0]["text"] for each in reply["tgt"]] == [french, romanian] and len({german, french, romanian}) == 3
+    assert [best["text"] for best, *_ in reply["tgt"]] == [french, romanian]
+    assert len({german, french, romanian}) == 3
 
 
 @pytest.mark.parametrize(
@@ -40,9 +41,8 @@ def test_hypotheses_are_distinct_and_sorted(server, item, config):
     text = "The door is open. We can go in."
     hypotheses = server.hypotheses({"text": text} | item, **config)
     scores = [hypothesis["score"] for hypothesis in hypotheses]
-    assert 1 < len({hypothesis["text"] for hypothesis in hypotheses}) == len(scores) <= 4 and scores == sorted(
-        scores, reverse=True
-    )
+    assert 1 < len({hypothesis["text"] for hypothesis in hypotheses}) == len(scores) <= 4
+    assert scores == sorted(scores, reverse=True)
     for hypothesis in hypotheses:
         assert hypothesis["text"].startswith(item.get("target_prefix", ""))
         check_alignment(text, hypothesis)

@@ -15,9 +15,12 @@ TEXTS = ["The door is open.", "Hello {name}!\nGood night.", ""]
 INFER = "/v2/models/t5-small/infer"
 
 
-class Direct:
+class DirectClient:
+    """Triton's own HTTP or gRPC client, which bypasses the frontend."""
+
     def __init__(self, module, address):
-        self.module, self.client = module, module.InferenceServerClient(address)
+        self.module = module
+        self.client = module.InferenceServerClient(address)
 
     def infer(self, outputs=("translation",), parameters=None, **inputs):
         tensors = [
@@ -31,7 +34,7 @@ class Direct:
 
 @pytest.fixture(params=["http", "grpc"])
 def direct(request, server):
-    direct = Direct(getattr(tritonclient, request.param), getattr(server, f"triton_{request.param}"))
+    direct = DirectClient(getattr(tritonclient, request.param), getattr(server, f"triton_{request.param}"))
     yield direct
     direct.client.close()
 
@@ -43,9 +46,9 @@ def text_input(data, shape=None, **more):
 def test_triton_gives_what_the_frontend_gives(server, direct):
     translations, scores, hypotheses = direct.infer(("translation", "score", "hypotheses"), text=TEXTS)
     expected = server.send(TEXTS).json()["tgt"]
-    assert [json.loads(each) for each in hypotheses] == expected
-    assert [each.decode() for each in translations] == [each[0]["text"] for each in expected]
-    assert scores == pytest.approx([each[0]["score"] for each in expected])
+    assert [json.loads(n_best) for n_best in hypotheses] == expected
+    assert [translation.decode() for translation in translations] == [best["text"] for best, *_ in expected]
+    assert scores == pytest.approx([best["score"] for best, *_ in expected])
 
 
 def test_config_as_parameters_and_as_a_tensor(server, direct):

@@ -10,11 +10,15 @@ MOST_REQUESTS = 5000
 
 @contextmanager
 def traffic(server, clients=4, **options):
-    """Clients that translate before, during and after the block. Yields a count of the statuses they got."""
-    statuses, stop, numbers = Counter(), threading.Event(), itertools.count()
+    """Have clients translate before, during and after the block. Yield a count of the statuses that they get."""
+    statuses = Counter()
+    stop = threading.Event()
+    numbers = itertools.count()
 
     def client():
-        while not stop.is_set() and (number := next(numbers)) < MOST_REQUESTS:
+        for number in numbers:
+            if stop.is_set() or number >= MOST_REQUESTS:
+                return
             try:
                 statuses[server.send(sentences(1, number), **options).status_code] += 1
             except OSError as error:

@@ -17,9 +17,13 @@ USER = "nobody" if os.geteuid() == 0 else None  # PostgreSQL does not run as roo
 
 
 class PostgresServer:
+    """A PostgreSQL server in a temporary folder."""
+
     def __init__(self, initdb):
-        self._programs, self._folder = Path(initdb).resolve().parent, tempfile.mkdtemp(prefix="nmtserve-test-")
-        [self.port], self._numbers = free_ports(1), itertools.count()
+        self._programs = Path(initdb).resolve().parent
+        self._folder = tempfile.mkdtemp(prefix="nmtserve-test-")
+        self._numbers = itertools.count()
+        [self.port] = free_ports(1)
         if USER:
             shutil.chown(self._folder, USER)
         self._run("initdb", "--username=test", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
@@ -40,6 +44,7 @@ class PostgresServer:
         self._run("pg_ctl", "stop", "--mode=immediate")
 
     def new_url(self):
+        """Create an empty database, and return its URL."""
         name = f"store{next(self._numbers)}"
         with psycopg.connect(f"postgresql://test@127.0.0.1:{self.port}/postgres", autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
@@ -52,11 +57,13 @@ class PostgresServer:
 
 class PostgresStore:
     def __init__(self, server):
-        self._server, self.url = server, server.new_url()
+        self._server = server
+        self.url = server.new_url()
 
     def query(self, statement):
         with psycopg.connect(self.url, autocommit=True) as connection:
-            return cursor.fetchall() if (cursor := connection.execute(statement)).description else None
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else None
 
     @contextmanager
     def away(self):
@@ -78,7 +85,7 @@ class SqliteStore:
 
     @contextmanager
     def away(self):
-        """A file cannot be taken from a process that has it open, but its tables can."""
+        """Rename the tables for a while, as a file cannot be taken from a process that has it open."""
         tables = "nmtserve_glossaries", "nmtserve_jobs"
         for table in tables:
             self.query(f"ALTER TABLE {table} RENAME TO away_{table}")
@@ -89,5 +96,6 @@ class SqliteStore:
                 self.query(f"ALTER TABLE away_{table} RENAME TO {table}")
 
     def contents(self):
+        """Return the bytes of the database and its logs."""
         # In another process: closing the file in this one would drop its locks.
         return subprocess.check_output(["cat", *self.file.parent.iterdir()])

@@ -13,7 +13,6 @@ import requests
 from nmtserve.contract import limits
 from tests.end_to_end.test_translate_command import run
 from tests.servers import sentences
-from tests.store.users import User
 
 FILES = {
     "notes.txt": "The door is open.\r\n\r\nThe window\r\n",
@@ -39,15 +38,12 @@ const dictionary = (entries) => ({ ...pair, entries: new deepl.GlossaryEntries({
 """
 
 
-@pytest.fixture
-def user(frontend):
-    return User(frontend)
-
-
 def word_file(media_bytes=0):
+    """Return a .docx with a bold word, and a picture of this size that cannot be compressed."""
     document = docx.Document()
     document.add_paragraph("The old ").add_run("door").bold = True
-    document.save(file := io.BytesIO())
+    file = io.BytesIO()
+    document.save(file)
     with zipfile.ZipFile(file, "a") as package:
         package.writestr("word/media/image1.png", random.Random(1).randbytes(media_bytes))
     return file.getvalue()
@@ -61,16 +57,17 @@ def test_a_file_comes_back_as_the_command_line_gives_it(user, name, tmp_path):
 
 
 def test_the_python_client_with_a_large_docx_and_a_glossary(user):
-    stored, original = user.glossary("door\tPforte"), word_file(2 * limits.BODY_BYTES)
+    stored = user.glossary("door\tPforte")
+    original = word_file(2 * limits.BODY_BYTES)
     options = {"filename": "a.docx", "source_lang": "EN", "target_lang": "DE", "glossary_ids": [stored]}
     handle = user.deepl.translate_document_upload(original, **options)
     user.deepl.delete_glossary(stored)
-    assert (
-        user.wait({"document_id": handle.document_id, "document_key": handle.document_key}, "done")["billed_characters"]
-        == 12
-    )
-    user.deepl.translate_document_download(handle, result := io.BytesIO(), chunk_size=1 << 20)
-    assert [each.text for each in docx.Document(result).paragraphs[0].runs if each.bold] == ["Pforte"]
+    status = user.wait({"document_id": handle.document_id, "document_key": handle.document_key}, "done")
+    assert status["billed_characters"] == 12
+
+    result = io.BytesIO()
+    user.deepl.translate_document_download(handle, result, chunk_size=1 << 20)
+    assert [text_run.text for text_run in docx.Document(result).paragraphs[0].runs if text_run.bold] == ["Pforte"]
     before, after = (zipfile.ZipFile(file).read("word/media/image1.png") for file in (io.BytesIO(original), result))
     assert before == after
     with pytest.raises(deepl.DeepLException, match="Not found"):
@@ -120,7 +117,7 @@ def test_a_download_that_breaks_off_can_be_repeated(user):
     user.wait(handle, "done")
     with socket.socket() as client:
         client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-        client.connect(("127.0.0.1", int(user.server.url.rpartition(":")[2])))
+        client.connect(("127.0.0.1", user.server.port))
         path = f"/v2/document/{handle['document_id']}/result?document_key={handle['document_key']}&auth_key={user.key}"
         client.sendall(f"POST {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
         assert client.recv(100).startswith(b"HTTP/1.1 200")

@@ -8,7 +8,7 @@ from tests.servers import children_running, is_alive, metric, sentences, wait_fo
 from tests.store.users import User
 
 ADMIN = {"Authorization": "Bearer boss"}
-COUNT = 300
+SENTENCE_COUNT = 300
 
 
 def requests_to(triton):
@@ -16,15 +16,17 @@ def requests_to(triton):
 
 
 def begin_job(user, triton):
+    """Upload a long file with a glossary. Once the model has begun, return the glossary's id and the job's handle."""
     stored = user.glossary("town\tStädtle")
     before = requests_to(triton)
-    handle = user.upload("\n".join(sentences(COUNT)), source_lang="EN", glossary_id=stored).json()
+    handle = user.upload("\n".join(sentences(SENTENCE_COUNT)), source_lang="EN", glossary_id=stored).json()
     wait_for(lambda: requests_to(triton) > before)
     return stored, handle
 
 
 def check_whole(user, stored, handle):
-    assert user.fetch(handle).content.decode().count("Städtle") == COUNT
+    """Assert that the job ends with every sentence translated, and that the glossary still works."""
+    assert user.fetch(handle).content.decode().count("Städtle") == SENTENCE_COUNT
     assert "Städtle" in user.translate("The town", glossary_id=stored)
 
 
@@ -42,7 +44,8 @@ def test_another_frontend_finishes_the_job_of_a_killed_one(start, triton):
 
 
 def test_a_job_outlasts_its_triton_a_restart_its_parser_and_a_reload(start, triton, store):
-    user = User(server := start().wait_until_ready())
+    server = start().wait_until_ready()
+    user = User(server)
     stored, handle = begin_job(user, triton)
     triton.named("tritonserver")[0].kill()
     wait_for(lambda: not server.get("/status").ok)
@@ -60,7 +63,8 @@ def test_a_job_outlasts_its_triton_a_restart_its_parser_and_a_reload(start, trit
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 def test_a_job_that_ends_its_process_eight_times_is_given_up(start, triton, store):
     server = start().wait_until_ready()
-    _, handle = begin_job(user := User(server), triton)
+    user = User(server)
+    _, handle = begin_job(user, triton)
     for attempt in range(1, 9):
         wait_for(lambda attempt=attempt: store.query("SELECT attempts FROM nmtserve_jobs") == [(attempt,)])
         [parser] = wait_for(lambda: parsers(server))
@@ -71,7 +75,8 @@ def test_a_job_that_ends_its_process_eight_times_is_given_up(start, triton, stor
 
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 def test_a_model_that_dies_is_sent_the_glossary_again(start, triton):
-    stored, handle = begin_job(user := User(start().wait_until_ready()), triton)
+    user = User(start().wait_until_ready())
+    stored, handle = begin_job(user, triton)
     triton.model_processes()[0].kill()
     check_whole(user, stored, handle)
 
@@ -80,11 +85,11 @@ def test_without_the_store_only_its_routes_fail(start, triton, store):
     user = User(start().wait_until_ready())
     stored, handle = begin_job(user, triton)
     with store.away():
-        for each in (user, User(start().wait_until_ready())):
-            failing = each.store("a\tb"), each.send("a", glossary_id=stored), each.upload("a"), each.ask(handle)
+        for client in (user, User(start().wait_until_ready())):
+            failing = client.store("a\tb"), client.send("a", glossary_id=stored), client.upload("a"), client.ask(handle)
             assert [response.status_code for response in failing] == [503] * 4
-            assert each.translate("The door") != "The door" and each.server.get("/status").ok
-            assert "The store is unavailable: " in each.server.log
+            assert client.translate("The door") != "The door" and client.server.get("/status").ok
+            assert "The store is unavailable: " in client.server.log
     check_whole(user, stored, handle)
 
 

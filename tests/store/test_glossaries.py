@@ -8,23 +8,18 @@ from deepl.api_data import MultilingualGlossaryDictionaryEntries as Entries
 
 from nmtserve.contract import limits
 from tests.servers import sentences
-from tests.store.users import User
 
 TEXT = "The door of the house is open."
 
 
-@pytest.fixture
-def user(frontend):
-    return User(frontend)
-
-
 def test_version_2(user):
-    client, terms = user.deepl, {"door": "Pforte", '"A%=&"': "深 🪨"}
+    client = user.deepl
+    terms = {"door": "Pforte", '"A%=&"': "深 🪨"}
     created = client.create_glossary("Häuser", "EN", "DE", terms)
     assert (created.name, created.source_lang, created.entry_count, created.ready) == ("Häuser", "EN", 2, True)
     assert client.get_glossary(created.glossary_id).creation_time == created.creation_time
     assert client.get_glossary_entries(created) == terms
-    assert created.glossary_id in [each.glossary_id for each in client.list_glossaries()]
+    assert created.glossary_id in [glossary.glossary_id for glossary in client.list_glossaries()]
     result = client.translate_text(
         TEXT, source_lang="EN", target_lang="DE", customizations=deepl.TranslationCustomizations(glossary_ids=[created])
     )
@@ -47,7 +42,8 @@ def test_version_3(user):
     assert "portail" in translated("FR") and "Pforte" in translated("DE")
     assert user.call("GET", f"/v2/glossaries/{created.glossary_id}").status_code == 400
     edited = client.update_multilingual_glossary_dictionary(created, Entries("en", "de", {"house": "Villa"}))
-    assert [(each.target_lang, each.entry_count) for each in edited.dictionaries] == [("FR", 1), ("DE", 2)]
+    counts = [(dictionary.target_lang, dictionary.entry_count) for dictionary in edited.dictionaries]
+    assert counts == [("FR", 1), ("DE", 2)]
     assert "Pforte" in translated("DE") and "Villa" in translated("DE")
     client.replace_multilingual_glossary_dictionary(created, Entries("en", "de", {"door": "Luke"}))
     assert "Luke" in translated("DE") and "Villa" not in translated("DE")
@@ -57,7 +53,7 @@ def test_version_3(user):
     with pytest.raises(deepl.DeepLException, match="No dictionary"):
         translated("FR")
     client.delete_multilingual_glossary(created)
-    assert created.glossary_id not in [each.glossary_id for each in client.list_multilingual_glossaries()]
+    assert created.glossary_id not in [glossary.glossary_id for glossary in client.list_multilingual_glossaries()]
 
 
 def test_the_first_of_several_wins_and_a_requests_own_terms_win_over_all(user):
@@ -73,11 +69,13 @@ def test_the_first_of_several_wins_and_a_requests_own_terms_win_over_all(user):
 
 
 def test_as_weblate_does(user):
-    languages = {each["lang"]: each for each in user.call("GET", "/v3/languages?resource=glossary").json()}
+    listed = user.call("GET", "/v3/languages?resource=glossary").json()
+    languages = {language["lang"]: language for language in listed}
     assert languages["en"]["usable_as_source"] and languages["de"]["usable_as_target"]
     dictionary = {"source_lang": "en", "target_lang": "de", "entries": "door\tLuke", "entries_format": "tsv"}
     assert user.call("POST", "/v3/glossaries", {"name": "weblate:1:EN:DE:a", "dictionaries": [dictionary]}).ok
-    ids = {each["name"]: each["glossary_id"] for each in user.call("GET", "/v3/glossaries").json()["glossaries"]}
+    glossaries = user.call("GET", "/v3/glossaries").json()["glossaries"]
+    ids = {glossary["name"]: glossary["glossary_id"] for glossary in glossaries}
     path = f"/v3/glossaries/{ids['weblate:1:EN:DE:a']}"
     assert user.call("PUT", f"{path}/dictionaries", dictionary | {"entries": "door\tPforte"}).ok
     assert user.call("PATCH", path, {"name": "weblate:1:EN:DE:b"}).ok
@@ -92,9 +90,8 @@ def test_deepls_command_line(user, tmp_path):
         command = [sys.executable, "-m", "deepl", "--auth-key", user.key, "--server-url", user.server.url]
         return subprocess.check_output([*command, *arguments], text=True, encoding="utf-8")
 
-    glossary = (
-        run("glossary", "create", "--name=cli", "--from=en", "--to=de", "door=Pforte").splitlines()[-1].split()[0]
-    )
+    table = run("glossary", "create", "--name=cli", "--from=en", "--to=de", "door=Pforte")
+    glossary = table.splitlines()[-1].split()[0]
     (tmp_path / "a.txt").write_text(TEXT)
     run("document", "--from=en", "--to=de", f"--glossary-id={glossary}", tmp_path / "a.txt", tmp_path / "out")
     assert "Pforte" in (tmp_path / "out" / "a.txt").read_text(encoding="utf-8")
@@ -144,7 +141,8 @@ def test_the_largest_glossary_for_many_clients_and_a_long_text(user):
 
 
 def test_edits_at_once_lose_no_entry(user):
-    path = f"/v3/glossaries/{user.glossary('a' + chr(9) + 'b')}"
+    stored = user.glossary("a\tb")
+    path = f"/v3/glossaries/{stored}"
     edits = [{"dictionaries": [{"source_lang": "en", "target_lang": "de", "entries": f"t{n}\tb"}]} for n in range(20)]
     with ThreadPoolExecutor(10) as pool:
         assert all(pool.map(lambda edit: user.call("PATCH", path, edit).ok, edits))

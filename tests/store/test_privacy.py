@@ -8,10 +8,13 @@ ONLY_SQLITE = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 
 
 def test_a_key_sees_only_its_own(frontend):
-    user, other = User(frontend), User(frontend, "second-key")
-    stored, handle = user.glossary("door\tPforte"), user.upload("The door").json()
+    user = User(frontend)
+    other = User(frontend, "second-key")
+    stored = user.glossary("door\tPforte")
+    handle = user.upload("The door").json()
     user.wait(handle, "done")
-    path, pair = f"/v3/glossaries/{stored}", "?source_lang=en&target_lang=de"
+    path = f"/v3/glossaries/{stored}"
+    pair = "?source_lang=en&target_lang=de"
     dictionary = {"source_lang": "en", "target_lang": "de", "entries": "a\tb"}
     attempts = [
         *(other.call(method, path, {"name": "mine"}) for method in ("GET", "PATCH", "DELETE")),
@@ -25,7 +28,7 @@ def test_a_key_sees_only_its_own(frontend):
         user.ask(handle | {"document_key": "0" * 64}, "/result"),
         frontend.get(f"/download_file/{handle['document_id']}.{handle['document_key']}.txt"),
     ]
-    assert [each.status_code for each in attempts] == [404] * len(attempts)
+    assert [response.status_code for response in attempts] == [404] * len(attempts)
     assert other.call("GET", "/v3/glossaries").json() == {"glossaries": []}
     assert frontend.get("/v3/glossaries").status_code == User(frontend, "wrong").upload("a").status_code == 403
     rows = str([frontend.store.query(f"SELECT * FROM nmtserve_{table}") for table in ("glossaries", "jobs")])
@@ -36,11 +39,10 @@ def test_a_key_sees_only_its_own(frontend):
 @ONLY_SQLITE
 def test_pages_of_other_origins_get_nothing(start):
     user = User(start("--public-host=MT.example.org", keys={}).wait_until_ready())
-    stored, handle = user.glossary("door\tPforte"), user.upload("The door").json()
-    foreign, body = (
-        {"Origin": "https://example.com"},
-        {"q": "door", "source": "en", "target": "de", "glossary_id": stored},
-    )
+    stored = user.glossary("door\tPforte")
+    handle = user.upload("The door").json()
+    foreign = {"Origin": "https://example.com"}
+    body = {"q": "door", "source": "en", "target": "de", "glossary_id": stored}
     for headers in (foreign, {"Host": "rebound.example.com"}):
         assert user.call("GET", "/v3/glossaries", headers=headers).status_code == 403
         assert user.call("DELETE", f"/v2/glossaries/{stored}", headers=headers).status_code == 403
@@ -54,7 +56,8 @@ def test_pages_of_other_origins_get_nothing(start):
 @ONLY_SQLITE
 def test_nothing_deleted_lingers_in_the_files(start, store):
     user = User(start().wait_until_ready())
-    stored, handle = user.glossary("Quokka\tWombat"), user.upload("Ask Zebedee.\n" * 9000, "Layoffs.txt").json()
+    stored = user.glossary("Quokka\tWombat")
+    handle = user.upload("Ask Zebedee.\n" * 9000, "Layoffs.txt").json()
     user.wait(handle, "done")
     words = b"Quokka", b"Zebedee", b"Layoffs"
     assert all(word in store.contents() for word in words)
@@ -65,9 +68,10 @@ def test_nothing_deleted_lingers_in_the_files(start, store):
 
 def test_documents_expire_and_room_is_limited_for_each_key(start, store):
     server = start("--document-hours=0.0005", "--store-mb=1").wait_until_ready()
-    user, other = User(server), User(server, "second-key")
+    user = User(server)
+    other = User(server, "second-key")
     large = "".join(f"term{n}\t{'b' * 200}\n" for n in range(3000))
-    assert [each.store(large).status_code for each in (user, user, other)] == [201, 456, 201]
+    assert [client.store(large).status_code for client in (user, user, other)] == [201, 456, 201]
     assert user.upload("1\n" * 300_000).status_code == 456
     handle = user.upload("The door").json()
     wait_for(lambda: not store.query("SELECT 1 FROM nmtserve_parts"))
