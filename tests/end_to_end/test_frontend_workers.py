@@ -32,6 +32,10 @@ def has_a_client(process, server):
     )
 
 
+def has_opened_the_store(process):
+    return any(file.path.endswith(".db") for file in process.open_files())
+
+
 @contextmanager
 def paused(process):
     """Stop a process for a while, so that the other one takes the connections."""
@@ -66,6 +70,8 @@ def test_each_process_serves_and_knows_what_the_other_has_done(two_workers):
 
     second.kill()
     wait_for(lambda: follower(two_workers) not in (None, second))
+    # The new process exists a moment before the first has sent it its options, and cannot serve without them.
+    wait_for(lambda: has_opened_the_store(follower(two_workers)))
     with paused(two_workers.process):
         assert two_workers.translates()
 
