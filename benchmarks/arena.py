@@ -52,10 +52,10 @@ class Arena:
         }
 
     def configure_serving(self, **settings: Any) -> None:
-        """Replace the `serving` section of the model's config."""
+        """Change these settings in the `serving` section of the model's config, and keep the others."""
         file = self.version_folder / CONFIG_FILE
         config = json.loads(file.read_bytes())
-        config["serving"] = settings
+        config.setdefault("serving", {}).update(settings)
         file.write_text(json.dumps(config))
 
     @asynccontextmanager
