@@ -8,10 +8,12 @@ from tests.documents.files import segments, translated
 
 
 def srt(*cues, step=2):
-    blocks = (
-        f"{n + 7}\n00:00:{step * n:02},000 --> 00:00:{step * n + 1:02},900\n{cue}\n\n" for n, cue in enumerate(cues)
-    )
-    return ("\ufeff" + "".join(blocks)).replace("\n", "\r\n").encode()
+    """Return an SRT file in which a cue starts every `step` seconds, and lasts 1.9."""
+    text = "\ufeff"
+    for index, cue in enumerate(cues):
+        start = step * index
+        text += f"{index + 7}\n00:00:{start:02},000 --> 00:00:{start + 1:02},900\n{cue}\n\n"
+    return text.replace("\n", "\r\n").encode()
 
 
 @pytest.mark.parametrize(
@@ -33,8 +35,8 @@ def test_sentences(data, expected):
 
 def test_a_sentence_is_shared_out_again_in_lines_that_can_be_read():
     long = "dass wir heute Abend ganz sicher nicht mehr hingehen würden."
-    new = {"I said that <!--0-->we would not go.": f"Ich sagte<!--0-->, {long}"}
-    result = translated(srt("<i>I said that</i>", "we would not go."), "srt", new)
+    translations = {"I said that <!--0-->we would not go.": f"Ich sagte<!--0-->, {long}"}
+    result = translated(srt("<i>I said that</i>", "we would not go."), "srt", translations)
     assert result == srt("<i>Ich sagte,</i>", "dass wir heute Abend ganz sicher\nnicht mehr hingehen würden.")
 
 
@@ -61,17 +63,25 @@ def test_ass_keeps_all_but_its_speech():
     assert translated(data, "ass") == script("{\\pos(1,2)}WELL, IT IS", "{\\i1}VERY{\\i0} LATE.")
 
 
+def without_spaces(text):
+    return "".join(text.split())
+
+
 words = st.lists(st.sampled_from(["ja ", "Donaudampfschiff ", "gut, ", "你好", "。", "<i>so</i> ", "नमस्ते ", BOUNDARY]))
 
 
 @given(words)
 def test_no_cue_is_left_empty_and_no_word_is_lost(words):
     text = "Also " + "".join(words)
-    shares = share_out(text, text.count(BOUNDARY) + 1, TAG)
-    assert len(shares) == text.count(BOUNDARY) + 1 and all(shares)
-    assert "".join("".join(shares).split()).startswith("".join(text.replace(BOUNDARY, "").split()))
+    cues = text.count(BOUNDARY) + 1
+    shares = share_out(text, cues, TAG)
+    assert len(shares) == cues
+    assert all(shares)
+    assert without_spaces("".join(shares)).startswith(without_spaces(text.replace(BOUNDARY, "")))
 
 
 def test_lines_of_chinese_are_half_as_long_and_start_with_no_punctuation():
     lines = wrap("我们今天晚上肯定不会再去，那里实在是太远了而且很冷。", TAG)
-    assert len(lines) == 2 and max(map(columns, lines)) <= 42 and lines[1][0] not in "，。"
+    assert len(lines) == 2
+    assert max(map(columns, lines)) <= 42
+    assert lines[1][0] not in "，。"
