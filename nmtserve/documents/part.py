@@ -4,7 +4,8 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from operator import itemgetter
+from operator import attrgetter
+from typing import NamedTuple
 from xml.parsers import expat
 from xml.sax.saxutils import escape
 
@@ -12,30 +13,21 @@ from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.document import Segment, Translations
 from nmtserve.documents.encoding import ADVICE
-from nmtserve.documents.inline import NOT_IN_XML, Inline, Piece
+from nmtserve.documents.inline import NOT_IN_XML, Inline, Piece, plain
+from nmtserve.documents.namespaces import prefixed_name
 
 START_TAG = re.compile(rb"""<[^<>"']*(?:(?:"[^"]*"|'[^']*')[^<>"']*)*>""")
+# Its groups are the name without its prefix, and the value with its quotes: val and "en" in w:val="en".
 ATTRIBUTE = re.compile(rb"""\s(?:[^\s=:]+:)?([^\s=]+)\s*=\s*("[^"]*"|'[^']*')""")
-IN_ATTRIBUTES = {'"': "&quot;", "'": "&apos;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
-# Files choose their own prefixes, and strict OOXML has its own namespaces. Elements are named with these.
-NAMESPACES = {
-    re.compile(pattern): prefix
-    for prefix, pattern in {
-        "w": r"/wordprocessingml/(2006/)?main$",
-        "a": r"/drawingml/(2006/)?main$",
-        "s": r"/spreadsheetml/(2006/)?main$",
-        "p": r"/presentationml/(2006/)?main$",
-        "m": r"/officeDocument/(2006/)?math$",
-        "dc": r"^http://purl.org/dc/elements/",
-        **{name: rf"opendocument:xmlns:{name}\b" for name in ("text", "table", "office", "style", "svg", "number")},
-        "draw": "opendocument:xmlns:drawing",
-    }.items()
-}
+PREFIX = re.compile(rb"<([^\s/>:]+:)")  # w: in <w:p>
+ATTRIBUTE_ESCAPES = {'"': "&quot;", "'": "&apos;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 
 
 @dataclass(slots=True)
 class Element:
-    name: str  # with our prefix, if its namespace is one of those
+    """An element of XML, with its offsets in the file's bytes."""
+
+    name: str  # as `prefixed_name` gives it
     attributes: dict[str, str]  # by their names without a prefix
     start: int
     content_start: int
@@ -49,143 +41,205 @@ class Element:
 
     @property
     def text(self) -> str:
+        """The text directly inside it, without that of its children."""
         return "".join([child for child in self.content if isinstance(child, str)])
 
     def walk(self, skips: Callable[["Element"], bool] = lambda _: False) -> Iterator["Element"]:
-        waiting = [self]
-        while waiting:
-            if not skips(element := waiting.pop()):
+        """Yield it and its descendants in order, leaving out those that `skips` picks and all inside them."""
+        stack = [self]
+        while stack:
+            element = stack.pop()
+            if not skips(element):
                 yield element
-                waiting += reversed(element.children)
+                stack += reversed(element.children)
 
 
-Write = Callable[[], bytes | None]  # None leaves the bytes as they are
+class DeferredEdit(NamedTuple):
+    """A range of a part's bytes, and what writes its replacement once the translations are known."""
+
+    start: int
+    end: int
+    write: Callable[[], bytes | None]  # None leaves the bytes as they are
 
 
 class Part:
+    """One XML file. A format's reader adds the places that have text or name a language, and `merge` rewrites them."""
+
     def __init__(self, name: str, data: bytes) -> None:
-        self.name, self.data = name, data
-        self.root = parse(name, data)
+        self.name = name
+        self.data = data
+        self.root = PartParser(name, data).parse()
         self.segments: list[Segment] = []
-        self._edits: list[tuple[int, int, Write]] = []
+        self._edits: list[DeferredEdit] = []
         self._translations: Translations = {}
         self._language = ""
-        self._writing: set[tuple[int, int]] = set()  # an edit can ask for its own bytes
+        self._being_written: set[tuple[int, int]] = set()  # as an edit can ask for its own bytes
 
     def add_inline(self, start: int, end: int, pieces: list[Piece], write: Callable[[list[Piece]], bytes]) -> None:
-        if (inline := Inline(pieces)).has_words:
-            self._add(start, end, Segment(inline.xml, "xml", self.name), lambda new: write(inline.decode(new)))
+        """Make a segment of the pieces if they have words. `write` turns its translation into bytes for start:end."""
+        inline = Inline(pieces)
+        if not inline.has_words:
+            return
+
+        def write_translation() -> bytes | None:
+            translation = self._translations.get(inline.xml, inline.xml)
+            return None if translation == inline.xml else write(inline.decode(translation))
+
+        self.segments.append(Segment(inline.xml, "xml", self.name))
+        self._edits.append(DeferredEdit(start, end, write_translation))
 
     def add_text(self, element: Element) -> None:
-        self.add_inline(
-            element.content_start, element.content_end, [element.text], lambda new: escaped("".join(map(str, new)))
-        )
+        """Make a segment of an element that holds only text."""
+        start, end = element.content_start, element.content_end
+        self.add_inline(start, end, [element.text], lambda pieces: escaped(plain(pieces)))
 
     def add_attribute(self, element: Element, name: str) -> None:
+        """Make a segment of an attribute's value, if the element has that attribute."""
         if name in element.attributes:
-            self.add_inline(
-                *self._place_of(element, name), [element.attributes[name]], lambda new: quoted("".join(map(str, new)))
-            )
+            start, end = self._value_range(element, name)
+            self.add_inline(start, end, [element.attributes[name]], lambda pieces: quoted(plain(pieces)))
 
-    def set_language(self, element: Element, name: str | None, spell: Callable[[str], str | None]) -> None:
-        """Of an attribute if it has that, or with no name of its text."""
-        if name is None and element.content:
-            self._edits.append(
-                (element.content_start, element.content_end, lambda: escaped(spell(self._language) or ""))
-            )
-        elif name in element.attributes:
-            self._edits.append(
-                (*self._place_of(element, str(name)), lambda: quoted(new) if (new := spell(self._language)) else None)
-            )
+    def add_language_text(self, element: Element, spell: Callable[[str], str] = str) -> None:
+        """Have an element that is not empty name the target language, as `spell` writes that."""
 
-    def _add(self, start: int, end: int, segment: Segment, write: Callable[[str], bytes]) -> None:
-        def written() -> bytes | None:
-            new = self._translations.get(segment.text, segment.text)
-            return None if new == segment.text else write(new)
+        def write_language() -> bytes:
+            return escaped(spell(self._language))
 
-        self.segments.append(segment)
-        self._edits.append((start, end, written))
+        if element.content:
+            self._edits.append(DeferredEdit(element.content_start, element.content_end, write_language))
 
-    def _place_of(self, element: Element, name: str) -> tuple[int, int]:
+    def add_language_attribute(self, element: Element, name: str, spell: Callable[[str], str | None] = str) -> None:
+        """Have an attribute, if the element has it, name the target language. It stays where `spell` gives None."""
+
+        def write_language() -> bytes | None:
+            value = spell(self._language)
+            return quoted(value) if value else None
+
+        if name in element.attributes:
+            start, end = self._value_range(element, name)
+            self._edits.append(DeferredEdit(start, end, write_language))
+
+    def _value_range(self, element: Element, name: str) -> tuple[int, int]:
+        """Return where an attribute's value lies, with its quotes. As in `attributes`, the last of a name counts."""
         attributes = ATTRIBUTE.finditer(self.data, element.start, element.content_start)
-        return [each.span(2) for each in attributes if each[1] == name.encode()][-1]
+        ranges = [attribute.span(2) for attribute in attributes if attribute[1] == name.encode()]
+        return ranges[-1]
 
     def merge(self, translations: Translations, language: str) -> bytes:
-        self._translations, self._language = translations, language
-        self._edits.sort(key=lambda edit: (edit[0], -edit[1]))
+        """Return the file with the translations and the target language in it."""
+        self._translations = translations
+        self._language = language
+        self._edits.sort(key=lambda edit: (edit.start, -edit.end))  # each before those inside it
         return self.between(0, len(self.data))
 
     def between(self, start: int, end: int) -> bytes:
-        """Those bytes with their edits. A text box or a note lies inside a paragraph, and moves with its words."""
-        parts, index = [], bisect_left(self._edits, start, key=itemgetter(0))
-        while index < len(self._edits) and self._edits[index][0] < end:
-            first, last, write = self._edits[index]
-            if first >= start and last <= end and (first, last) not in self._writing:
-                self._writing.add((first, last))
-                if (new := write()) is not None:
-                    parts += [self.data[start:first], new]
-                    start = last
-                self._writing.remove((first, last))
-            index += 1
-        return b"".join([*parts, self.data[start:end]])
+        """Return those bytes with their edits made.
+
+        An edit calls this for what lies inside it: a text box or a note lies in a paragraph, and moves with its words.
+        """
+        chunks = []
+        position = start
+        first = bisect_left(self._edits, start, key=attrgetter("start"))
+        last = bisect_left(self._edits, end, first, key=attrgetter("start"))
+        for edit in self._edits[first:last]:
+            if edit.start < position or edit.end > end:
+                continue
+            replacement = self._replacement_for(edit)
+            if replacement is not None:
+                chunks += [self.data[position : edit.start], replacement]
+                position = edit.end
+        chunks.append(self.data[position:end])
+        return b"".join(chunks)
+
+    def _replacement_for(self, edit: DeferredEdit) -> bytes | None:
+        place = edit.start, edit.end
+        if place in self._being_written:
+            return None
+        self._being_written.add(place)
+        replacement = edit.write()
+        self._being_written.remove(place)
+        return replacement
 
     def whole(self, element: Element) -> bytes:
+        """Return the element's bytes with their edits made."""
         return self.between(element.start, element.end)
 
     def prefix(self, element: Element) -> bytes:
-        """As the file has it, with its colon."""
-        found = re.compile(rb"<([^\s/>:]+:)?").match(self.data, element.start)
-        return (found and found[1]) or b""
+        """Return the prefix that the element has in this file, with its colon."""
+        match = PREFIX.match(self.data, element.start)
+        return match[1] if match else b""
+
+    def tags_around(self, element: Element, content: bytes) -> bytes:
+        """Return new content between the element's own start and end tags."""
+        start_tag = self.data[element.start : element.content_start]
+        end_tag = self.data[element.content_end : element.end]
+        return start_tag + content + end_tag
 
 
 def escaped(text: str) -> bytes:
+    """Return the text as an element's content."""
     return escape(NOT_IN_XML.sub(" ", text)).encode()
 
 
 def quoted(text: str) -> bytes:
-    return f'"{escape(NOT_IN_XML.sub(" ", text), IN_ATTRIBUTES)}"'.encode()
+    """Return the text as an attribute's value, with its quotes."""
+    value = escape(NOT_IN_XML.sub(" ", text), ATTRIBUTE_ESCAPES)
+    return f'"{value}"'.encode()
 
 
-def parse(name: str, data: bytes) -> Element:
-    parser = expat.ParserCreate(namespace_separator=" ")
-    parser.buffer_text = True
-    stack = [Element("", {}, 0, 0)]
-    names: dict[str, str] = {}
+class PartParser:
+    """Builds a part's elements from expat's events. It refuses entities, deep nesting, and encodings but UTF-8."""
 
-    def start(full_name: str, attributes: dict[str, str]) -> None:
-        if full_name not in names:
-            namespace, _, local = full_name.rpartition(" ")
-            prefix = next((f"{own}:" for pattern, own in NAMESPACES.items() if pattern.search(namespace)), "")
-            names[full_name] = prefix + local
-        tag = START_TAG.match(data, parser.CurrentByteIndex)
+    def __init__(self, name: str, data: bytes) -> None:
+        self._name = name
+        self._data = data
+        self._stack = [Element("", {}, 0, 0)]
+        self._element_names: dict[str, str] = {}  # by expat's names, which are "namespace name"
+        self._expat = expat.ParserCreate(namespace_separator=" ")
+        self._expat.buffer_text = True
+
+    def parse(self) -> Element:
+        """Return the root element."""
+        if b"\0" in self._data[:4]:
+            self._check_encoding("UTF-16")
+
+        self._expat.StartElementHandler = self._start_element
+        self._expat.EndElementHandler = self._end_element
+        self._expat.CharacterDataHandler = lambda text: self._stack[-1].content.append(text)
+        self._expat.XmlDeclHandler = lambda _version, encoding, _standalone: self._check_encoding(encoding)
+        self._expat.EntityDeclHandler = self._refuse_entity
+        try:
+            self._expat.Parse(self._data, True)
+        except expat.ExpatError as error:
+            raise InvalidInput(f"{self._name} is damaged: {error}.") from None
+        return self._stack[0].children[0]
+
+    def _start_element(self, full_name: str, attributes: dict[str, str]) -> None:
+        if full_name not in self._element_names:
+            namespace, _, local_name = full_name.rpartition(" ")
+            self._element_names[full_name] = prefixed_name(namespace, local_name)
+        if attributes:
+            attributes = {name.rpartition(" ")[2]: value for name, value in attributes.items()}
+
+        tag = START_TAG.match(self._data, self._expat.CurrentByteIndex)
         assert tag  # expat has read it
-        own = {key.rpartition(" ")[2]: value for key, value in attributes.items()} if attributes else attributes
-        stack[-1].content.append(element := Element(names[full_name], own, *tag.span()))
-        stack.append(element)
-        if len(stack) > limits.DOCUMENT_DEPTH:
-            raise InvalidInput(f"{name} is nested more than {limits.DOCUMENT_DEPTH} elements deep.")
+        element = Element(self._element_names[full_name], attributes, *tag.span())
+        self._stack[-1].content.append(element)
+        self._stack.append(element)
+        if len(self._stack) > limits.DOCUMENT_DEPTH:
+            raise InvalidInput(f"{self._name} is nested more than {limits.DOCUMENT_DEPTH} elements deep.")
 
-    def end(_: str) -> None:
-        element = stack.pop()
-        if data[element.content_start - 2] == ord("/"):
+    def _end_element(self, _full_name: str) -> None:
+        element = self._stack.pop()
+        if self._data.endswith(b"/>", 0, element.content_start):
             element.content_end = element.end = element.content_start
         else:
-            element.content_end, element.end = parser.CurrentByteIndex, data.index(b">", parser.CurrentByteIndex) + 1
+            element.content_end = self._expat.CurrentByteIndex
+            element.end = self._data.index(b">", element.content_end) + 1
 
-    def declaration(_version: str, encoding: str | None, _standalone: int) -> None:
-        if (encoding or "utf-8").lower() not in ("utf-8", "utf8"):
-            raise InvalidInput(f"{name} is in {encoding}, and only UTF-8 is read. {ADVICE}")
+    def _check_encoding(self, encoding: str | None) -> None:
+        if encoding and encoding.lower() not in ("utf-8", "utf8"):
+            raise InvalidInput(f"{self._name} is in {encoding}, and only UTF-8 is read. {ADVICE}")
 
-    def entity(*_: object) -> None:
-        raise InvalidInput(f"{name} declares entities, which are never expanded.")
-
-    if b"\0" in data[:4]:
-        declaration("", "UTF-16", 0)
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = lambda text: stack[-1].content.append(text)
-    parser.XmlDeclHandler, parser.EntityDeclHandler = declaration, entity
-    try:
-        parser.Parse(data, True)
-    except expat.ExpatError as error:
-        raise InvalidInput(f"{name} is damaged: {error}.") from None
-    return stack[0].children[0]
+    def _refuse_entity(self, *_: object) -> None:
+        raise InvalidInput(f"{self._name} declares entities, which are never expanded.")

@@ -1,6 +1,7 @@
 """Files that the server reads by itself: text, HTML, XML and Markdown."""
 
 import re
+from collections.abc import Iterator
 
 import regex
 
@@ -10,48 +11,73 @@ from nmtserve.contract.settings import Format
 from nmtserve.documents.document import Document, Segment, Translations
 from nmtserve.documents.encoding import DECLARATION, DECLARED_WITHIN, declared_as_utf8, decode
 
-CATALOGUE = re.compile(r"<(xliff|resources|TS)[\s>]")
-PIECE_CHARACTERS = 10_000  # at least
-# The best place first: a blank line, a sentence's end at that of a line, and so on.
-CUTS = [regex.compile(cut) for cut in (r"\n\r?\n", r"\p{STerm}\r?\n", r"\n", r"\.\s|[^\P{STerm}.]\s?", r"\s")]
+CATALOGUE_ROOT = re.compile(r"<(xliff|resources|TS)[\s>]")
+
+# A long text is cut into pieces of between these many characters.
+SHORTEST_PIECE = 10_000
+LONGEST_PIECE = 30_000
+PLACES_TO_CUT = (  # the best first
+    regex.compile(r"\n\r?\n"),  # a blank line
+    regex.compile(r"\p{STerm}\r?\n"),  # the end of both a sentence and a line
+    regex.compile(r"\n"),
+    regex.compile(r"\.\s|[^\P{STerm}.]\s?"),  # the end of a sentence, but not the point of 3.50
+    regex.compile(r"\s"),
+)
 
 
 def read_whole(text_format: Format, data: bytes, name: str = "") -> Document:
-    declarations = [*DECLARATION.finditer(data, 0, DECLARED_WITHIN)] if text_format in ("html", "xml") else []
-    declared = declarations[0][1].decode() if declarations else "utf-8"
+    """Read HTML, XML or Markdown as one segment. `name` is that of a member of a package."""
+    declaration = DECLARATION.search(data, 0, DECLARED_WITHIN) if text_format in ("html", "xml") else None
     # A file that was saved again as UTF-8 often keeps its old declaration.
-    text = decode(data, "utf-8" if is_utf8(data) else declared)
+    encoding = declaration[1].decode() if declaration and not is_utf8(data) else "utf-8"
+    text = decode(data, encoding)
     if len(text) > limits.CHARACTERS:
         raise TooLarge(f"{name or 'It'} has more than the limit of {limits.CHARACTERS:,} characters.")
 
-    def merge(translations: Translations, _: str) -> bytes:
-        if (new := translations.get(text, text)) == text:
+    def merge(translations: Translations, _language: str) -> bytes:
+        translation = translations.get(text, text)
+        if translation == text:
             return data
-        return declared_as_utf8(new.encode()) if declarations else new.encode()
+        return declared_as_utf8(translation.encode()) if declaration else translation.encode()
 
     return Document([Segment(text, text_format, name, is_whole_file=True)], merge)
 
 
-def read_text(data: bytes) -> Document:
-    """In pieces, so that its size is not bound by that of a request."""
-    text, pieces, start = decode(data), [], 0
-    while start < len(text):
-        cuts = (cut.search(text, start + PIECE_CHARACTERS, start + 3 * PIECE_CHARACTERS) for cut in CUTS)
-        found = next(filter(None, cuts), None) if len(text) > start + 3 * PIECE_CHARACTERS else None
-        pieces.append(text[start : (start := found.end() if found else start + 3 * PIECE_CHARACTERS)])
+def is_utf8(data: bytes) -> bool:
+    return data.decode(errors="replace").encode() == data
 
-    def merge(translations: Translations, _: str) -> bytes:
+
+def read_xml(data: bytes) -> Document:
+    """Read XML as one segment, unless it is a message catalogue."""
+    document = read_whole("xml", data)
+    [segment] = document.segments
+    if root := CATALOGUE_ROOT.search(segment.text, 0, DECLARED_WITHIN):
+        raise InvalidInput(f"It is a message catalogue (<{root[1]}>), which translating as XML would damage.")
+    return document
+
+
+def read_text(data: bytes) -> Document:
+    """Read plain text in pieces, so that its size is not bound by that of a request."""
+    pieces = list(cut_into_pieces(decode(data)))
+
+    def merge(translations: Translations, _language: str) -> bytes:
         return "".join([translations.get(piece, piece) for piece in pieces]).encode()
 
     return Document([Segment(piece, "text", "") for piece in pieces], merge)
 
 
-def read_xml(data: bytes) -> Document:
-    document = read_whole("xml", data)
-    if root := CATALOGUE.search(document.segments[0].text, 0, DECLARED_WITHIN):
-        raise InvalidInput(f"It is a message catalogue (<{root[1]}>), which translating as XML would damage.")
-    return document
+def cut_into_pieces(text: str) -> Iterator[str]:
+    start = 0
+    while len(text) - start > LONGEST_PIECE:
+        end = best_cut(text, start + SHORTEST_PIECE, start + LONGEST_PIECE)
+        yield text[start:end]
+        start = end
+    if start < len(text):
+        yield text[start:]
 
 
-def is_utf8(data: bytes) -> bool:
-    return data.decode(errors="replace").encode() == data
+def best_cut(text: str, earliest: int, latest: int) -> int:
+    for place in PLACES_TO_CUT:
+        if match := place.search(text, earliest, latest):
+            return match.end()
+    return latest

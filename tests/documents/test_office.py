@@ -21,20 +21,26 @@ def test_slides_notes_and_a_charts_title():
     slide = deck.slides.add_slide(deck.slide_layouts[5])
     title = slide.shapes.title.text_frame.paragraphs[0]
     title.text = "our\vnew "
-    (bold := title.add_run()).text, bold.font.bold = "plan", True
+    bold = title.add_run()
+    bold.text = "plan"
+    bold.font.bold = True
     slide.notes_slide.notes_text_frame.text = "speak up"
-    (numbers := CategoryChartData()).categories = ["north"]
+    numbers = CategoryChartData()
+    numbers.categories = ["north"]
     numbers.add_series("sales", [1])
-    slide.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 9, 9, numbers).chart.chart_title.text_frame.text = "by region"
+    chart = slide.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 9, 9, numbers).chart
+    chart.chart_title.text_frame.text = "by region"
 
     [slide] = pptx.Presentation(io.BytesIO(translated(saved(deck), "pptx"))).slides
     title = slide.shapes.title.text_frame.paragraphs[0]
-    assert (title.text, [run.text for run in title.runs if run.font.bold]) == ("OUR\vNEW PLAN", ["PLAN"])
+    assert title.text == "OUR\vNEW PLAN"
+    assert [run.text for run in title.runs if run.font.bold] == ["PLAN"]
     assert slide.notes_slide.notes_text_frame.text == "SPEAK UP"
     assert slide.shapes[1].chart.chart_title.text_frame.text == "BY REGION"
 
 
 def workbook(*rows):
+    """Return a workbook and its one sheet, which has those rows."""
     book = openpyxl.Workbook()
     book.active.title = "orders"
     for row in rows:
@@ -42,48 +48,49 @@ def workbook(*rows):
     return book, book.active
 
 
-def reopened(book, translator=shout):
-    return openpyxl.load_workbook(io.BytesIO(translated(saved(book), "xlsx", translator)), rich_text=True)["orders"]
+def translated_sheet(book, translator=shout):
+    data = translated(saved(book), "xlsx", translator)
+    return openpyxl.load_workbook(io.BytesIO(data), rich_text=True)["orders"]
 
 
 def test_cells_comments_and_page_headers_but_not_what_formulas_need():
     rich = CellRichText("a very ", TextBlock(InlineFont(b=True), "big"), " box")
     book, sheet = workbook(["chair", 3.5, "paid", '=IF(C1="Paid",1,0)', rich])
-    sheet["A1"].comment, sheet.oddHeader.left.text, sheet.oddHeader.right.text = (
-        Comment("oak", "ann"),
-        "r&&d",
-        "page &P",
-    )
-    sheet = reopened(book)
+    sheet["A1"].comment = Comment("oak", "ann")
+    sheet.oddHeader.left.text = "r&&d"
+    sheet.oddHeader.right.text = "page &P"
+
+    sheet = translated_sheet(book)
     assert [str(cell.value) for cell in sheet[1]] == ["CHAIR", "3.5", "paid", '=IF(C1="Paid",1,0)', "A VERY BIG BOX"]
     assert [part.text for part in sheet["E1"].value if isinstance(part, TextBlock) and part.font.b] == ["BIG"]
-    assert (sheet["A1"].comment.text, sheet.oddHeader.left.text, sheet.oddHeader.right.text) == (
-        "OAK",
-        "R&&D",
-        "PAGE &P",
-    )
+    assert sheet["A1"].comment.text == "OAK"
+    assert sheet.oddHeader.left.text == "R&&D"
+    assert sheet.oddHeader.right.text == "PAGE &P"
 
 
 def test_a_cell_never_becomes_a_formula():
-    cell = reopened(workbook(["sum"])[0], {"sum": "=SUM(1,2)"})["A1"]
+    book, _ = workbook(["sum"])
+    cell = translated_sheet(book, {"sum": "=SUM(1,2)"})["A1"]
     assert (cell.data_type, cell.value) == ("s", "=SUM(1,2)")
 
 
 def test_a_tables_columns_keep_the_names_of_its_cells():
     book, sheet = workbook(["price", "cost", "count"], [1, 2, "=SUM(stock[count])"])
     sheet.add_table(Table(displayName="stock", ref="A1:C2"))
-    sheet = reopened(book, {"price": "Preis", "cost": "Preis"})
+    sheet = translated_sheet(book, {"price": "Preis", "cost": "Preis"})
     assert [cell.value for cell in sheet[1]] == sheet.tables["stock"].column_names == ["Preis", "Preis 2", "count"]
 
 
 def content(data):
+    """Return the XML inside the root of an OpenDocument file's content."""
     return members(data)["content.xml"].decode().partition(">")[2].rpartition("<")[0]
 
 
 def test_opendocument_text():
     note = "<text:note><text:note-citation>i</text:note-citation>"
     note += "<text:note-body><text:p>{}</text:p></text:note-body></text:note>"
-    span, page = '<text:span text:style-name="T1">{}</text:span>', "<text:page-number>iv</text:page-number>"
+    span = '<text:span text:style-name="T1">{}</text:span>'
+    page = "<text:page-number>iv</text:page-number>"
     rest = "<text:deletion><text:p>gone</text:p></text:deletion><style:text-properties fo:language={} fo:country={}/>"
     body = f"<text:p>a<text:tab/>{span.format('bi')}{span.format('g')} <text:s/>dog{note.format('mine')}{page}</text:p>"
     data = opendocument(body + rest.format("'en'", "'US'"))
@@ -108,7 +115,7 @@ def test_opendocument_cells():
     assert segments(opendocument(body, "spreadsheet"), "ods") == ["chair"]
 
 
-def book(**more):
+def e_book(**more_members):
     items = '<item href="one%20a.xhtml" media-type="application/xhtml+xml"/>'
     items += '<item href="toc.ncx" media-type="application/x-dtbncx+xml"/>'
     about = "<dc:title>my life</dc:title><dc:creator>ann</dc:creator><dc:language>en</dc:language>"
@@ -120,7 +127,7 @@ def book(**more):
             "book/toc.ncx": '<ncx xml:lang="en"><docAuthor><text>ann</text></docAuthor>'
             "<navLabel><text>youth</text></navLabel></ncx>",
             "book/one a.xhtml": "<html><p>born</p></html>",
-            **more,
+            **more_members,
         }
     )
 
@@ -134,9 +141,9 @@ def book(**more):
     ],
 )
 def test_an_e_book(name, expected):
-    assert expected in members(translated(book(), "epub"))[f"book/{name}"]
+    assert expected in members(translated(e_book(), "epub"))[f"book/{name}"]
 
 
 def test_an_e_book_with_drm():
     with pytest.raises(InvalidInput, match="DRM"):
-        segments(book(**{"META-INF/encryption.xml": '<e><CipherReference URI="book/one%20a.xhtml"/></e>'}), "epub")
+        segments(e_book(**{"META-INF/encryption.xml": '<e><CipherReference URI="book/one%20a.xhtml"/></e>'}), "epub")

@@ -1,6 +1,6 @@
 import pytest
 
-from nmtserve.documents.plain import PIECE_CHARACTERS, read_text
+from nmtserve.documents.plain import SHORTEST_PIECE, read_text
 
 
 @pytest.mark.parametrize(
@@ -15,7 +15,9 @@ from nmtserve.documents.plain import PIECE_CHARACTERS, read_text
     ],
 )
 def test_long_text_is_cut_at_its_best_places(unit, ending):
-    document = read_text((text := unit * (8 * PIECE_CHARACTERS // len(unit))).encode())
+    text = unit * (8 * SHORTEST_PIECE // len(unit))
+    document = read_text(text.encode())
     pieces = [segment.text for segment in document.segments]
     assert "".join(pieces) == text == document.merge({}, "de").decode()
-    assert len(pieces) > 2 and all(piece.endswith(ending) for piece in pieces)
+    assert len(pieces) > 2
+    assert all(piece.endswith(ending) for piece in pieces)

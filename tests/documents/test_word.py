@@ -18,6 +18,7 @@ def field(instruction, result):
 
 
 def body(data):
+    """Return the XML inside a docx's <w:body>."""
     return members(data)["word/document.xml"].decode().partition("<w:body>")[2].partition("</w:body>")[0]
 
 
@@ -33,7 +34,8 @@ def test_a_sentence_is_whole_across_runs_and_bold_follows_its_word(namespace):
 
 def test_fields_and_deleted_text_are_untouched_but_a_links_text_is_not():
     deleted = "<w:del><w:r><w:delText>old words</w:delText></w:r></w:del>"
-    page, link = field(" PAGE ", "iv"), field(' HYPERLINK "http://a.example" ', "the site")
+    page = field(" PAGE ", "iv")
+    link = field(' HYPERLINK "http://a.example" ', "the site")
     data = word(f"<w:p>{run('Page ')}{page}{deleted}<w:ins>{run(' of ')}</w:ins>{link}</w:p>")
     assert segments(data, "docx") == ['Page <x id="0"/><!--1--><g id="2"> of </g><g id="3">the site</g>']
     expected = (
@@ -71,17 +73,23 @@ def test_all_places_of_a_document_and_nothing_else():
     document.add_table(1, 2).cell(0, 0).text = "cell"
     document.sections[0].header.paragraphs[0].text = "head"
     document.sections[0].footer.paragraphs[0].text = "foot"
-    result = docx.Document(io.BytesIO(data := translated(original := saved(document), "docx")))
-    [section], [comment] = result.sections, result.comments
-    texts = (
-        result.paragraphs[0],
-        result.tables[0].cell(0, 0),
-        section.header.paragraphs[0],
-        section.footer.paragraphs[0],
-    )
-    assert [each.text for each in (*texts, comment)] == ["ONE\tTWO\nTHREE FOUR", "CELL", "HEAD", "FOOT", "A REMARK"]
-    changed = {name for name, content in members(data).items() if content != members(original)[name]}
-    assert list(members(data)) == list(members(original)) and comment.author == "ann"
+    original = saved(document)
+    data = translated(original, "docx")
+
+    result = docx.Document(io.BytesIO(data))
+    [section] = result.sections
+    [comment] = result.comments
+    assert result.paragraphs[0].text == "ONE\tTWO\nTHREE FOUR"
+    assert result.tables[0].cell(0, 0).text == "CELL"
+    assert section.header.paragraphs[0].text == "HEAD"
+    assert section.footer.paragraphs[0].text == "FOOT"
+    assert comment.text == "A REMARK"
+    assert comment.author == "ann"
+
+    before = members(original)
+    after = members(data)
+    assert list(after) == list(before)
+    changed = {name for name in after if after[name] != before[name]}
     assert changed == {
         f"word/{name}.xml" for name in ("document", "comments", "header1", "footer1", "styles", "stylesWithEffects")
     }

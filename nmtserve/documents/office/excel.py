@@ -7,104 +7,156 @@ from functools import partial
 from nmtserve.documents.document import Document, Translations
 from nmtserve.documents.inline import Code, Inline, Piece, plain
 from nmtserve.documents.office.drawing import add_drawings, parts_of
-from nmtserve.documents.office.formulas import texts_in
-from nmtserve.documents.office.runs import Item, Style, StyledText, Writer, style_of, text_element, to_pieces
+from nmtserve.documents.office.formulas import comparison_key, texts_in
+from nmtserve.documents.office.runs import RunWriter, Style, StyledText, style_of, text_element, to_pieces
 from nmtserve.documents.package import Package
 from nmtserve.documents.part import Element, Part, escaped
 
-FORMULA = re.compile(
-    rb"<(?:\w+:)?(f|formula\d?|definedName|calculatedColumnFormula|totalsRowFormula)(?: [^<>]*)?>([^<]+)<"
+# A sheet can be huge, and mostly has no text of its own. So its bytes are searched, and it is parsed only if it has.
+PARTS_WITH_FORMULAS = "xl/worksheets/", "xl/tables/", "xl/workbook"
+FORMULA_ELEMENT = rb"f|formula\d?|definedName|calculatedColumnFormula|totalsRowFormula"
+FORMULA = re.compile(rb"<(?:\w+:)?(?P<element>%b)(?: [^<>]*)?>(?P<formula>[^<]+)<" % FORMULA_ELEMENT)  # <f>A1+1</f>
+STRING_OR_COLUMN = re.compile(rb'["\[]|&quot')
+TEXT_IN_SHEET = re.compile(rb"<(?:\w+:)?(?:is|(?:odd|even|first)(?:Header|Footer))>")  # <is>, <oddHeader>
+
+STRING_ELEMENTS = frozenset(("s:si", "s:is", "s:text"))  # shared, in a cell, and in a comment
+ESCAPED_WHITESPACE = re.compile(r"_x000([9AD])_", re.I)
+WHITESPACE_OF_DIGIT = {"9": "\t", "A": "\n", "D": ""}
+
+HEADER_OR_FOOTER = re.compile(r"s:(odd|even|first)(Header|Footer)")
+HEADER_CODE = re.compile(
+    r'(&"[^"]*"'  # a font: &"Arial,Bold"
+    r"|&K[0-9A-Fa-f+-]{6}"  # a colour: &KFF0000
+    r"|&\d+"  # a size: &12
+    r"|&[^&])"  # any other: &P
 )
-# A sheet can be huge, and mostly has no text of its own.
-HAS_TEXT = re.compile(rb"<(?:\w+:)?(?:is|(?:odd|even|first)(?:Header|Footer))>")
-STRINGS = frozenset(("s:si", "s:is", "s:text"))
-PAGE_TEXT = re.compile(r"s:(odd|even|first)(Header|Footer)")
-PAGE_CODE = re.compile(r'(&"[^"]*"|&K[0-9A-Fa-f+-]{6}|&\d+|&[^&])')
-PAGE_WORDS = frozenset("&P &N &D &T &A &F &Z".split())
-ESCAPE = re.compile(r"_x000([9AD])_", re.I)
+SECTION_CODES = frozenset(("&L", "&C", "&R"))  # left, centre and right
+FIELD_CODES = frozenset("&P &N &D &T &A &F &Z".split())  # page, pages, date, time, sheet, file and folder
+LITERAL_AMPERSAND = "\0"  # stands for && while the codes are found
 
 
 def read_excel(package: Package) -> Document:
-    parts, fixed = parts_of(package, "xl/"), set[str]()
+    parts = parts_of(package, "xl/")
+    formula_texts: set[str] = set()
     for name in package.names:
-        if name.startswith(("xl/worksheets/", "xl/tables/", "xl/workbook")) and name.endswith(".xml"):
+        if name.startswith(PARTS_WITH_FORMULAS) and name.endswith(".xml"):
             data = package.read(name)
-            for kind, formula in (
-                each.groups() for each in FORMULA.finditer(data) if re.search(rb'["\[]|&quot', each[2])
-            ):
-                fixed |= texts_in(html.unescape(formula.decode(errors="replace")), is_list=kind == b"formula1")
-            parts += [package.part(name)] if "/worksheets/" in name and HAS_TEXT.search(data) else []
-    tables = [[each for each in part.root.walk() if each.name == "s:tableColumn"] for part in parts]
-    for part, columns in zip(parts, tables, strict=True):
+            formula_texts |= texts_in_formulas(data)
+            if "/worksheets/" in name and TEXT_IN_SHEET.search(data):
+                parts.append(package.part(name))
+
+    tables = []
+    for part in parts:
         add_drawings(part)
-        for element in part.root.walk():
-            if element.name in STRINGS:
-                add_string(part, element, fixed)
-            elif element.name == "text":  # of a threaded comment
-                part.add_text(element)
-            elif PAGE_TEXT.fullmatch(element.name):
-                add_page_text(part, element)
-        # Excel calls a file damaged if a table's names differ from its cells.
-        for column in columns:
-            for name in ("name", "totalsRowLabel"):
-                if column.attributes.get(name, "").strip().casefold() not in fixed:
-                    part.add_attribute(column, name)
+        add_texts(part, formula_texts)
+        tables.append(add_table_columns(part, formula_texts))
     document = package.document(parts)
-    headers = [[Inline([each.attributes.get("name", "")]).xml for each in columns] for columns in tables]
-    return document._replace(
-        merge=lambda translations, language: document.merge(with_distinct(translations, headers), language)
-    )
+
+    def merge(translations: Translations, language: str) -> bytes:
+        return document.merge(with_distinct_columns(translations, tables), language)
+
+    return Document(document.segments, merge)
 
 
-def with_distinct(translations: Translations, headers: list[list[str]]) -> Translations:
-    """No two columns of a table may have one name."""
+def texts_in_formulas(data: bytes) -> set[str]:
+    """Return the comparison keys of the texts that the formulas in a part depend on."""
+    texts: set[str] = set()
+    for match in FORMULA.finditer(data):
+        if STRING_OR_COLUMN.search(match["formula"]):
+            formula = html.unescape(match["formula"].decode(errors="replace"))
+            texts |= texts_in(formula, is_list=match["element"] == b"formula1")
+    return texts
+
+
+def add_texts(part: Part, formula_texts: set[str]) -> None:
+    for element in part.root.walk():
+        if element.name in STRING_ELEMENTS:
+            add_string(part, element, formula_texts)
+        elif element.name == "text":  # of a threaded comment
+            part.add_text(element)
+        elif HEADER_OR_FOOTER.fullmatch(element.name):
+            add_header_or_footer(part, element)
+
+
+def add_table_columns(part: Part, formula_texts: set[str]) -> list[str]:
+    """Add the names of a table's columns, and return them as the texts of their segments.
+
+    Excel calls a file damaged if those names differ from the table's cells.
+    """
+    names = []
+    for element in part.root.walk():
+        if element.name != "s:tableColumn":
+            continue
+        names.append(Inline([element.attributes.get("name", "")]).xml)
+        for attribute in ("name", "totalsRowLabel"):
+            if comparison_key(element.attributes.get(attribute, "")) not in formula_texts:
+                part.add_attribute(element, attribute)
+    return names
+
+
+def with_distinct_columns(translations: Translations, tables: list[list[str]]) -> Translations:
+    """Return the translations with a number added where two columns of a table would have one name."""
     result = dict(translations)
-    for names in headers:
-        taken = set[str]()
-        for name in names:
-            while (new := result.get(name, name)).casefold() in taken:
-                result[name] = f"{new} 2"
-            taken.add(new.casefold())
+    for column_names in tables:
+        taken: set[str] = set()
+        for name in column_names:
+            translation = result.get(name, name)
+            while translation.casefold() in taken:
+                translation += " 2"
+                result[name] = translation
+            taken.add(translation.casefold())
     return result
 
 
-def add_string(part: Part, string: Element, fixed: set[str]) -> None:
-    """A reading of Japanese, which follows the runs, is of the old text and goes."""
+def add_string(part: Part, string: Element, formula_texts: set[str]) -> None:
+    """Add the text of a cell or a comment, unless a formula depends on it."""
+    # A phonetic reading of Japanese (rPh), which follows the runs, is of the old text and goes.
     content = [child for child in string.children if child.name in ("s:t", "s:r", "s:rPh")]
-    items: list[Item] = []
-    for child in content:
-        if child.name != "s:rPh":
-            text = (
-                child.text
-                if child.name == "s:t"
-                else "".join(each.text for each in child.children if each.name == "s:t")
-            )
-            text = ESCAPE.sub(lambda code: {"9": "\t", "A": "\n", "D": ""}[code[1].upper()], text)
-            items.append(StyledText(text, style_of(child) if child.name == "s:r" else Style((), None, None)))
-    style, pieces = to_pieces(items)
-    if content and plain(pieces).strip().casefold() not in fixed:
-        prefix = part.prefix(string)
-        write = partial(Writer(part, prefix, text_element).write, style=style)
-        is_rich = any(child.name == "s:r" for child in content)
-        part.add_inline(
-            content[0].start,
-            content[-1].end,
-            pieces,
-            write if is_rich else lambda new: text_element(plain(new), prefix),
-        )
+    style, pieces = to_pieces([styled_text_of(child) for child in content if child.name != "s:rPh"])
+    if not content or comparison_key(plain(pieces)) in formula_texts:
+        return
+
+    def write_plain(translation: list[Piece]) -> bytes:
+        return text_element(plain(translation), part.prefix(string))
+
+    is_rich = any(child.name == "s:r" for child in content)
+    write = partial(RunWriter(part, string).write, style=style) if is_rich else write_plain
+    part.add_inline(content[0].start, content[-1].end, pieces, write)
 
 
-def add_page_text(part: Part, element: Element) -> None:
-    """&L, &C and &R start its three sections, each of which is translated on a line of its own."""
+def styled_text_of(element: Element) -> StyledText:
+    """Return the text of a run, or of a <t> that is in none."""
+    if element.name == "s:t":
+        return StyledText(unescape_whitespace(element.text), Style())
+    text = "".join(child.text for child in element.children if child.name == "s:t")
+    return StyledText(unescape_whitespace(text), style_of(element))
+
+
+def unescape_whitespace(text: str) -> str:
+    return ESCAPED_WHITESPACE.sub(lambda escape: WHITESPACE_OF_DIGIT[escape[1].upper()], text)
+
+
+def add_header_or_footer(part: Part, element: Element) -> None:
+    """Add a text such as "&LSales&RPage &P". A tab before each section has that translated by itself."""
+    text = element.text.replace("&&", LITERAL_AMPERSAND).replace("\t", " ")
     pieces: list[Piece] = []
-    for index, text in enumerate(PAGE_CODE.split(element.text.replace("&&", "\0").replace("\t", " "))):
-        pieces += ["\t"] * (text in ("&L", "&C", "&R"))
-        pieces.append(Code("x" if text in PAGE_WORDS else "mark", text) if index % 2 else text.replace("\0", "&"))
+    for token in HEADER_CODE.split(text):
+        if token in SECTION_CODES:
+            pieces += ["\t", Code("mark", token)]
+        elif token in FIELD_CODES:
+            pieces.append(Code("x", token))
+        elif HEADER_CODE.fullmatch(token):
+            pieces.append(Code("mark", token))
+        else:
+            pieces.append(token.replace(LITERAL_AMPERSAND, "&"))
+    part.add_inline(element.content_start, element.content_end, pieces, write_header_or_footer)
 
-    def write(new: list[Piece]) -> bytes:
-        parts = (
-            piece.replace("&", "&&").replace("\t", "") if isinstance(piece, str) else piece.opening for piece in new
-        )
-        return escaped("".join(parts))
 
-    part.add_inline(element.content_start, element.content_end, pieces, write)
+def write_header_or_footer(pieces: list[Piece]) -> bytes:
+    tokens = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            tokens.append(piece.replace("&", "&&").replace("\t", ""))
+        else:
+            tokens.append(piece.opening)
+    return escaped("".join(tokens))

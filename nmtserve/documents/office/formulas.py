@@ -2,13 +2,25 @@
 
 import re
 
-LITERAL = re.compile(r'"((?:[^"]|"")*)"')
-COLUMN = re.compile(r"\[@?([^\[\]#][^\[\]]*)\]")  # of a table: Sales[Unit price]
-CRITERION = "<>=*?"
+STRING_LITERAL = re.compile(r'"((?:[^"]|"")*)"')  # "paid", or "a ""big"" box"
+TABLE_COLUMN = re.compile(r"\[@?([^\[\]#][^\[\]]*)\]")  # Sales[Unit price]
+OPERATORS_AND_WILDCARDS = "<>=*?"  # around a criterion: COUNTIF(A:A, "<>paid*")
+
+
+def comparison_key(text: str) -> str:
+    """Return the text without its case, which comparisons ignore, and without whitespace around it."""
+    return text.strip().casefold()
 
 
 def texts_in(formula: str, is_list: bool = False) -> set[str]:
-    """Without their case, which comparisons ignore. A list of choices has commas within one literal."""
-    literals = [literal.replace('""', '"').strip(CRITERION) for literal in LITERAL.findall(formula)]
-    choices = [choice for literal in literals for choice in literal.split(",")] if is_list else []
-    return {text.strip().casefold() for text in (*literals, *choices, *COLUMN.findall(formula))}
+    """Return the comparison keys of a formula's strings and table columns.
+
+    A list of choices has commas within one string, and each choice counts too.
+    """
+    texts = TABLE_COLUMN.findall(formula)
+    for literal in STRING_LITERAL.findall(formula):
+        text = literal.replace('""', '"').strip(OPERATORS_AND_WILDCARDS)
+        texts.append(text)
+        if is_list:
+            texts += text.split(",")
+    return {comparison_key(text) for text in texts}

@@ -1,7 +1,7 @@
-"""odt, odp and ods."""
+"""odt, odp and ods, which all keep their text in the same paragraphs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import langcodes
@@ -9,124 +9,167 @@ import langcodes
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.document import Document
 from nmtserve.documents.inline import Code, Piece, flattened, plain, with_ranges
-from nmtserve.documents.office.formulas import texts_in
+from nmtserve.documents.office.formulas import comparison_key, texts_in
 from nmtserve.documents.package import ENCRYPTED, Package
 from nmtserve.documents.part import Element, Part, escaped
 
-MEMBERS = re.compile(r"(?:[^/]+/)?(?:content|styles)\.xml|meta\.xml")  # a chart has a folder of its own
+PARTS_WITH_TEXT = re.compile(r"(?:[^/]+/)?(?:content|styles)\.xml|meta\.xml")  # a chart has a folder of its own
 PARAGRAPHS = frozenset(("text:p", "text:h"))
 PLAIN_TEXT = frozenset(("svg:title", "svg:desc", "dc:title"))
-CHARACTERS = {"text:tab": "\t", "text:line-break": "\n"}
-RANGE = re.compile(r"(.+)-(start|end)|(office:annotation)")
-MARK = re.compile(r"text:(.*mark|change|number)|draw:.*|office:.*")
-SPECIAL = re.compile(r"(\t|\n|^ +|(?<= ) +)")
+NO_LANGUAGE = "zxx", "none"
+
+# text:bookmark-start and text:bookmark-end; a comment starts its range by itself, and office:annotation-end ends that.
+RANGE_EDGE = re.compile(r"(?P<kind>.+)-(?P<edge>start|end)|office:annotation")
+# What lies between words, and is none itself. A span is one of these only if it is empty.
+MARK = re.compile(r"text:(.*mark|change|number|span)|draw:.*|office:.*")
+
+CHARACTER_OF_ELEMENT = {"text:tab": "\t", "text:line-break": "\n"}
+ELEMENT_OF_CHARACTER = {"\t": b"tab", "\n": b"line-break"}
+MOST_DIGITS_OF_SPACES = 3  # a longer <text:s> is kept as a mark, and not spelled out
+# Whitespace collapses, also across the start of an element. So all but one space after a word must be an element.
 WHITESPACE = re.compile(r"[ \t\r\n]+")
+WOULD_COLLAPSE = re.compile(r"\t|\n|^ +|(?<= ) +")
 
 
 def read_opendocument(package: Package) -> Document:
     if b"encryption-data" in package.read("META-INF/manifest.xml"):
         raise InvalidInput(ENCRYPTED)
-    parts = package.parts([name for name in package.names if MEMBERS.fullmatch(name)])
+    parts = package.parts([name for name in package.names if PARTS_WITH_TEXT.fullmatch(name)])
     for part in parts:
         OpenDocumentReader(part).add_all()
     return package.document(parts)
 
 
-def is_untouched(element: Element) -> bool:
-    """Deleted text, and how a number or a formula's result is shown."""
-    own = element.attributes
-    is_value = "formula" in own or own.get("value-type", "string") != "string" or "string-value" in own
-    return element.name == "text:deletion" or (element.name.endswith("table-cell") and is_value)
-
-
 class OpenDocumentReader:
+    """Adds one part's paragraphs, titles and language tags to it, and writes the paragraphs' translations."""
+
     def __init__(self, part: Part) -> None:
         self._part = part
-        self._raised, self._fixed = set[str](), set[str]()
+        self._superscript_styles: set[str] = set()  # and subscript
+        self._formula_texts: set[str] = set()
         for element in part.root.walk():
-            own = element.attributes
-            self._fixed |= (
-                texts_in(own.get("formula", "") + own.get("condition", ""))
-                if element.name.startswith("table:")
-                else set()
-            )
-            positions = (child.attributes.get("text-position", "0%") for child in element.children)
-            if element.name == "style:style" and not all(each.startswith("0") for each in positions):
-                self._raised.add(own.get("name", ""))
+            attributes = element.attributes
+            if element.name.startswith("table:"):
+                self._formula_texts |= texts_in(attributes.get("formula", "") + attributes.get("condition", ""))
+            elif element.name == "style:style" and leaves_the_baseline(element):
+                self._superscript_styles.add(attributes.get("name", ""))
 
     def add_all(self) -> None:
         part = self._part
-        notes = [
-            each
-            for cell in part.root.walk()
-            if is_untouched(cell)
-            for each in cell.children
-            if each.name == "office:annotation"
-        ]
-        for element in (each for root in (part.root, *notes) for each in root.walk(skips=is_untouched)):
+        for element in translatable_elements(part.root):
             if element.name in PARAGRAPHS:
-                if plain(pieces := self._pieces(element)).strip().casefold() not in self._fixed:
-                    write = partial(self._write, prefix=part.prefix(element))
-                    part.add_inline(element.content_start, element.content_end, pieces, write)
+                self._add_paragraph(element)
             elif element.name in PLAIN_TEXT:
                 part.add_text(element)
             elif element.name == "dc:language":
-                part.set_language(element, None, str)
-            elif element.name == "style:text-properties" and element.attributes.get("language") not in ("zxx", "none"):
-                part.set_language(element, "language", lambda code: langcodes.get(code).language)
-                part.set_language(element, "country", lambda code: langcodes.get(code).maximize().territory)
+                part.add_language_text(element)
+            elif element.name == "style:text-properties" and element.attributes.get("language") not in NO_LANGUAGE:
+                part.add_language_attribute(element, "language", lambda tag: langcodes.get(tag).language)
+                part.add_language_attribute(element, "country", lambda tag: langcodes.get(tag).maximize().territory)
 
-    def _pieces(self, parent: Element) -> list[Piece]:
+    def _add_paragraph(self, paragraph: Element) -> None:
+        pieces = self._pieces_in(paragraph)
+        if comparison_key(plain(pieces)) not in self._formula_texts:
+            write = partial(self._write, prefix=self._part.prefix(paragraph))
+            self._part.add_inline(paragraph.content_start, paragraph.content_end, pieces, write)
+
+    def _pieces_in(self, parent: Element) -> list[Piece]:
+        """Return an element's content. Each code's `opening` is the element that it stands for."""
         pieces: list[Piece] = []
         for child in parent.content:
             if isinstance(child, str):
                 pieces.append(WHITESPACE.sub(" ", child))
             elif child.name == "text:s":
-                count = child.attributes.get("c", "1")
-                pieces.append(" " * int(count) if count.isdecimal() and len(count) < 4 else Code("mark", child))
-            elif child.name in CHARACTERS:
-                pieces.append(CHARACTERS[child.name])
+                pieces.append(spaces_of(child))
+            elif child.name in CHARACTER_OF_ELEMENT:
+                pieces.append(CHARACTER_OF_ELEMENT[child.name])
             elif child.name in ("text:span", "text:a") and child.content:
-                last, inner = pieces[-1] if pieces else None, self._pieces(child)
-                if (
-                    isinstance(last, Code)
-                    and last.children
-                    and (last.opening.name, last.opening.attributes) == (child.name, child.attributes)
-                ):
-                    last.children += inner
-                else:
-                    is_raised = child.attributes.get("style-name") in self._raised
-                    pieces.append(Code("sup" if is_raised else "g", child, None, inner))
+                self._add_span(child, pieces)
             elif child.name != "text:soft-page-break":
                 pieces.append(code_of(child))
         return with_ranges(pieces)
 
+    def _add_span(self, span: Element, pieces: list[Piece]) -> None:
+        """Add a span or a link to the pieces. It joins the one before it if that is just like it."""
+        children = self._pieces_in(span)
+        previous = pieces[-1] if pieces else None
+        if isinstance(previous, Code) and previous.children and has_same_tag(previous.opening, span):
+            previous.children += children
+        elif span.attributes.get("style-name") in self._superscript_styles:
+            pieces.append(Code("sup", opening=span, children=children))
+        else:
+            pieces.append(Code("g", opening=span, children=children))
+
     def _write(self, pieces: Sequence[Piece], prefix: bytes) -> bytes:
-        parts, data = [], self._part.data
+        chunks = []
         for piece in flattened(pieces):
             if isinstance(piece, str):
-                parts += [spelled(text, index % 2 == 1, prefix) for index, text in enumerate(SPECIAL.split(piece))]
+                chunks.append(write_text(piece, prefix))
             elif piece.kind in ("g", "sup"):
-                element, inside = piece.opening, self._write(piece.children, prefix)
-                parts += [data[element.start : element.content_start], inside, data[element.content_end : element.end]]
+                chunks.append(self._part.tags_around(piece.opening, self._write(piece.children, prefix)))
             else:
-                parts.append(self._part.whole(piece.opening))
-        return b"".join(parts)
+                chunks.append(self._part.whole(piece.opening))
+        return b"".join(chunks)
+
+
+def leaves_the_baseline(style: Element) -> bool:
+    """Return whether a style is for superscripts or subscripts, with a position such as "super 58%" or "-33%"."""
+    positions = (child.attributes.get("text-position", "0%") for child in style.children)
+    return not all(position.startswith("0") for position in positions)
+
+
+def translatable_elements(root: Element) -> Iterator[Element]:
+    """Yield the elements outside those that are left alone, and then the comments on those."""
+    yield from root.walk(skips=is_left_alone)
+    for element in filter(is_left_alone, root.walk()):
+        for child in element.children:
+            if child.name == "office:annotation":
+                yield from child.walk(skips=is_left_alone)
+
+
+def is_left_alone(element: Element) -> bool:
+    """Return whether it is deleted text, or a cell whose text only shows a value or a formula's result."""
+    if not element.name.endswith("table-cell"):
+        return element.name == "text:deletion"
+    attributes = element.attributes
+    return "formula" in attributes or "string-value" in attributes or attributes.get("value-type", "string") != "string"
+
+
+def has_same_tag(first: Element, second: Element) -> bool:
+    return first.name == second.name and first.attributes == second.attributes
+
+
+def spaces_of(element: Element) -> Piece:
+    count = element.attributes.get("c", "1")
+    if count.isdecimal() and len(count) <= MOST_DIGITS_OF_SPACES:
+        return " " * int(count)
+    return Code("mark", element)
 
 
 def code_of(element: Element) -> Code:
-    own = element.attributes
-    if edge := RANGE.fullmatch(element.name):
-        key = edge[1] or edge[3], own.get("name") or own.get("change-id") or own.get("id")
-        return Code("mark", element, ends=key) if edge[2] == "end" else Code("mark", element, starts=key)
-    is_word = own.get("anchor-type") == "as-char" or not (MARK.fullmatch(element.name) or element.name == "text:span")
+    attributes = element.attributes
+    if range_edge := RANGE_EDGE.fullmatch(element.name):
+        kind = range_edge["kind"] or element.name
+        name = attributes.get("name") or attributes.get("change-id") or attributes.get("id")
+        if range_edge["edge"] == "end":
+            return Code("mark", element, ends=(kind, name))
+        return Code("mark", element, starts=(kind, name))
+
+    is_word = attributes.get("anchor-type") == "as-char" or not MARK.fullmatch(element.name)
     return Code("x" if is_word else "mark", element)
 
 
-def spelled(text: str, is_special: bool, prefix: bytes) -> bytes:
-    """Spaces collapse, also across the start of an element."""
-    if not is_special:
-        return escaped(text)
-    if text[0] == " ":
-        return b'<%bs %bc="%d"/>' % (prefix, prefix, len(text))
-    return b"<%b%b/>" % (prefix, b"tab" if text == "\t" else b"line-break")
+def write_text(text: str, prefix: bytes) -> bytes:
+    """Return the text as XML, with an element for any whitespace that would collapse."""
+    chunks = []
+    position = 0
+    for match in WOULD_COLLAPSE.finditer(text):
+        chunks.append(escaped(text[position : match.start()]))
+        whitespace = match[0]
+        if whitespace in ELEMENT_OF_CHARACTER:
+            chunks.append(b"<%b%b/>" % (prefix, ELEMENT_OF_CHARACTER[whitespace]))
+        else:
+            chunks.append(b'<%bs %bc="%d"/>' % (prefix, prefix, len(whitespace)))
+        position = match.end()
+    chunks.append(escaped(text[position:]))
+    return b"".join(chunks)

@@ -3,13 +3,19 @@
 from nmtserve.documents.document import Document
 from nmtserve.documents.office.drawing import add_drawings, parts_of
 from nmtserve.documents.package import Package
+from nmtserve.documents.part import Part
 
 
 def read_powerpoint(package: Package) -> Document:
     parts = parts_of(package, "ppt/")
     for part in parts:
         add_drawings(part)
-        for element in part.root.walk() if "/comments/" in part.name else ():
-            if element.name == "p:text":
-                part.add_text(element)
+        if "/comments/" in part.name:
+            add_comments(part)
     return package.document(parts)
+
+
+def add_comments(part: Part) -> None:
+    for element in part.root.walk():
+        if element.name == "p:text":
+            part.add_text(element)

@@ -1,10 +1,11 @@
-"""Office Open XML cuts a paragraph into runs of one format each, often in mid-word.
+"""Office Open XML cuts a paragraph into runs of one style each, often in mid-word.
 
-Neighbouring runs that look alike are joined. The commonest format goes without a code, and each other gets one.
+A reader lists a paragraph as items. `to_pieces` joins neighbouring runs that look alike, leaves the commonest style
+without a code, and gives each other style one. `RunWriter` turns the translated pieces into runs again.
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
@@ -12,15 +13,18 @@ from typing import NamedTuple
 from nmtserve.documents.inline import Code, Piece, flattened, with_ranges
 from nmtserve.documents.part import Element, Part, escaped
 
-# What a program notes for itself, and no reader sees.
-UNSEEN = frozenset("w:lang w:noProof lang altLang dirty err smtClean smtId noProof hint".split())
+# The elements and attributes that a program notes for itself, and no reader sees.
+INVISIBLE = frozenset("w:lang w:noProof lang altLang dirty err smtClean smtId noProof hint".split())
+NO_FONTS = "w:rFonts", ()  # what is left of <w:rFonts w:hint="eastAsia"/>
 
 
 @dataclass(frozen=True)
 class Style:
-    looks: Hashable
-    run: Element | None = field(compare=False)  # the first that has it
-    properties: Element | None = field(compare=False)
+    """A run's formatting. Two styles are equal if they look the same."""
+
+    appearance: Hashable = ()
+    run: Element | None = field(default=None, compare=False)  # the first that has it
+    properties: Element | None = field(default=None, compare=False)
 
 
 class StyledText(NamedTuple):
@@ -28,112 +32,128 @@ class StyledText(NamedTuple):
     style: Style
 
 
-class Copy(NamedTuple):
-    """Bytes of the file. With a style, they are a run's content, and need a run around them."""
+class CopiedBytes(NamedTuple):
+    """A range of the file that is written back. With a style, it is a run's content, and needs a run around it."""
 
     start: int
     end: int
     style: Style | None = None
 
 
-class Group(NamedTuple):
+class RunGroup(NamedTuple):
     """A link, a tracked insertion or the like, with runs of its own."""
 
-    before: list[Copy]
+    before: list[CopiedBytes]
     items: list["Item"]
-    after: list[Copy]
+    after: list[CopiedBytes]
 
 
-Item = StyledText | Group | Code
+Item = StyledText | RunGroup | Code  # such a code's `opening` is a list of CopiedBytes
 
 
 def style_of(run: Element) -> Style:
-    properties = next((child for child in run.children if child.name.endswith(":rPr")), None)
-    return Style(looks_of(properties) if properties else (), run, properties)
+    for child in run.children:
+        if child.name.endswith(":rPr"):
+            return Style(appearance_of(child), run, properties=child)
+    return Style(run=run)
 
 
-def looks_of(element: Element) -> tuple[Hashable, ...]:
-    own = [item for item in element.attributes.items() if item[0] not in UNSEEN]
-    inner = [(child.name, looks_of(child)) for child in element.children if child.name not in UNSEEN]
-    return *sorted(own), *(each for each in inner if each != ("w:rFonts", ()))
+def appearance_of(element: Element) -> tuple[Hashable, ...]:
+    """Return the visible attributes and children of a run's properties, in a form that can be compared."""
+    attributes = [(name, value) for name, value in element.attributes.items() if name not in INVISIBLE]
+    children = [(child.name, appearance_of(child)) for child in element.children if child.name not in INVISIBLE]
+    return *sorted(attributes), *(child for child in children if child != NO_FONTS)
 
 
-def is_raised(style: Style) -> bool:
+def is_superscript_or_subscript(style: Style) -> bool:
     if not style.properties:
         return False
-    positions = [
-        child.attributes.get("val") for child in style.properties.children if child.name.endswith(":vertAlign")
-    ]
-    return bool({"superscript", "subscript"} & {*positions}) or style.properties.attributes.get(
-        "baseline", "0"
-    ) not in ("0", "0%")
+    for child in style.properties.children:  # as Word and Excel say it
+        if child.name.endswith(":vertAlign") and child.attributes.get("val") in ("superscript", "subscript"):
+            return True
+    return style.properties.attributes.get("baseline", "0") not in ("0", "0%")  # as drawings do
 
 
-def copy_of(element: Element, style: Style | None = None) -> list[Copy]:
-    return [Copy(element.start, element.end, style)]
+def commonest_style(items: Sequence[Item]) -> Style | None:
+    """Return the style with the most characters on the baseline."""
+    characters: Counter[Style] = Counter()
+    for item in items:
+        if isinstance(item, StyledText):
+            characters[item.style] += 0 if is_superscript_or_subscript(item.style) else len(item.text)
+    return max(characters, key=lambda style: characters[style], default=None)
 
 
 def to_pieces(items: Sequence[Item]) -> tuple[Style | None, list[Piece]]:
-    """Also returns the style of the text that has no code."""
-    sizes: Counter[Style] = Counter()
-    for item in items:
-        if isinstance(item, StyledText):
-            sizes[item.style] += 0 if is_raised(item.style) else len(item.text)
-    usual = max(sizes, key=sizes.__getitem__, default=None)
+    """Return the style of the text that gets no code, and the items as pieces."""
+    base_style = commonest_style(items)
     pieces: list[Piece] = []
-    for style, alike in groupby(items, lambda item: item.style if isinstance(item, StyledText) else None):
-        if style:
-            text = "".join([item.text for item in alike if isinstance(item, StyledText)])
-            pieces.append(text if style == usual else Code("sup" if is_raised(style) else "g", style, None, [text]))
+    for style, neighbours in groupby(items, key=lambda item: item.style if isinstance(item, StyledText) else None):
+        if style is None:
+            pieces += [as_code(item) for item in neighbours if not isinstance(item, StyledText)]
             continue
-        for item in alike:
-            if isinstance(item, Group):
-                own, children = to_pieces(item.items)
-                pieces.append(Code("g", item, own, children))
-            elif isinstance(item, Code):
-                pieces.append(item)
-    return usual, with_ranges(pieces)
+        text = "".join([item.text for item in neighbours if isinstance(item, StyledText)])
+        if style == base_style:
+            pieces.append(text)
+        else:
+            pieces.append(Code("sup" if is_superscript_or_subscript(style) else "g", opening=style, children=[text]))
+    return base_style, with_ranges(pieces)
 
 
-class Writer:
-    """`content` spells a run's text in the part's own elements."""
+def as_code(item: RunGroup | Code) -> Code:
+    """Return the item as a code. That of a group has the base style inside the group as its `closing`."""
+    if isinstance(item, Code):
+        return item
+    base_style, children = to_pieces(item.items)
+    return Code("g", opening=item, closing=base_style, children=children)
 
-    def __init__(self, part: Part, prefix: bytes, content: Callable[[str, bytes], bytes]) -> None:
-        self._part, self._prefix, self._content = part, prefix, content
 
-    def write(self, pieces: Sequence[Piece], style: Style | None, outer: Style | None = None) -> bytes:
-        parts, style = [], style or outer
+class RunWriter:
+    """Writes pieces as the runs of a paragraph or a cell. A format with more than <t> in its runs has a subclass."""
+
+    def __init__(self, part: Part, parent: Element) -> None:
+        self._part = part
+        self._prefix = part.prefix(parent)
+
+    def write(self, pieces: Sequence[Piece], style: Style | None) -> bytes:
+        """Return runs for the pieces, in which text outside any code has that style."""
+        chunks = []
         for piece in flattened(pieces):
             if isinstance(piece, str):
-                parts.append(self.text(piece, style))
+                chunks.append(self._write_text(piece, style))
             elif isinstance(piece.opening, Style):
-                parts.append(self.write(piece.children, piece.opening))
-            elif isinstance(piece.opening, Group):
-                inside = self.write(piece.children, piece.closing, style)
-                parts += [self._copies(piece.opening.before), inside, self._copies(piece.opening.after)]
+                chunks.append(self.write(piece.children, piece.opening))
+            elif isinstance(piece.opening, RunGroup):
+                group = piece.opening
+                content = self.write(piece.children, piece.closing or style)
+                chunks += [self._write_copies(group.before), content, self._write_copies(group.after)]
             else:
-                parts.append(self._copies(piece.opening))
-        return b"".join(parts)
+                chunks.append(self._write_copies(piece.opening))
+        return b"".join(chunks)
 
-    def text(self, text: str, style: Style | None) -> bytes:
-        return self.run(self._content(text, self._prefix), style)
+    def _write_text(self, text: str, style: Style | None) -> bytes:
+        return self._write_run(text_element(text, self._prefix), style)
 
-    def run(self, content: bytes, style: Style | None) -> bytes:
-        properties = self._part.whole(style.properties) if style and style.properties else b""
+    def _write_copies(self, copies: Sequence[CopiedBytes]) -> bytes:
+        chunks = []
+        for start, end, style in copies:
+            content = self._part.between(start, end)
+            chunks.append(self._write_run(content, style) if style else content)
+        return b"".join(chunks)
+
+    def _write_run(self, content: bytes, style: Style | None) -> bytes:
+        content = self._write_properties(style) + content
         if style and style.run:
-            run = style.run
-            return (
-                self._part.data[run.start : run.content_start]
-                + properties
-                + content
-                + self._part.data[run.content_end : run.end]
-            )
-        return b"<%br>%b%b</%br>" % (self._prefix, properties, content, self._prefix)
+            return self._part.tags_around(style.run, content)
+        return self._write_element(b"r", content)
 
-    def _copies(self, copies: Sequence[Copy]) -> bytes:
-        between = self._part.between
-        return b"".join([self.run(between(a, b), style) if style else between(a, b) for a, b, style in copies])
+    def _write_properties(self, style: Style | None) -> bytes:
+        return self._part.whole(style.properties) if style and style.properties else b""
+
+    def _write_element(self, name: bytes, content: bytes) -> bytes:
+        tag = self._prefix + name
+        return b"<%b>%b</%b>" % (tag, content, tag)
 
 
 def text_element(text: str, prefix: bytes) -> bytes:
+    """Return the <t> element of Word and Excel."""
     return b'<%bt xml:space="preserve">%b</%bt>' % (prefix, escaped(text), prefix)

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 from nmtserve.documents.document import Document
 from nmtserve.documents.inline import Code
-from nmtserve.documents.office.drawing import add_drawings, parts_of, with_region
+from nmtserve.documents.office.drawing import add_drawings, is_tracked_deletion, parts_of, with_region
 from nmtserve.documents.office.runs import (
-    Copy,
-    Group,
+    CopiedBytes,
     Item,
+    RunGroup,
+    RunWriter,
+    Style,
     StyledText,
-    Writer,
-    copy_of,
     style_of,
     text_element,
     to_pieces,
@@ -21,109 +23,179 @@ from nmtserve.documents.office.runs import (
 from nmtserve.documents.package import Package
 from nmtserve.documents.part import Element, Part
 
-CHARACTERS = {"w:tab": "\t", "w:br": "\n", "w:cr": "\n", "w:noBreakHyphen": "\u2011", "w:softHyphen": ""}
-ELEMENTS = {"\t": b"tab", "\n": b"br", "\u2011": b"noBreakHyphen"}
-SPECIAL = re.compile(f"([{''.join(ELEMENTS)}])")
-STALE = frozenset(("w:proofErr", "w:lastRenderedPageBreak", "w:rPr", "w:pPr"))  # after a translation, or written apart
+# Some characters are elements of their own.
+CHARACTER_OF_ELEMENT = {"w:tab": "\t", "w:br": "\n", "w:cr": "\n", "w:noBreakHyphen": "\u2011", "w:softHyphen": ""}
+ELEMENT_OF_CHARACTER = {"\t": b"tab", "\n": b"br", "\u2011": b"noBreakHyphen"}
+SPECIAL_CHARACTER = re.compile(f"([{''.join(ELEMENT_OF_CHARACTER)}])")
+
+# The first two are stale after a translation, and properties are written apart from the content.
+SKIPPED = frozenset(("w:proofErr", "w:lastRenderedPageBreak", "w:rPr", "w:pPr"))
+# These have runs inside them.
 GROUPS = frozenset("w:hyperlink w:ins w:moveTo w:smartTag w:customXml w:dir w:bdo".split())
-WORDS = frozenset("w:footnoteReference w:endnoteReference w:sym w:object w:ruby w:pgNum w:fldSimple m:oMath".split())
-DELETED = frozenset(("w:del", "w:moveFrom"))
-RANGE = re.compile(r"w:(\w+?)(Start|End)")
-LINK_FIELD = re.compile(r"\s*HYPERLINK\b", re.I)
-# Which of a language tag's attributes Word reads depends on the script.
-SCRIPTS = {"eastAsia": "ja ko yue zh", "bidi": "ar bn dv fa gu he hi kn ml mr ne pa ps ta te th ur yi"}
+# These stand in a sentence as one word.
+EMBEDDED = frozenset("w:footnoteReference w:endnoteReference w:sym w:object w:ruby w:pgNum w:fldSimple m:oMath".split())
+RANGE_EDGE = re.compile(r"w:(?P<kind>\w+?)(?P<edge>Start|End)")  # w:bookmarkStart, w:commentRangeEnd
+LINK_INSTRUCTION = re.compile(r"\s*HYPERLINK\b", re.I)
+
+# For the languages of some scripts, Word reads one of these attributes of <w:lang> instead of `val`.
+LANGUAGES_OF_ATTRIBUTE = {
+    "eastAsia": "ja ko yue zh".split(),
+    "bidi": "ar bn dv fa gu he hi kn ml mr ne pa ps ta te th ur yi".split(),
+}
+
+
+class Atom(NamedTuple):
+    """An element in a run or beside the runs, with its bytes and what it is to a translation."""
+
+    element: Element
+    copy: CopiedBytes
+    item: Item | None
+
+
+@dataclass(slots=True)
+class OpenField:
+    """A field whose end is still to come. A field is: begin, its instruction, separate, its result, end."""
+
+    first_atom: int
+    first_item: int
+    first_result_item: int | None = None
+    instruction: list[str] = field(default_factory=list)
 
 
 def read_word(package: Package) -> Document:
     parts = parts_of(package, "word/")
     for part in parts:
-        for element in part.root.walk(skips=lambda each: each.name in DELETED):
+        for element in part.root.walk(skips=is_tracked_deletion):
             if element.name == "w:p":
                 add_paragraph(part, element)
             elif element.name == "w:lang":
-                for name in ("val", *SCRIPTS):
-                    part.set_language(element, name, partial(language_for, name))
+                add_language(part, element)
         add_drawings(part)
     return package.document(parts)
 
 
-def language_for(attribute: str, language: str) -> str | None:
-    is_its_script = attribute == "val" or language.partition("-")[0] in SCRIPTS[attribute].split()
-    return with_region(language) if is_its_script else None
+def add_language(part: Part, element: Element) -> None:
+    part.add_language_attribute(element, "val", with_region)
+    for attribute, languages in LANGUAGES_OF_ATTRIBUTE.items():
+        part.add_language_attribute(element, attribute, partial(with_region_if_among, languages))
+
+
+def with_region_if_among(languages: list[str], language: str) -> str | None:
+    primary_subtag = language.partition("-")[0]
+    return with_region(language) if primary_subtag in languages else None
 
 
 def add_paragraph(part: Part, paragraph: Element) -> None:
-    if content := [child for child in paragraph.children if child.name != "w:pPr"]:
+    content = [child for child in paragraph.children if child.name != "w:pPr"]
+    if content:
         style, pieces = to_pieces(items_in(content))
-        writer = Writer(part, part.prefix(paragraph), run_content)
+        writer = WordWriter(part, paragraph)
         part.add_inline(content[0].start, content[-1].end, pieces, partial(writer.write, style=style))
 
 
-def run_content(text: str, prefix: bytes) -> bytes:
-    parts = filter(None, SPECIAL.split(text))
-    return b"".join(
-        [b"<%b%b/>" % (prefix, ELEMENTS[part]) if part in ELEMENTS else text_element(part, prefix) for part in parts]
-    )
-
-
 def items_in(elements: list[Element]) -> list[Item]:
-    """With each field as one word, apart from the text of a link, or of a field that goes on past the paragraph."""
-    items: list[Item] = []
-    fields: list[tuple[int, int, list[Element]]] = []  # the open ones: where their items and their bytes start
+    """Return the items of a paragraph's or a group's content, with one for each field that ends there too."""
     atoms = list(atoms_of(elements))
-    result_starts: dict[int, int] = {}
+    items: list[Item] = []
+    open_fields: list[OpenField] = []
     for index, (element, _, item) in enumerate(atoms):
         step = element.attributes.get("fldCharType") if element.name == "w:fldChar" else None
         if step == "begin":
-            fields.append((len(items), index, []))
-        elif fields and element.name == "w:instrText":
-            fields[-1][2].append(element)
-        items += [item] if item else []
-        if fields and step == "separate":
-            result_starts[fields[-1][1]] = len(items)
-        elif fields and step == "end":
-            first, first_atom, instructions = fields.pop()
-            result = result_starts.get(first_atom)
-            if result and LINK_FIELD.match("".join(each.text for each in instructions)):
-                before = [copy for each in items[first:result] if isinstance(each, Code) for copy in each.opening]
-                items[first:] = [Group(before, items[result:-1], [atoms[index][1]])]
-            else:
-                items[first:] = [Code("x", [copy for _, copy, _ in atoms[first_atom : index + 1]])]
+            open_fields.append(OpenField(first_atom=index, first_item=len(items)))
+        if item is not None:
+            items.append(item)
+        if not open_fields:
+            continue
+
+        innermost = open_fields[-1]
+        if element.name == "w:instrText":
+            innermost.instruction.append(element.text)
+        elif step == "separate":
+            innermost.first_result_item = len(items)
+        elif step == "end":
+            open_fields.pop()
+            items[innermost.first_item :] = [field_as_item(innermost, items, atoms[innermost.first_atom : index + 1])]
     return items
 
 
-def atoms_of(elements: list[Element]) -> Iterator[tuple[Element, Copy, Item | None]]:
-    """Each thing in a run or beside the runs, with its bytes and what it is to a translation."""
+def field_as_item(ended: OpenField, items: list[Item], field_atoms: list[Atom]) -> Item:
+    """Return the field with which `items` end: a link as a group around its text, and any other as one word."""
+    if ended.first_result_item is None or not LINK_INSTRUCTION.match("".join(ended.instruction)):
+        return Code("x", [atom.copy for atom in field_atoms])
+
+    before: list[CopiedBytes] = []
+    for item in items[ended.first_item : ended.first_result_item]:
+        if isinstance(item, Code):
+            before += item.opening
+    return RunGroup(before, items[ended.first_result_item : -1], after=[field_atoms[-1].copy])
+
+
+def atoms_of(elements: list[Element]) -> Iterator[Atom]:
     for element in elements:
-        style = style_of(element) if element.name == "w:r" else None
-        for atom in element.children if style else [element]:
-            if atom.name not in STALE:
-                [copy] = copy_of(atom, style)
-                if style and atom.name == "w:t":
-                    yield atom, copy, StyledText(re.sub("[\n\r\t]", " ", atom.text), style) if atom.text else None
-                elif (
-                    style and atom.name in CHARACTERS and atom.attributes.get("type", "textWrapping") == "textWrapping"
-                ):
-                    yield atom, copy, StyledText(CHARACTERS[atom.name], style) if CHARACTERS[atom.name] else None
-                else:
-                    yield atom, copy, group_of(atom) or code_of(atom, copy)
+        if element.name == "w:r":
+            style = style_of(element)
+            yield from (atom_of(child, style) for child in element.children if child.name not in SKIPPED)
+        elif element.name not in SKIPPED:
+            yield atom_of(element, style=None)
 
 
-def group_of(element: Element) -> Group | None:
-    inner = next((child for child in element.children if child.name == "w:sdtContent"), None)
-    if inner is None and element.name in GROUPS:
-        inner = element
-    if not (inner and (content := [child for child in inner.children if not child.name.endswith("Pr")])):
+def atom_of(element: Element, style: Style | None) -> Atom:
+    """Return the atom for an element. `style` is that of the run around it, if there is one."""
+    copy = CopiedBytes(element.start, element.end, style)
+    text = text_of(element)
+    if style is None or text is None:
+        return Atom(element, copy, group_of(element) or code_of(element, copy))
+    return Atom(element, copy, StyledText(text, style) if text else None)
+
+
+def text_of(element: Element) -> str | None:
+    """Return the text that an element in a run stands for, or None if it is something else."""
+    if element.name == "w:t":
+        return re.sub("[\n\r\t]", " ", element.text)
+    is_page_or_column_break = element.attributes.get("type", "textWrapping") != "textWrapping"
+    return None if is_page_or_column_break else CHARACTER_OF_ELEMENT.get(element.name)
+
+
+def group_of(element: Element) -> RunGroup | None:
+    """Return the element as a group, if it is one or is a content control, and is not empty."""
+    container = next((child for child in element.children if child.name == "w:sdtContent"), None)
+    if container is None and element.name in GROUPS:
+        container = element
+    if container is None:
         return None
-    return Group([Copy(element.start, content[0].start)], items_in(content), [Copy(content[-1].end, element.end)])
+
+    content = [child for child in container.children if not child.name.endswith("Pr")]  # without properties
+    if not content:
+        return None
+    return RunGroup(
+        before=[CopiedBytes(element.start, content[0].start)],
+        items=items_in(content),
+        after=[CopiedBytes(content[-1].end, element.end)],
+    )
 
 
-def code_of(element: Element, copy: Copy) -> Code:
-    if element.name in WORDS or (
-        element.name == "w:drawing" and any(each.name == "inline" for each in element.children)
-    ):
+def code_of(element: Element, copy: CopiedBytes) -> Code:
+    is_inline_drawing = element.name == "w:drawing" and any(child.name == "inline" for child in element.children)
+    if element.name in EMBEDDED or is_inline_drawing:
         return Code("x", [copy])
-    if edge := RANGE.fullmatch(element.name):
-        key = edge[1], element.attributes.get("id")
-        return Code("mark", [copy], starts=key) if edge[2] == "Start" else Code("mark", [copy], ends=key)
-    return Code("mark", [copy])
+
+    range_edge = RANGE_EDGE.fullmatch(element.name)
+    if not range_edge:
+        return Code("mark", [copy])
+    key = range_edge["kind"], element.attributes.get("id")
+    if range_edge["edge"] == "Start":
+        return Code("mark", [copy], starts=key)
+    return Code("mark", [copy], ends=key)
+
+
+class WordWriter(RunWriter):
+    """Writes Word's runs, in which a tab, a line break and a non-breaking hyphen are elements."""
+
+    def _write_text(self, text: str, style: Style | None) -> bytes:
+        chunks = []
+        for token in SPECIAL_CHARACTER.split(text):
+            if token in ELEMENT_OF_CHARACTER:
+                chunks.append(b"<%b%b/>" % (self._prefix, ELEMENT_OF_CHARACTER[token]))
+            elif token:
+                chunks.append(text_element(token, self._prefix))
+        return self._write_run(b"".join(chunks), style)
