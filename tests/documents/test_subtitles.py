@@ -85,3 +85,11 @@ def test_lines_of_chinese_are_half_as_long_and_start_with_no_punctuation():
     assert len(lines) == 2
     assert max(map(columns, lines)) <= 42
     assert lines[1][0] not in "，。"
+
+
+@pytest.mark.timeout(20)
+def test_a_whole_transcript_in_one_cue_is_wrapped_in_good_time():
+    text = " ".join(["door"] * 80_000)
+    lines = wrap(text, TAG)
+    assert " ".join(lines) == text
+    assert max(map(columns, lines)) <= 46

@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
@@ -85,7 +86,11 @@ def even_edges(word_ends: list[int], count: int) -> list[int]:
 
 
 def nearest_index(values: list[int], target: float) -> int:
-    return min(range(len(values)), key=lambda index: abs(values[index] - target))
+    """Return the index of the first of the sorted values that is nearest to a target, which is not above them all."""
+    above = bisect_left(values, target)
+    if above == 0 or values[above] - target < target - values[above - 1]:
+        return above
+    return bisect_left(values, values[above - 1])
 
 
 def cut_at(edges: Sequence[int], words: list[str]) -> list[str]:
