@@ -30,6 +30,7 @@ http {{
 
 @contextmanager
 def reverse_proxy(nginx, server, folder):
+    """Run nginx and give its URL. With a file "refuses" or "hangs" in the folder, the server seems to do that."""
     with socket.socket() as refusing, socket.create_server(("127.0.0.1", 0)) as hanging:
         refusing.bind(("127.0.0.1", 0))
         [port] = free_ports(1)

@@ -4,17 +4,23 @@ from playwright.sync_api import expect
 
 from tests.servers import sentences, wait_for
 
-DOOR, TRAIN, CAT = THREE = "The door is open.", "The old train leaves at noon.", "The cat is black."
+DOOR = "The door is open."
+TRAIN = "The old train leaves at noon."
+CAT = "The cat is black."
+THREE = DOOR, TRAIN, CAT
 TEXT = " ".join(THREE)
+
+# Scripts that run in the page.
 SELECT = "(field, [start, end]) => { field.focus(); field.setSelectionRange(start, end); }"
 DROP = """([name, bytes]) => {
   const dataTransfer = new DataTransfer();
   dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
   document.querySelector("textarea").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
 }"""
-PLACE = """(backdrop, word) => {
+WORD_CENTRE = """(backdrop, word) => {
   const { firstChild } = [...backdrop.children].find(({ textContent }) => textContent.includes(word));
-  const [range, start] = [new Range(), firstChild.data.indexOf(word)];
+  const start = firstChild.data.indexOf(word);
+  const range = new Range();
   range.setStart(firstChild, start);
   range.setEnd(firstChild, start + word.length);
   const { x, y, width, height } = range.getBoundingClientRect();
@@ -27,13 +33,19 @@ def paragraphs(count):
 
 
 class Tab:
+    """A tab that fails its test on a script's error, or on a request to another host. Call it with a selector."""
+
     def __init__(self, browser, url, **options):
         self.context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
-        self.page, self.problems, self.asked = self.context.new_page(), [], []
+        self.page = self.context.new_page()
+        self.problems = []
+        self.asked = []  # the texts that went to /translate
         self.page.on("pageerror", lambda error: self.problems.append(error))
-        self.page.on("request", self.note)
+        self.page.on("request", self._note_request)
         self.page.goto(url)
-        self.keyboard, self.source, self.target = self.page.keyboard, self("#source"), self("#target")
+        self.keyboard = self.page.keyboard
+        self.source = self("#source")
+        self.target = self("#target")
 
     def __enter__(self):
         return self
@@ -45,7 +57,7 @@ class Tab:
     def __call__(self, selector):
         return self.page.locator(selector)
 
-    def note(self, request):
+    def _note_request(self, request):
         if not request.url.startswith(("http://127.0.0.1", "data:", "blob:")):
             self.problems.append(request)
         if request.url.endswith("/translate"):
@@ -55,9 +67,16 @@ class Tab:
         self.page.get_by_role("button", name=name, exact=True).click()
 
     def until(self, condition):
-        return wait_for(lambda: self.page.wait_for_timeout(20) or condition())
+        """Wait until the condition gives something true, and return that."""
+
+        def check():
+            self.page.wait_for_timeout(20)  # Playwright handles events only within its own calls
+            return condition()
+
+        return wait_for(check)
 
     def translation(self):
+        """Wait until the translation is up to date, and return it."""
         expect(self.target).to_have_attribute("aria-busy", "false")
         return self.target.input_value()
 
@@ -66,13 +85,15 @@ class Tab:
         return self.translation()
 
     def select(self, text, field=None):
+        """Select the text in a field, by default in the translation."""
         field = field or self.target
         start = field.evaluate("(field, text) => field.value.indexOf(text)", text)
         assert start >= 0
-        field.evaluate(SELECT, [start, start + len(text.encode("utf-16-le")) // 2])
+        utf16_length = len(text.encode("utf-16-le")) // 2
+        field.evaluate(SELECT, [start, start + utf16_length])
 
     def correct(self, sentence, word):
-        """Types over the first word of a sentence of the translation."""
+        """Type over the first word of a sentence of the translation, and return the whole translation."""
         self.select(sentence)
         self.keyboard.press("ArrowLeft")
         for _ in sentence.split()[0]:
@@ -81,18 +102,21 @@ class Tab:
         return self.translation()
 
     def place_of(self, word, side="target"):
-        return self(f"#{side}-backdrop").evaluate(PLACE, word)
+        """Return the point of the window at the middle of that word."""
+        return self(f"#{side}-backdrop").evaluate(WORD_CENTRE, word)
 
-    def lit(self):
+    def highlighted(self):
+        """Return the highlighted words of both sides, sorted."""
         return self.page.evaluate("new Set([...CSS.highlights.get('aligned')].map(String)).values().toArray().sort()")
 
     def copied(self):
+        """Wait for Copy to finish, and return the plain text on the clipboard."""
         expect(self("#status")).to_have_text("Copied")
         assert self.page.evaluate("navigator.clipboard.read().then(([item]) => item.types)") == ["text/plain"]
         return self.page.evaluate("navigator.clipboard.readText()")
 
     def hold(self, pattern="**/translate"):
-        """Requests wait in the returned list until they are continued."""
+        """Return a list in which requests wait until they are continued."""
         held = []
         self.page.route(pattern, lambda route: held.append(route))
         return held
@@ -101,6 +125,7 @@ class Tab:
         self.page.evaluate(DROP, [name, list(content)])
 
     def download(self):
+        """Press Download once it appears, and return the file's name and content."""
         with self.page.expect_download(timeout=120_000) as download:
             self.page.get_by_role("button", name="Download").click(timeout=120_000)
         return download.value.suggested_filename, download.value.path().read_bytes()

@@ -7,13 +7,14 @@ from tests.samples import linked_words
 
 @pytest.fixture
 def machine(tab, server):
-    """The three sentences' translations, which the tab shows."""
+    """Have the tab translate the three sentences, and return the model's translation of each."""
     translations = [*map(server.translate, THREE)]
     assert tab.translate(TEXT) == " ".join(translations)
     return translations
 
 
 def completed(server, sentence, word):
+    """Return the server's translation that starts with that word."""
     return server.translate({"text": sentence, "target_prefix": f"{word} "})
 
 
@@ -77,18 +78,20 @@ def test_alternatives_are_for_one_sentence_and_change_nothing_until_one_is_picke
     second = tab("#alternatives button").nth(1)
     picked = second.get_attribute("aria-label")
     assert (tab.asked[-1], tab.translation()) == (TRAIN, " ".join(machine))
-    assert second.locator("ins, del").count() and second.locator("span").count()
+    assert second.locator("ins, del").count()
+    assert second.locator("span").count()
     second.click()
     tab.source.press("Control+End")
     tab.keyboard.type("\n")
-    assert picked != machine[1] and tab.translation() == f"{machine[0]} {picked} {machine[2]}\n"
+    assert picked != machine[1]
+    assert tab.translation() == f"{machine[0]} {picked} {machine[2]}\n"
     tab.press("Undo")
     tab.press("Undo")
     assert tab.translation() == " ".join(machine)
 
 
 def test_every_word_can_be_reached_and_corrected(tab):
-    """Also in a message, which has no alignment."""
+    """That holds also in an ICU message, which has no alignment."""
     message, _, last = tab.translate(f"{{n, plural, one {{# book}} other {{# books}}}}\n\n{CAT}").split("\n")
     tab("#completes").uncheck()
     tab.page.mouse.dblclick(*tab.place_of("plural"))
@@ -105,9 +108,9 @@ def test_words_light_up_by_mouse_and_keyboard(tab, server):
     tab.translate(text)
     expect(tab("#detected")).to_have_text("Detected: English")
     tab.page.mouse.move(*tab.place_of(door))
-    assert tab.lit() == sorted([door, *links[door]])
+    assert tab.highlighted() == sorted([door, *links[door]])
     tab.select("open.", tab.source)
-    tab.until(lambda: tab.lit() == sorted(["open.", *(word for word in links if "open." in links[word])]))
+    tab.until(lambda: tab.highlighted() == sorted(["open.", *(word for word in links if "open." in links[word])]))
 
 
 @pytest.mark.parametrize(
@@ -119,7 +122,8 @@ def test_words_light_up_by_mouse_and_keyboard(tab, server):
 )
 def test_markup_stays_text_and_is_corrected_by_sentence(tab, server, name, text):
     tab.page.get_by_label(name).check()
-    whole, door = server.translate(text, format=name.lower()), server.translate(DOOR)
+    whole = server.translate(text, format=name.lower())
+    door = server.translate(DOOR)
     assert tab.translate(text) == whole
     assert tab.correct(door, "Diese") == whole.replace(door, completed(server, DOOR, "Diese"))
     expect(tab("main img, main b")).to_have_count(0)
@@ -128,7 +132,8 @@ def test_markup_stays_text_and_is_corrected_by_sentence(tab, server, name, text)
 def test_all_outlasts_a_reload_and_the_api_page_in_that_tab_alone(tab, server):
     tab("#source-language").select_option("en")
     tab("#target-language").select_option("fr")
-    tab.translate(text := f"{DOOR}\n\n{paragraphs(12)}")
+    text = f"{DOOR}\n\n{paragraphs(12)}"
+    tab.translate(text)
     corrected = tab.correct(server.translate(DOOR, target="fr"), "Cette")
     tab.page.reload()
     assert tab.translation() == corrected

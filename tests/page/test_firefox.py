@@ -21,7 +21,8 @@ def firefox(program, tmp_path):
     )
     with subprocess.Popen([program("firefox-esr"), "--headless", "--marionette", "--profile", tmp_path]) as process:
         try:
-            (browser := Marionette(port=port)).start_session(timeout=120)
+            browser = Marionette(port=port)
+            browser.start_session(timeout=120)
             yield browser
             browser.delete_session()
         finally:
@@ -62,4 +63,5 @@ def test_translating_correcting_copying_and_a_file(firefox, server, tmp_path):
     firefox.execute_script("document.getElementById('file').hidden = false")  # in place of the system's dialog
     find("#file").send_keys(str(tmp_path / "note.txt"))
     find("#files .primary:not([hidden])").click()
-    wait_for(lambda: (file := tmp_path / "note.de.txt").exists() and file.read_text() == cat)
+    download = tmp_path / "note.de.txt"
+    wait_for(lambda: download.exists() and download.read_text() == cat)

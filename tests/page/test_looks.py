@@ -6,8 +6,9 @@ from playwright.sync_api import expect
 from tests.page.tab import DOOR, TRAIN
 
 ARABIC = "الباب مفتوح والقطار القديم يغادر عند الظهر"
-PHONE, DESKTOP = {"width": 320, "height": 640}, {"width": 1280, "height": 720}
-OWN_WIDTH = """menu => {
+PHONE = {"width": 320, "height": 640}
+DESKTOP = {"width": 1280, "height": 720}
+UNCONSTRAINED_WIDTH = """menu => {
   const free = document.body.appendChild(menu.cloneNode(true));
   free.style = "position: fixed; max-width: none";
   const width = free.offsetWidth;
@@ -24,14 +25,14 @@ def test_nothing_is_clipped_and_axe_finds_no_fault(open_tab, server, node_folder
     def check():
         tab.page.evaluate((node_folder / "node_modules/axe-core/axe.min.js").read_text())
         violations = tab.page.evaluate("axe.run()")["violations"]
-        assert [(each["id"], node["html"]) for each in violations for node in each["nodes"]] == []
+        assert [(violation["id"], node["html"]) for violation in violations for node in violation["nodes"]] == []
         assert tab.page.evaluate("document.documentElement.scrollWidth") == viewport["width"]
 
     tab("#source-language").select_option("en")
     tab.correct(tab.translate(DOOR), "Diese")
     tab.translate(f"{DOOR} {TRAIN} {'x' * 80}\n{ARABIC}.")
     for menu in tab(".bar select").all():
-        assert menu.bounding_box()["width"] >= menu.evaluate(OWN_WIDTH) - 1
+        assert menu.bounding_box()["width"] >= menu.evaluate(UNCONSTRAINED_WIDTH) - 1
     tab.drop("note.txt", DOOR.encode())
     tab.drop(f"{'long' * 30}.pdf", b"%PDF")
     tab("#next-note").click()

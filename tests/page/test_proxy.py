@@ -33,7 +33,7 @@ def test_the_store_is_reached_under_another_host(open_tab, url, server):
 
 
 def test_every_example_of_the_api_browser_works_as_given(open_tab, url):
-    """But for those that need an id from another, and those that would disturb the other tests' model."""
+    """It skips those that need an id from another, and those that would disturb the other tests' model."""
     tab = open_tab(f"{url}docs/")
     expect(tab(".opblock-summary-path").first).to_be_visible()
     operations = tab(".opblock:not(:has([data-path*='{'], [data-path$=load_model]))").all()

@@ -9,19 +9,21 @@ from tests.page.tab import CAT, DOOR
 from tests.servers import sentences
 
 
-def terms(tab):
+def shown_terms(tab):
     return tab("#terms input").evaluate_all("fields => fields.map(({ value }) => value)")
 
 
-def stored(server, name, entries):
+def store_glossary(server, name, entries):
     body = {"name": name, "source_lang": "en", "target_lang": "de", "entries": entries}
     return server.post("/v2/glossaries", body).json()["glossary_id"]
 
 
 def test_a_dropped_file_shows_its_progress_and_outlasts_a_reload(tab, server):
-    document, file = docx.Document(), io.BytesIO()
-    for sentence in (lines := sentences(1500, 70_000)):
+    lines = sentences(1500, 70_000)
+    document = docx.Document()
+    for sentence in lines:
         document.add_paragraph(sentence)
+    file = io.BytesIO()
     document.save(file)
     tab("#target-language").select_option("fr")
     tab.drop("Bücher <i>.docx", file.getvalue())
@@ -30,7 +32,9 @@ def test_a_dropped_file_shows_its_progress_and_outlasts_a_reload(tab, server):
     tab.page.reload()
     expect(tab("#files li")).to_contain_text("Bücher <i>.docx → French")
     name, content = tab.download()
-    assert name.startswith("Bücher") and name.endswith(".fr.docx") and tab.download() == (name, content)
+    assert name.startswith("Bücher")
+    assert name.endswith(".fr.docx")
+    assert tab.download() == (name, content)
     assert docx.Document(io.BytesIO(content)).paragraphs[-1].text == server.translate(lines[-1], target="fr")
 
 
@@ -71,7 +75,9 @@ def test_a_glossary_is_made_used_and_deleted(tab, server):
 
 
 def test_an_edit_keeps_a_colleagues_terms(open_tab, server):
-    glossary = stored(server, "Shared", "door\tPforte\ncat\tMieze\n" + "".join(f"x{n}\ty\n" for n in range(5000)))
+    glossary = store_glossary(
+        server, "Shared", "door\tPforte\ncat\tMieze\n" + "".join(f"x{n}\ty\n" for n in range(5000))
+    )
     tab = open_tab(server.url)
     tab("#glossary").select_option(label="Shared")
     assert "Mieze" in tab.translate(f"{DOOR} {CAT}")
@@ -81,7 +87,7 @@ def test_an_edit_keeps_a_colleagues_terms(open_tab, server):
     assert tab.page.request.patch(f"{server.url}/v3/glossaries/{glossary}", data={"dictionaries": [dictionary]}).ok
     tab.page.get_by_label("German term").first.fill("Luke")
     tab("#term-search").fill("MIEZE")
-    assert terms(tab) == ["cat", "Mieze", "", ""]
+    assert shown_terms(tab) == ["cat", "Mieze", "", ""]
     tab.page.get_by_label("Remove this term").first.click()
     tab.page.evaluate("navigator.clipboard.writeText('bird\\tPiepmatz\\r\\nfox\\tReineke\\r\\n')")
     tab.keyboard.press("Control+v")
@@ -90,4 +96,5 @@ def test_an_edit_keeps_a_colleagues_terms(open_tab, server):
     tab.until(lambda: "Luke" in tab.translation())
     entries = server.get(f"/v2/glossaries/{glossary}/entries").text.split("\n")
     expected = {"door\tLuke", "dog\tKöter", "bird\tPiepmatz", "fox\tReineke"}
-    assert len(entries) == 5004 and {each for each in entries if each[0] != "x"} == expected
+    assert len(entries) == 5004
+    assert {entry for entry in entries if not entry.startswith("x")} == expected

@@ -28,9 +28,8 @@ def enter_key(tab, key):
 
 
 def translated(server, text, source, target):
-    return server.post("/translate", {"q": text, "source": source, "target": target}, headers=ADMIN).json()[
-        "translatedText"
-    ]
+    response = server.post("/translate", {"q": text, "source": source, "target": target}, headers=ADMIN)
+    return response.json()["translatedText"]
 
 
 @pytest.mark.parametrize("key", ["“one”", "оne", "two"])
@@ -79,7 +78,9 @@ def test_languages_are_swapped_where_that_pair_is_served(tab, server):
 def test_through_a_pivot_sentences_are_corrected_one_by_one(tab, server):
     enter_key(tab, "one")
     tab("#target-language").select_option("it")
-    door, cat = (translated(server, each, "en", "it") for each in (DOOR, CAT))
+    door, cat = (translated(server, sentence, "en", "it") for sentence in (DOOR, CAT))
     assert tab.translate(f"{DOOR} {CAT}") == f"{door} {cat}"
     corrected = tab.correct(door, "Questa")
-    assert corrected.startswith("Questa ") and corrected.endswith(f" {cat}") and tab.asked[-1] == DOOR
+    assert corrected.startswith("Questa ")
+    assert corrected.endswith(f" {cat}")
+    assert tab.asked[-1] == DOOR

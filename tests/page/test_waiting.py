@@ -43,7 +43,8 @@ def test_what_is_out_of_date_can_be_neither_copied_nor_corrected(tab):
 
 
 def test_paragraphs_appear_while_typing_goes_on(tab, server):
-    held, text = tab.hold(), paragraphs(20)
+    held = tab.hold()
+    text = paragraphs(20)
     tab.source.fill(text)
     tab.source.press("Control+End")
     tab.until(lambda: held)
@@ -51,7 +52,8 @@ def test_paragraphs_appear_while_typing_goes_on(tab, server):
     held[0].continue_()
     tab.keyboard.type(" so on")
     tab.until(lambda: len(held) > 1)
-    assert tab.target.input_value() == server.translate(tab.asked[0]) + "…" and len(tab.asked[0]) < len(text) / 2
+    assert tab.target.input_value() == server.translate(tab.asked[0]) + "…"
+    assert len(tab.asked[0]) < len(text) / 2
     expect(tab("#status")).to_have_text("Translating…")
     expect(tab("#progress")).to_be_in_viewport()
     assert tab.page.evaluate("scrollY") > 500

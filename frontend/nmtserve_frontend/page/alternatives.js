@@ -1,68 +1,96 @@
-// Other translations of one sentence, with what differs from the one on display. Nothing changes until one is picked.
-
-import { $, element, onPress, setEnabled, setText } from "./dom.js";
+import { byId, element, onPress, setEnabled, setText } from "./dom.js";
 import { wordDifferences } from "./state/changes.js";
 
-const TAGS = { same: "span", added: "ins", removed: "del" };
+const TAG_BY_KIND = { same: "span", added: "ins", removed: "del" };
 
+/** The list of other translations of one sentence, with the differences marked. Nothing changes until one is picked. */
 export class Alternatives {
+  #find;
+  #onListed;
+  #onPick;
   #row;
-  #sentence; // names the one that the list is for
-  #asking;
+  #sentenceKey; // identifies the sentence and the settings that the list is for
+  #controller; // aborts the request; there is one while the list is open
 
-  constructor({ find, onList, onPick }) {
-    Object.assign(this, { find, onList, onPick });
-    onPress($("find-alternatives"), () => (this.#asking ? this.#close() : this.#open()));
-    $("dock").addEventListener("keydown", ({ key }) => {
-      if (key !== "Escape" || !this.#asking) return;
+  /**
+   * @param {object} callbacks
+   * @param {(row: Row, signal: AbortSignal) => Promise<string[]>} callbacks.find - Gets a sentence's translations.
+   * @param {() => void} callbacks.onListed
+   * @param {(row: Row, text: string) => void} callbacks.onPick
+   */
+  constructor({ find, onListed, onPick }) {
+    this.#find = find;
+    this.#onListed = onListed;
+    this.#onPick = onPick;
+
+    onPress(byId("find-alternatives"), () => {
+      if (this.#isOpen) {
+        this.#close();
+      } else {
+        this.#open();
+      }
+    });
+    byId("dock").addEventListener("keydown", ({ key }) => {
+      if (key !== "Escape" || !this.#isOpen) return;
       this.#close();
-      $("find-alternatives").focus();
+      byId("find-alternatives").focus();
     });
   }
 
-  show(row, { to, format, glossary }) {
-    const sentence = row && JSON.stringify([row.starts.source, row.source, row.target, to, format, glossary]);
-    if (sentence !== this.#sentence) this.#close();
-    [this.#row, this.#sentence] = [row, sentence];
-    setEnabled($("find-alternatives"), row?.kind === "sentence");
-    $("alternatives-list").lang = to;
+  /** Follow the row at the caret, if there is one. The list closes when it no longer fits. */
+  render(row, { to, format, glossary }) {
+    const sentenceKey = row
+      ? JSON.stringify([row.starts.source, row.source, row.target, to, format, glossary])
+      : undefined;
+    if (sentenceKey !== this.#sentenceKey) this.#close();
+    this.#row = row;
+    this.#sentenceKey = sentenceKey;
+
+    setEnabled(byId("find-alternatives"), row?.kind === "sentence");
+    byId("alternatives-list").lang = to;
+  }
+
+  get #isOpen() {
+    return this.#controller !== undefined;
   }
 
   async #open() {
-    const { signal } = (this.#asking = new AbortController());
-    this.#list([], "Looking for alternatives…");
+    this.#controller = new AbortController();
+    const { signal } = this.#controller;
+    this.#renderList("Looking for alternatives…");
     try {
-      const found = await this.find(this.#row, signal);
-      const texts = [...new Set([this.#row.machine, ...found])].filter((text) => text !== this.#row.target);
-      this.#list(
-        texts,
-        texts.length ? "Pick one for this sentence:" : "The model has no other translation of this sentence.",
-      );
-      $("alternatives-list").querySelector("button")?.focus();
-      this.onList();
+      const found = await this.#find(this.#row, signal);
+      const candidates = new Set([this.#row.machineTarget, ...found]);
+      candidates.delete(this.#row.target);
+      if (candidates.size > 0) {
+        this.#renderList("Pick one for this sentence:", [...candidates]);
+      } else {
+        this.#renderList("The model has no other translation of this sentence.");
+      }
+      byId("alternatives-list").querySelector("button")?.focus();
+      this.#onListed();
     } catch (error) {
-      if (!signal.aborted) this.#list([], error.message);
+      if (!signal.aborted) this.#renderList(error.message);
     }
   }
 
   #close() {
-    this.#asking?.abort();
-    this.#asking = undefined;
-    this.#list([], "");
+    this.#controller?.abort();
+    this.#controller = undefined;
+    this.#renderList("");
   }
 
-  #list(texts, heading) {
-    const items = texts.map((text) => {
-      const runs = wordDifferences(this.#row.target, text).map((run) => element(TAGS[run.kind], {}, run.text));
-      return element(
-        "li",
-        {},
-        element("button", { dir: "auto", ariaLabel: text, onclick: () => this.onPick(this.#row, text) }, ...runs),
-      );
-    });
-    $("alternatives-list").replaceChildren(...items);
-    setText($("alternatives-heading"), heading);
-    $("alternatives").hidden = !this.#asking;
-    $("find-alternatives").setAttribute("aria-expanded", Boolean(this.#asking));
+  #renderList(heading, texts = []) {
+    byId("alternatives-list").replaceChildren(...texts.map((text) => this.#itemFor(text)));
+    setText(byId("alternatives-heading"), heading);
+    byId("alternatives").hidden = !this.#isOpen;
+    byId("find-alternatives").setAttribute("aria-expanded", this.#isOpen);
+  }
+
+  #itemFor(text) {
+    const runs = wordDifferences(this.#row.target, text).map((run) => element(TAG_BY_KIND[run.kind], {}, run.text));
+    const onclick = () => this.#onPick(this.#row, text);
+    const button = element("button", { dir: "auto", ariaLabel: text, onclick }, ...runs);
+    return element("li", {}, button);
   }
 }

@@ -1,18 +1,25 @@
-// Resolves to whether the browser allowed it.
+/** Put plain text on the clipboard, and resolve to whether the browser allowed it. */
 export async function copyText(text) {
-  if (navigator.clipboard)
-    return navigator.clipboard.writeText(text).then(
-      () => true,
-      () => false,
-    );
-  // That needs HTTPS or localhost, which a server on the local network lacks.
-  const write = (event) => {
+  // The Clipboard API needs HTTPS or localhost, which a server on the local network lacks.
+  if (!navigator.clipboard) return copyByCommand(text);
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Run the browser's Copy command with the text in place of the selection, and return whether it was allowed. */
+function copyByCommand(text) {
+  function supplyText(event) {
     event.clipboardData.setData("text/plain", text);
     event.preventDefault();
     event.stopPropagation();
-  };
-  document.addEventListener("copy", write, true);
+  }
+
+  document.addEventListener("copy", supplyText, { capture: true });
   const isCopied = document.execCommand("copy");
-  document.removeEventListener("copy", write, true);
+  document.removeEventListener("copy", supplyText, { capture: true });
   return isCopied;
 }

@@ -1,100 +1,158 @@
-// One side of the sheet. A textarea cannot style its parts, so a copy of its text behind it does, and gives it its height.
+import { byId, element } from "./dom.js";
+import { changeBetween, newEndOf } from "./state/changes.js";
 
-import { $, element } from "./dom.js";
-import { changeBetween } from "./state/changes.js";
+/**
+ * A place in an editor.
+ *
+ * @typedef {object} Position
+ * @property {number} index - That of the row, or -1 if there is none.
+ * @property {number} [offset] - Within the row's text.
+ */
 
+/**
+ * The text field for the source, or that for the translation.
+ *
+ * A textarea cannot style its parts. So behind it lies a backdrop with the same text in a span for each row, which also
+ * gives it its height.
+ */
 export class Editor {
+  #backdrop;
   #rows = [];
-  #looks = [];
   #spans = [];
-  #marked;
-  #composed = Promise.resolve();
+  #spanKeys = []; // all that each span was made from, as a string
+  #currentSpan;
+  #compositionEnded = Promise.resolve();
 
-  // `side` is "source" or "target".
+  /** @param {"source" | "target"} side */
   constructor(side) {
-    Object.assign(this, { side, field: $(side), backdrop: $(`${side}-backdrop`) });
+    this.side = side;
+    this.field = byId(side);
+    this.#backdrop = byId(`${side}-backdrop`);
+
     this.field.addEventListener("compositionstart", () => {
-      this.#composed = new Promise((resolve) =>
-        this.field.addEventListener("compositionend", () => setTimeout(resolve), { once: true }),
-      );
+      this.#compositionEnded = new Promise((resolve) => {
+        this.field.addEventListener("compositionend", () => setTimeout(resolve), { once: true });
+      });
     });
   }
 
-  // Setting the text would break off what an input method is composing.
-  idle() {
-    return this.#composed;
+  get hasFocus() {
+    return document.activeElement === this.field;
   }
 
-  // `lookOf` gives a row's className and label. Only what has changed is touched, so the caret stays.
-  show(rows, lookOf) {
+  /** Resolve once no input method is composing text. Setting the text before that would break the composition off. */
+  whenIdle() {
+    return this.#compositionEnded;
+  }
+
+  setLanguage(code) {
+    this.field.lang = code;
+    this.#backdrop.lang = code;
+  }
+
+  /**
+   * Show this side of the rows. Only what has changed is touched, so the caret stays.
+   *
+   * @param {(row: Row) => {className?: string, label?: string}} [styleOf]
+   */
+  render(rows, styleOf = () => ({})) {
     this.#rows = rows;
-    const text = rows.map((row) => row[this.side]).join("");
-    if (text !== this.field.value) {
-      const { start, end, length } = changeBetween(this.field.value, text);
-      this.field.setRangeText(text.slice(start, start + length), start, end, "preserve");
+    this.#renderField(rows.map((row) => row[this.side]).join(""));
+    this.#renderBackdrop(rows.map((row) => ({ text: row[this.side], ...styleOf(row) })));
+  }
+
+  #renderField(text) {
+    if (text === this.field.value) return;
+    const change = changeBetween(this.field.value, text);
+    this.field.setRangeText(text.slice(change.start, newEndOf(change)), change.start, change.end, "preserve");
+  }
+
+  /** Replace the spans from the first to the last that differs, but keep any between them that is the same. */
+  #renderBackdrop(contents) {
+    const keys = contents.map((content) => JSON.stringify(content));
+    const change = changeBetween(this.#spanKeys, keys);
+
+    const newSpans = [];
+    for (let index = change.start; index < newEndOf(change); index++) {
+      const isUnchanged = index < change.end && keys[index] === this.#spanKeys[index];
+      newSpans.push(isUnchanged ? this.#spans[index] : spanFor(contents[index]));
     }
-    const looks = rows.map((row) => JSON.stringify([row[this.side], ...lookOf(row)]));
-    const { start, end, length } = changeBetween(this.#looks, looks);
-    const spans = looks.slice(start, start + length).map((look, index) => {
-      if (look === this.#looks[start + index] && start + index < end) return this.#spans[start + index];
-      const [content, className = "", label] = JSON.parse(look);
-      const span = element("span", { className }, content);
-      if (label) span.dataset.label = label;
-      return span;
-    });
-    const kept = new Set(spans);
-    for (const span of this.#spans.slice(start, end)) if (!kept.has(span)) span.remove();
-    spans.reduceRight(
-      (next, span) => (span.isConnected ? span : this.backdrop.insertBefore(span, next)),
-      this.#spans[end] ?? null,
-    );
-    [this.#looks, this.#spans] = [looks, [...this.#spans.slice(0, start), ...spans, ...this.#spans.slice(end)]];
+
+    const kept = new Set(newSpans);
+    for (const span of this.#spans.slice(change.start, change.end)) {
+      if (!kept.has(span)) span.remove();
+    }
+    let nextSpan = this.#spans[change.end] ?? null;
+    for (const span of newSpans.toReversed()) {
+      if (!span.isConnected) this.#backdrop.insertBefore(span, nextSpan);
+      nextSpan = span;
+    }
+
+    this.#spans = [...this.#spans.slice(0, change.start), ...newSpans, ...this.#spans.slice(change.end)];
+    this.#spanKeys = keys;
   }
 
-  // The row at the caret, by its index, and the offset in it. A gap counts for the sentence before it.
-  atCaret() {
+  /** Return the caret's `Position`. A gap counts for the sentence before it, or at the start for the first. */
+  positionAtCaret() {
     const caret = this.field.selectionStart;
-    const isText = (row) => row.kind !== "gap" || row.earlier;
-    const before = this.#rows.findLastIndex((row) => isText(row) && row.starts[this.side] <= caret);
-    const index = before < 0 ? this.#rows.findIndex(isText) : before;
-    return { index, offset: caret - this.#rows[index]?.starts[this.side] };
+    const canHoldCaret = (row) => row.kind !== "gap" || row.outdatedCorrection !== undefined;
+    let index = this.#rows.findLastIndex((row) => canHoldCaret(row) && row.starts[this.side] <= caret);
+    if (index < 0) index = this.#rows.findIndex(canHoldCaret);
+    if (index < 0) return { index };
+    return { index, offset: caret - this.#rows[index].starts[this.side] };
   }
 
-  // Likewise, for an aligned word under the pointer.
-  atPoint(x, y) {
-    const index = this.#spans.indexOf(
-      document.elementsFromPoint(x, y).find(({ parentNode }) => parentNode === this.backdrop),
-    );
-    const isHit = ({ left, right, top, bottom }) => left <= x && x <= right && top <= y && y <= bottom;
-    const words = this.#rows[index]?.links?.map((link) => link[this.side]) ?? [];
-    return { index, offset: words.find((word) => [...this.range(index, word).getClientRects()].some(isHit))?.[1] - 1 };
+  /** Return the `Position` at a point of the window. It has an offset only if an aligned word is there. */
+  positionAtPoint(x, y) {
+    const span = document.elementsFromPoint(x, y).find(({ parentNode }) => parentNode === this.#backdrop);
+    const index = this.#spans.indexOf(span);
+    const holdsPoint = ({ left, right, top, bottom }) => left <= x && x <= right && top <= y && y <= bottom;
+
+    for (const link of this.#rows[index]?.links ?? []) {
+      const [start, end] = link[this.side];
+      const boxes = [...this.rangeIn(index, [start, end]).getClientRects()];
+      if (boxes.some(holdsPoint)) return { index, offset: end - 1 };
+    }
+    return { index };
   }
 
-  range(index, [start, end]) {
-    const [range, text] = [new Range(), this.#spans[index].firstChild];
-    const within = (offset) => Math.min(Math.max(offset, 0), text.length);
-    range.setStart(text, within(start));
-    range.setEnd(text, within(end));
+  /** Return a DOM range over a part of that row's text in the backdrop. */
+  rangeIn(index, [start, end]) {
+    const textNode = this.#spans[index].firstChild;
+    const clamp = (offset) => Math.min(Math.max(offset, 0), textNode.length);
+    const range = new Range();
+    range.setStart(textNode, clamp(start));
+    range.setEnd(textNode, clamp(end));
     return range;
   }
 
-  mark(index) {
-    this.#marked?.classList.remove("current");
-    this.#marked = this.#spans[index];
-    this.#marked?.classList.add("current");
-  }
-
-  goTo(offset) {
-    this.field.focus({ preventScroll: true });
-    this.field.setSelectionRange(offset, offset);
-    this.reveal();
-  }
-
-  reveal() {
-    this.#spans[this.atCaret().index]?.scrollIntoView({ block: "nearest" });
-  }
-
+  /** Return where that row is in the window. */
   boxOf(index) {
     return this.#spans[index]?.getBoundingClientRect();
   }
+
+  /** Mark that row as the one at the caret, or none for -1. */
+  markCurrent(index) {
+    this.#currentSpan?.classList.remove("current");
+    this.#currentSpan = this.#spans[index];
+    this.#currentSpan?.classList.add("current");
+  }
+
+  /** Take the focus, put the caret at that offset in the whole text, and bring it into view. */
+  moveCaretTo(offset) {
+    this.field.focus({ preventScroll: true });
+    this.field.setSelectionRange(offset, offset);
+    this.scrollToCaret();
+  }
+
+  scrollToCaret() {
+    const { index } = this.positionAtCaret();
+    this.#spans[index]?.scrollIntoView({ block: "nearest" });
+  }
+}
+
+function spanFor({ text, className = "", label }) {
+  const span = element("span", { className }, text);
+  if (label) span.dataset.label = label;
+  return span;
 }

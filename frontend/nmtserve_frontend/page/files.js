@@ -1,152 +1,212 @@
 // Files that are dropped or chosen: their upload, progress and download.
 
 import { call, send } from "./api.js";
-import { $, element, onPress, setText } from "./dom.js";
-import { nameOf } from "./languages.js";
-import { persist, sleep } from "./problems.js";
-import { guard, save, saved } from "./session.js";
+import { byId, element, onPress, setText } from "./dom.js";
+import { languageName } from "./languages.js";
+import { sleep, withRetries } from "./retries.js";
+import { load, save, setUnsaved } from "./session.js";
 
 const POLL_MS = 500;
+const MAX_SECONDS_SHOWN = 90; // from there on, the time left is shown in minutes
+const FILE_NAME_IN_DISPOSITION = /filename\*=UTF-8''(\S+)/; // attachment; filename*=UTF-8''B%C3%BCcher.docx
+const EXTENSION = /(\.[^.]*)?$/;
 
-// The server deletes a file that was downloaded, so it is fetched only on request, and until then a reload finds it again.
-const tickets = new Set(saved("files"));
-const saveTickets = () => save("files", [...tickets]);
+// The server's jobs, as { document_id, document_key, name, to }. It deletes a file that was downloaded, so that is
+// fetched only on request, and until then a reload finds the job again.
+const jobs = new Set(load("files"));
 
-// `fieldsOf` gives the languages and the glossary, once the page has `started`.
-export function acceptFiles(started, fieldsOf) {
-  async function add([...files]) {
+function rememberJob(job) {
+  jobs.add(job);
+  save("files", [...jobs]);
+}
+
+function forgetJob(job) {
+  jobs.delete(job);
+  save("files", [...jobs]);
+}
+
+/**
+ * Translate the files that the user drops or chooses, and take up those from before a reload.
+ *
+ * @param {Promise} started - Resolves once the page has the server's languages and glossaries.
+ * @param {() => object} formFields - Gives the present languages and glossary, as fields of the upload.
+ */
+export function acceptFiles(started, formFields) {
+  async function upload(fileList) {
+    const files = [...fileList]; // the browser empties the list after the event
     await started;
-    for (const file of files) new FileRow(file.name, fieldsOf().target_lang).upload(file, fieldsOf());
+    for (const file of files) {
+      const fields = formFields();
+      new FileItem(file.name, fields.target_lang).upload(file, fields);
+    }
   }
 
-  onPress($("choose-file"), () => $("file").click());
-  $("file").addEventListener("change", () => {
-    add($("file").files);
-    $("file").value = "";
+  const fileInput = byId("file");
+  onPress(byId("choose-file"), () => fileInput.click());
+  fileInput.addEventListener("change", () => {
+    upload(fileInput.files);
+    fileInput.value = "";
   });
+
   for (const type of ["dragover", "dragleave", "drop"]) {
     addEventListener(type, (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       document.body.classList.toggle("dropping", type === "dragover");
-      if (type === "drop") add(event.dataTransfer.files);
+      if (type === "drop") upload(event.dataTransfer.files);
     });
   }
-  started.then(() => tickets.forEach((ticket) => new FileRow(ticket.name, ticket.to).follow(ticket)));
+
+  started.then(() => {
+    for (const job of jobs) new FileItem(job.name, job.to).follow(job);
+  });
 }
 
-class FileRow {
-  #removed = new AbortController();
-  #state = element("span", { className: "quiet", role: "status" });
-  #ticket;
-  #link;
+/** One file in the page's list, from its upload to its download. */
+class FileItem {
+  #name;
+  #targetLanguage;
+  #job;
+  #resultLink; // a promise of a link to the result, which the server hands out only once
+  #removal = new AbortController();
 
-  constructor(name, to) {
-    Object.assign(this, { name, to });
-    this.progress = element("progress", { ariaLabel: `Progress of ${name}` });
-    this.button = element(
-      "button",
-      { className: "primary", hidden: true, onclick: () => this.#download() },
-      "Download",
+  #item;
+  #status;
+  #progress;
+  #downloadButton;
+
+  constructor(name, targetLanguage) {
+    this.#name = name;
+    this.#targetLanguage = targetLanguage;
+
+    const title = element(
+      "span",
+      { className: "name" },
+      element("bdi", {}, name),
+      ` → ${languageName(targetLanguage)}`,
     );
-    const remove = element("button", { ariaLabel: `Remove ${name}`, onclick: () => this.#remove() }, "×");
-    const title = element("span", { className: "name" }, element("bdi", {}, name), ` → ${nameOf(to)}`);
-    this.item = element("li", {}, title, this.#state, this.progress, this.button, remove);
-    $("files").append(this.item);
+    this.#status = element("span", { className: "quiet", role: "status" });
+    this.#progress = element("progress", { ariaLabel: `Progress of ${name}` });
+    this.#downloadButton = element("button", { className: "primary", hidden: true }, "Download");
+    const removeButton = element("button", { ariaLabel: `Remove ${name}` }, "×");
+    onPress(this.#downloadButton, () => this.#download());
+    onPress(removeButton, () => this.#remove());
+
+    this.#item = element("li", {}, title, this.#status, this.#progress, this.#downloadButton, removeButton);
+    byId("files").append(this.#item);
   }
 
+  /** Send the file with those form fields, and then follow its job. */
   async upload(file, fields) {
-    this.item.scrollIntoView({ block: "nearest" });
+    this.#item.scrollIntoView({ block: "nearest" });
     const body = new FormData();
-    for (const [name, value] of Object.entries({ ...fields, file })) if (value) body.append(name, value);
-    const onUpload = (share) => this.#show("Uploading…", share);
+    for (const [name, value] of Object.entries(fields)) {
+      if (value) body.append(name, value);
+    }
+    body.append("file", file);
+
+    const onUpload = (share) => this.#showStatus("Uploading…", share);
     onUpload(0);
-    guard(this, true);
+    setUnsaved(this, true);
     try {
-      const { content } = await send("v2/document", { body, signal: this.#removed.signal, onUpload });
-      this.follow({ ...JSON.parse(await content.text()), name: this.name, to: this.to });
+      const { content } = await send("v2/document", { body, signal: this.#removal.signal, onUpload });
+      const handle = JSON.parse(await content.text());
+      this.follow({ ...handle, name: this.#name, to: this.#targetLanguage });
     } catch (error) {
-      this.#fail(error);
+      this.#showError(error);
     }
-    guard(this, false);
+    setUnsaved(this, false);
   }
 
-  async follow(ticket) {
-    tickets.add((this.#ticket = ticket));
-    saveTickets();
-    this.#show("Waiting…");
-    const [began, body] = [performance.now(), { document_key: ticket.document_key }];
-    const ask = (signal) => call(`v2/document/${ticket.document_id}`, { body, signal });
+  /** Show the job's progress, and offer the download once it is done. */
+  async follow(job) {
+    this.#job = job;
+    rememberJob(job);
+    this.#showStatus("Waiting…");
     try {
-      for (let share = 0; ; await sleep(POLL_MS)) {
-        const {
-          status,
-          seconds_remaining: left,
-          warnings,
-          error_message: message,
-        } = await persist(this, ask, this.#removed);
-        if (status === "error") throw new Error(message);
-        if (status === "done") return this.#finish(warnings);
-        if (status === "translating" && !left) this.#show("Translating…");
-        const spent = (performance.now() - began) / 1000;
-        if (left) this.#show(`About ${duration(left)} left`, (share = Math.max(share, spent / (spent + left))));
+      const { warnings } = await this.#pollUntilDone();
+      this.#showStatus(warnings ? `Done. Sentences that may have a fault: ${warnings}` : "Done");
+      this.#progress.hidden = true;
+      this.#downloadButton.hidden = false;
+    } catch (error) {
+      forgetJob(job);
+      this.#showError(error);
+    }
+  }
+
+  /** Resolve to the job's last status, or throw its error. */
+  async #pollUntilDone() {
+    const { document_id, document_key } = this.#job;
+    const fetchStatus = (signal) => call(`v2/document/${document_id}`, { body: { document_key }, signal });
+    const startTime = performance.now();
+    let share = 0;
+
+    while (true) {
+      const reply = await withRetries(this, fetchStatus, { signal: this.#removal.signal });
+      if (reply.status === "error") throw new Error(reply.error_message);
+      if (reply.status === "done") return reply;
+
+      const secondsLeft = reply.seconds_remaining;
+      if (secondsLeft) {
+        const secondsSpent = (performance.now() - startTime) / 1000;
+        share = Math.max(share, secondsSpent / (secondsSpent + secondsLeft)); // the bar never goes back
+        this.#showStatus(`About ${formatDuration(secondsLeft)} left`, share);
+      } else if (reply.status === "translating") {
+        this.#showStatus("Translating…");
       }
-    } catch (error) {
-      this.#forget();
-      this.#fail(error);
+      await sleep(POLL_MS);
     }
-  }
-
-  #finish(warnings) {
-    this.#show(warnings ? `Done. Sentences that may have a fault: ${warnings}` : "Done");
-    this.button.hidden = !(this.progress.hidden = true);
   }
 
   async #download() {
-    const { document_id: id, document_key } = this.#ticket;
     try {
-      this.#link ??= send(`v2/document/${id}/result`, {
-        body: JSON.stringify({ document_key }),
-        type: "application/json",
-      }).then((reply) => {
-        const name = decodeURIComponent(reply.disposition.match(/filename\*=UTF-8''(\S+)/)[1]);
-        return element("a", {
-          href: URL.createObjectURL(reply.content),
-          download: name.replace(/(\.[^.]*)?$/, `.${this.to}$1`),
-        });
-      });
-      (await this.#link).click();
-      this.#forget();
+      this.#resultLink ??= this.#fetchResult();
+      const link = await this.#resultLink;
+      link.click();
+      forgetJob(this.#job);
     } catch (error) {
-      this.#link = undefined;
-      this.#fail(error);
+      this.#resultLink = undefined;
+      this.#showError(error);
     }
   }
 
-  #show(text, share) {
-    setText(this.#state, text);
-    if (share === undefined) this.progress.removeAttribute("value");
-    else this.progress.value = share;
+  /** Resolve to a link that saves the result under a name such as "note.de.txt". */
+  async #fetchResult() {
+    const { document_id, document_key } = this.#job;
+    const { content, disposition } = await send(`v2/document/${document_id}/result`, {
+      body: JSON.stringify({ document_key }),
+      contentType: "application/json",
+    });
+    const [, encodedName] = disposition.match(FILE_NAME_IN_DISPOSITION);
+    const name = decodeURIComponent(encodedName).replace(EXTENSION, `.${this.#targetLanguage}$1`);
+    return element("a", { href: URL.createObjectURL(content), download: name });
   }
 
-  #fail({ message }) {
-    setText(this.#state, message);
-    this.item.className = "trouble";
-    this.progress.hidden = true;
+  /** Show the text, and the share that is done. Without a share, the bar only shows that work goes on. */
+  #showStatus(text, share) {
+    setText(this.#status, text);
+    if (share === undefined) {
+      this.#progress.removeAttribute("value");
+    } else {
+      this.#progress.value = share;
+    }
   }
 
-  #forget() {
-    tickets.delete(this.#ticket);
-    saveTickets();
+  #showError({ message }) {
+    setText(this.#status, message);
+    this.#item.className = "trouble";
+    this.#progress.hidden = true;
   }
 
   #remove() {
-    this.#removed.abort();
-    this.#forget();
-    this.#link?.then(({ href }) => URL.revokeObjectURL(href));
-    this.item.remove();
-    $("choose-file").focus();
+    this.#removal.abort();
+    forgetJob(this.#job);
+    this.#resultLink?.then(({ href }) => URL.revokeObjectURL(href));
+    this.#item.remove();
+    byId("choose-file").focus();
   }
 }
 
-const duration = (seconds) => (seconds < 90 ? `${seconds} s` : `${Math.round(seconds / 60)} min`);
+function formatDuration(seconds) {
+  return seconds < MAX_SECONDS_SHOWN ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
+}

@@ -1,74 +1,75 @@
-// Shows what has gone wrong, asks for a key, and tries again where that can help.
+// The alert at the top of the page. It shows what has gone wrong, and asks for an API key where one is needed.
+//
+// A problem is an object with a `message`, and perhaps an HTTP `status`. It has an owner, which is any value that names
+// the activity that failed. Each owner has one problem at most.
 
-import { key } from "./api.js";
-import { $, setText } from "./dom.js";
+import { apiKey } from "./api.js";
+import { byId, setText } from "./dom.js";
 
-const PASSING = [undefined, 408, 429, 502, 503, 504];
-const PATIENCE_MS = 10_000;
-const FIRST_PAUSE_MS = 1000;
-const LONGEST_PAUSE_MS = 5000;
+export const STARTUP = "startup"; // the owner of problems while the page loads
 
-const problems = new Map(); // by who has them
-const retries = new EventTarget();
+const UNAUTHORIZED = 401;
+const CONTROL_CHARACTERS = /\p{Cc}/gu;
 
-export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-export const hasProblem = (owner) => problems.has(owner);
-export const onRetry = (listener) => retries.addEventListener("retry", listener);
-export const onProblems = (listener) => retries.addEventListener("change", listener);
+const problemsByOwner = new Map();
+const events = new EventTarget();
 
-export function report(owner, problem) {
-  if (problem) problems.set(owner, problem);
-  else if (!problems.delete(owner)) return;
-  const all = [...problems.values()];
-  const keyProblem = all.find(({ status }) => status === 401);
-  const isNewToKey = keyProblem && $("key-form").hidden;
-  if (!all.length && $("alert").contains(document.activeElement)) $("source").focus({ preventScroll: true });
-  setText($("problem"), (keyProblem ?? all[0])?.message ?? "");
-  $("alert").hidden = !all.length;
-  $("key-form").hidden = !keyProblem;
-  $("retry").hidden = Boolean(keyProblem);
-  // Someone who is typing must not go on in the key's field.
-  if (isNewToKey && owner === "start") $("key").focus();
-  retries.dispatchEvent(new Event("change"));
+/** Return whether only another API key can solve the problem. */
+export function needsKey(problem) {
+  return problem.status === UNAUTHORIZED;
 }
 
-// Runs `attempt` with a signal until it succeeds. Throws only where trying again would not help, or `signal` says so.
-export async function persist(owner, attempt, { signal, extraMs = 0 } = {}) {
-  let [patience, pause] = [PATIENCE_MS + extraMs, FIRST_PAUSE_MS];
-  try {
-    for (;;) {
-      const timeout = AbortSignal.timeout(patience);
-      try {
-        return await attempt(AbortSignal.any([timeout, signal].filter(Boolean)));
-      } catch (error) {
-        if (signal?.aborted || ![401, ...PASSING].includes(error.status)) throw error;
-        if (timeout.aborted) patience *= 2; // the model may only be slow
-        const message = `${timeout.aborted ? "The server does not answer." : error.message} Trying again…`;
-        report(owner, error.status === 401 ? error : { message });
-        await nextTry(error.status === 401 ? null : pause, signal);
-        pause = Math.min(2 * pause, LONGEST_PAUSE_MS);
-      }
-    }
-  } finally {
-    report(owner, null);
-  }
+export function hasProblem(owner) {
+  return problemsByOwner.has(owner);
 }
 
-function nextTry(pause, signal) {
-  return new Promise((resolve) => {
-    if (pause) setTimeout(resolve, pause);
-    retries.addEventListener("retry", resolve, { once: true });
-    signal?.addEventListener("abort", resolve);
-  });
+export function reportProblem(owner, problem) {
+  problemsByOwner.set(owner, problem);
+  renderAlert(owner);
 }
 
-$("retry").addEventListener("click", () => retries.dispatchEvent(new Event("retry")));
-$("key-form").addEventListener("submit", (event) => {
+export function clearProblem(owner) {
+  const hadProblem = problemsByOwner.delete(owner);
+  if (hadProblem) renderAlert(owner);
+}
+
+export function onProblemsChanged(listener) {
+  events.addEventListener("change", listener);
+}
+
+/** Call the listener when the user presses "Try now", or gives a key. The options are those of addEventListener. */
+export function onRetryRequested(listener, options) {
+  events.addEventListener("retry", listener, options);
+}
+
+/** Show the need for a key, or else the oldest problem, after that owner's problem has changed. */
+function renderAlert(changedOwner) {
+  const problems = [...problemsByOwner.values()];
+  const keyProblem = problems.find(needsKey);
+  const shownProblem = keyProblem ?? problems[0];
+  const isKeyFormNew = Boolean(keyProblem) && byId("key-form").hidden;
+
+  const wouldLoseFocus = !shownProblem && byId("alert").contains(document.activeElement);
+  if (wouldLoseFocus) byId("source").focus({ preventScroll: true });
+
+  setText(byId("problem"), shownProblem?.message ?? "");
+  byId("alert").hidden = !shownProblem;
+  byId("key-form").hidden = !keyProblem;
+  byId("retry").hidden = Boolean(keyProblem);
+
+  // Only at the start, as someone who is typing must not go on in the key's field.
+  if (isKeyFormNew && changedOwner === STARTUP) byId("key").focus();
+  events.dispatchEvent(new Event("change"));
+}
+
+function requestRetry() {
+  events.dispatchEvent(new Event("retry"));
+}
+
+byId("retry").addEventListener("click", requestRetry);
+byId("key-form").addEventListener("submit", (event) => {
   event.preventDefault();
-  key.set(
-    $("key")
-      .value.replace(/\p{Cc}/gu, "")
-      .trim(),
-  );
-  retries.dispatchEvent(new Event("retry"));
+  const typed = byId("key").value;
+  apiKey.set(typed.replace(CONTROL_CHARACTERS, "").trim());
+  requestRetry();
 });

@@ -1,35 +1,64 @@
-// One history for both sides. The browser's own would know nothing of completions and picks.
+// One history for both editors. The browser's own would know nothing of completions and picked alternatives.
 
-import { $, onPress } from "./dom.js";
-import { changeBetween } from "./state/changes.js";
+import { byId, onPress } from "./dom.js";
+import { changeBetween, newEndOf } from "./state/changes.js";
 
-// `travel` takes "undo" or "redo", and shows the result.
-export function listenForUndo(editors, history, travel) {
-  function go(direction) {
-    const editor = editors.find(({ field }) => field === document.activeElement);
-    const before = editor?.field.value;
-    travel(direction);
-    if (before === editor?.field.value) return;
-    const { start, length } = changeBetween(before, editor.field.value);
-    editor.goTo(start + length);
+const DIRECTION_BY_INPUT_TYPE = { historyUndo: "undo", historyRedo: "redo" };
+const LATIN_LETTER = /^[a-z]$/i;
+
+/** Lead the buttons, the shortcuts and the browser's menu to the workspace's history. `onChange` shows the result. */
+export function listenForUndo(editors, workspace, onChange) {
+  /** Undo or redo, and put the caret after what that has changed in the editor with the focus. */
+  function travel(direction) {
+    const editor = editors.find(({ hasFocus }) => hasFocus);
+    const textBefore = editor?.field.value;
+    if (direction === "undo") {
+      workspace.undo();
+    } else {
+      workspace.redo();
+    }
+    onChange();
+
+    if (!editor || editor.field.value === textBefore) return;
+    editor.moveCaretTo(newEndOf(changeBetween(textBefore, editor.field.value)));
   }
 
-  for (const direction of ["undo", "redo"]) onPress($(direction), () => go(direction));
+  onPress(byId("undo"), () => travel("undo"));
+  onPress(byId("redo"), () => travel("redo"));
+
   for (const { field } of editors) {
-    field.addEventListener("compositionstart", () => history.beginStep());
-    field.addEventListener("compositionend", () => history.endStep());
+    field.addEventListener("compositionstart", () => workspace.history.beginStep());
+    field.addEventListener("compositionend", () => workspace.history.endStep());
     field.addEventListener("beforeinput", (event) => {
-      if (!event.inputType.startsWith("history")) return;
+      const direction = DIRECTION_BY_INPUT_TYPE[event.inputType];
+      if (!direction) return;
       event.preventDefault();
-      go(event.inputType === "historyUndo" ? "undo" : "redo");
+      travel(direction);
     });
   }
+
   document.addEventListener("keydown", (event) => {
-    if (!(event.ctrlKey || event.metaKey) || event.altKey || event.target.closest("dialog, #key-form")) return;
-    // On a keyboard with another alphabet, the key's place counts.
-    const letter = (/^[a-z]$/i.test(event.key) ? event.key : event.code.replace("Key", "")).toLowerCase();
-    if (letter !== "z" && letter !== "y") return;
+    const direction = directionOfShortcut(event);
+    if (!direction) return;
+    const usesBrowsersHistory = event.target.closest("dialog, #key-form") !== null;
+    if (usesBrowsersHistory) return;
     event.preventDefault();
-    go(letter === "y" || event.shiftKey ? "redo" : "undo");
+    travel(direction);
   });
+}
+
+/** Return "undo" for Ctrl+Z, "redo" for Ctrl+Shift+Z and Ctrl+Y, and else null. Cmd counts as Ctrl. */
+function directionOfShortcut({ key, code, ctrlKey, metaKey, altKey, shiftKey }) {
+  if (!(ctrlKey || metaKey) || altKey) return null;
+
+  // On a keyboard with another alphabet, the key's place counts.
+  const letter = LATIN_LETTER.test(key) ? key : code.replace("Key", "");
+  switch (letter.toLowerCase()) {
+    case "z":
+      return shiftKey ? "redo" : "undo";
+    case "y":
+      return "redo";
+    default:
+      return null;
+  }
 }

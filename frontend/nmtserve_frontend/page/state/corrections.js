@@ -1,72 +1,97 @@
-// What the user made of a piece's translation: { id, language, start, source, text, own }. Of its text, `own` characters
-// are the user's and the rest is the model's. A correction outlives its source, and is back when the source is.
+// Keeps the user's corrections with their sentences while the source is edited.
 
-const MOST_REMOVED = 1000;
+import { newEndOf, shiftOf } from "./changes.js";
 
-// `text` is the source with that change made.
-export function afterChange(corrections, change, text) {
-  const moved = corrections.map((each) => {
-    if (change.end <= each.start) return { ...each, start: each.start + change.length - (change.end - change.start) };
-    if (change.start >= each.start + each.source.length) return each;
-    const isRemoved = each.isRemoved || (change.start <= each.start && change.end >= each.start + each.source.length);
-    return { ...each, start: Math.min(each.start, change.start), isRemoved };
+/**
+ * What the user made of one segment's translation. It outlives its source, and applies again when the source is back.
+ *
+ * It is kept in the session storage, under these names.
+ *
+ * @typedef {object} Correction
+ * @property {number} id - Tells this version from later ones, so that a late completion is dropped.
+ * @property {string} language - The target language.
+ * @property {number} start - Where its segment starts in the source.
+ * @property {string} source - The segment's source.
+ * @property {string} text - The corrected translation.
+ * @property {number} own - How many characters at the start of `text` are the user's. The rest is the model's.
+ * @property {boolean} [isRemoved] - Whether all of its source has been deleted.
+ */
+
+const MAX_REMOVED = 1000; // corrections that are kept in case their source comes back
+const LETTER = /\p{L}/u;
+
+/** Return the corrections as they stand after a change of the source. `text` is the source with that change made. */
+export function correctionsAfterChange(corrections, change, text) {
+  const shifted = corrections.map((correction) => shiftedBy(change, correction));
+  const takenPlaces = new Set(shifted.filter((correction) => isInPlace(correction, text)).map(placeKeyOf));
+
+  // A correction that has lost its source goes to the nearest free copy that the change has made, as by pasting.
+  const relocated = shifted.map((correction, index) => {
+    if (isInPlace(correction, text) || !LETTER.test(correction.source)) return correction;
+    const formerStart = corrections[index].start;
+    const distanceOf = (candidate) => Math.abs(candidate.start - formerStart);
+    const [nearest] = newOccurrences(correction.source, change, text)
+      .map((start) => ({ ...correction, start, isRemoved: false }))
+      .filter((candidate) => !takenPlaces.has(placeKeyOf(candidate)))
+      .sort((first, second) => distanceOf(first) - distanceOf(second));
+    if (!nearest) return correction;
+    takenPlaces.add(placeKeyOf(nearest));
+    return nearest;
   });
-  const isInPlace = (each) => !each.isRemoved && text.startsWith(each.source, each.start);
-  const taken = new Set(moved.filter(isInPlace).map(keyOf));
-  const found = moved.map((each, index) => {
-    if (isInPlace(each) || !/\p{L}/u.test(each.source)) return each;
-    const distance = ({ start }) => Math.abs(start - corrections[index].start);
-    const places = occurrences(each.source, change, text).map((start) => ({ ...each, start, isRemoved: false }));
-    const [nearest] = places
-      .filter((place) => !taken.has(keyOf(place)))
-      .sort((one, other) => distance(one) - distance(other));
-    if (nearest) taken.add(keyOf(nearest));
-    return nearest ?? each;
-  });
-  const forgotten = new Set(found.filter(({ isRemoved }) => isRemoved).slice(0, -MOST_REMOVED));
-  return found.filter((each) => !forgotten.has(each));
+  return withoutOldestRemoved(relocated);
 }
 
-// Those that the change has made.
-function occurrences(sentence, change, text) {
-  const first = Math.max(change.start - sentence.length + 1, 0);
-  const around = text.slice(first, change.start + change.length + sentence.length - 1);
+/** Return the correction at the place that the change leaves it in, marked as removed if the change covers it. */
+function shiftedBy(change, correction) {
+  const { start } = correction;
+  const end = start + correction.source.length;
+  if (change.end <= start) return { ...correction, start: start + shiftOf(change) };
+  if (change.start >= end) return correction;
+
+  const isCovered = change.start <= start && change.end >= end;
+  return { ...correction, start: Math.min(start, change.start), isRemoved: correction.isRemoved || isCovered };
+}
+
+function isInPlace(correction, text) {
+  return !correction.isRemoved && text.startsWith(correction.source, correction.start);
+}
+
+function placeKeyOf({ language, start, source }) {
+  return `${language} ${start} ${source}`;
+}
+
+/** Return the starts of those occurrences of the sentence that the change has made. */
+function newOccurrences(sentence, change, text) {
+  const windowStart = Math.max(change.start - sentence.length + 1, 0);
+  const windowEnd = newEndOf(change) + sentence.length - 1;
+  const windowText = text.slice(windowStart, windowEnd);
+
   const starts = [];
-  for (let at = -1; (at = around.indexOf(sentence, at + 1)) >= 0;) starts.push(first + at);
+  let index = windowText.indexOf(sentence);
+  while (index >= 0) {
+    starts.push(windowStart + index);
+    index = windowText.indexOf(sentence, index + 1);
+  }
   return starts;
 }
 
-const keyOf = ({ language, start, source }) => `${language} ${start} ${source}`;
-
-// Gives each piece its `correction`, or else one that was made for an `earlier` source at that place.
-export function rowsOf(places, corrections, language) {
-  const own = corrections.filter((each) => each.language === language && !each.isRemoved);
-  own.sort((one, other) => one.start - other.start || Boolean(one.source) - Boolean(other.source)); // a gap may have no source
-  let [next, end] = [0, 0];
-  return places.map(({ piece, start, end: sourceEnd }) => {
-    const here = [];
-    while (own[next]?.start < sourceEnd || (own[next]?.start === start && !own[next].source)) here.push(own[next++]);
-    const fits = (each) => each.start === start && each.source === piece.source;
-    const correction = piece.kind === "changed" ? undefined : here.findLast(fits);
-    const earlier = correction || piece.due ? undefined : here.findLast(({ text }) => text.trim());
-    const target = correction?.text ?? piece.target;
-    const starts = { source: start, target: end };
-    end += target.length;
-    return {
-      ...piece,
-      ...(correction && { links: [], warnings: [] }),
-      target,
-      machine: piece.target,
-      starts,
-      correction,
-      earlier,
-    };
-  });
+function withoutOldestRemoved(corrections) {
+  const removed = corrections.filter(({ isRemoved }) => isRemoved);
+  const forgotten = new Set(removed.slice(0, -MAX_REMOVED));
+  return corrections.filter((correction) => !forgotten.has(correction));
 }
 
-export function withCorrection(corrections, row, language, text, own) {
-  const others = corrections.filter((each) => each !== row.correction);
-  return text === row.machine
-    ? others
-    : [...others, { language, start: row.starts.source, source: row.source, text, own, id: Math.random() }];
+/** Return the corrections with a new one for the row. A text that equals the model's needs none. */
+export function withCorrection(corrections, row, { language, text, userLength }) {
+  const others = corrections.filter((correction) => correction !== row.correction);
+  if (text === row.machineTarget) return others;
+  const correction = {
+    language,
+    start: row.starts.source,
+    source: row.source,
+    text,
+    own: userLength,
+    id: Math.random(),
+  };
+  return [...others, correction];
 }

@@ -1,47 +1,75 @@
-// Undo and redo, over whole states. Keystrokes in a row are one step.
+const MAX_STEPS = 200;
 
-const MOST_STEPS = 200;
-
+/** Undo and redo, over whole states. Keystrokes in a row are one step. */
 export class History {
-  past = [];
-  future = [];
-  #typing = null;
-  #step = null; // one that has several changes
+  #past = [];
+  #future = [];
+  #typing = null; // { side, caret } after a keystroke that the next may continue
+  #compoundStep = null; // { isRecorded } while several changes count as one
 
-  // Called with the state before each change. Typing also names its side and its change.
-  record(state, side, change) {
-    const isKeystroke = side && change.length <= 1 && change.end - change.start <= 1;
-    const goesOn =
-      isKeystroke && this.#typing?.side === side && [change.start, change.end].includes(this.#typing.caret);
-    if (!goesOn && !this.#step?.isRecorded) this.past = [...this.past.slice(1 - MOST_STEPS), state];
-    if (this.#step) this.#step.isRecorded = true;
-    this.future = [];
-    this.#typing = side && change.length <= 1 ? { side, caret: change.start + change.length } : null;
+  get canUndo() {
+    return this.#past.length > 0;
   }
 
-  undo(state) {
-    return this.#move(this.past, this.future, state);
+  get canRedo() {
+    return this.#future.length > 0;
   }
 
-  redo(state) {
-    return this.#move(this.future, this.past, state);
+  /** Start a step. Call it with the state before a change that is not typing. */
+  record(state) {
+    this.#noteChange(state, { continuesStep: false });
+    this.endTyping();
   }
 
-  beginStep() {
-    this.#step = {};
+  /** Start a step, unless the change continues the typing on that side. Call it with the state before the change. */
+  recordTyping(state, side, change) {
+    const insertsOneAtMost = change.newLength <= 1;
+    const deletesOneAtMost = change.end - change.start <= 1;
+    const isAtCaret = this.#typing?.side === side && [change.start, change.end].includes(this.#typing.caret);
+    this.#noteChange(state, { continuesStep: insertsOneAtMost && deletesOneAtMost && isAtCaret });
+    this.#typing = insertsOneAtMost ? { side, caret: change.start + change.newLength } : null;
   }
 
-  endStep() {
-    this.#step = null;
-  }
-
+  /** Make the next keystroke start a step. */
   endTyping() {
     this.#typing = null;
   }
 
-  #move(from, to, state) {
+  /** Count all changes as one step until `endStep`, as while an input method composes a word. */
+  beginStep() {
+    this.#compoundStep = { isRecorded: false };
+  }
+
+  endStep() {
+    this.#compoundStep = null;
+  }
+
+  /** Return the state before the last step, or the given present one if there is none. */
+  undo(state) {
+    return this.#travel(state, { from: this.#past, to: this.#future });
+  }
+
+  /** Return the state after the last step that was undone, or the given present one if there is none. */
+  redo(state) {
+    return this.#travel(state, { from: this.#future, to: this.#past });
+  }
+
+  /** Replace each earlier state by what the function makes of it. */
+  rewritePast(rewrite) {
+    this.#past = this.#past.map(rewrite);
+  }
+
+  #noteChange(state, { continuesStep }) {
+    if (!continuesStep && !this.#compoundStep?.isRecorded) {
+      this.#past = [...this.#past, state].slice(-MAX_STEPS);
+    }
+    if (this.#compoundStep) this.#compoundStep.isRecorded = true;
+    this.#future = [];
+  }
+
+  #travel(state, { from, to }) {
     this.endTyping();
-    if (!from.length) return state;
+    if (from.length === 0) return state;
     to.push(state);
     return from.pop();
   }
