@@ -33,10 +33,11 @@ def translator(starter_weights):
 
 @pytest.fixture(scope="session")
 def translate_all(translator, run):
-    """The best hypothesis of each text."""
+    """A function that returns the best hypothesis of each text, as a reply's JSON has it."""
 
     def best(texts, prefix="", **config):
-        sources = [Source(text, RequestedSettings((msgspec.json.encode(config),)), prefix) for text in texts]
+        settings = RequestedSettings((msgspec.json.encode(config),))
+        sources = [Source(text, settings, prefix) for text in texts]
         return [msgspec.json.decode(reply.hypotheses)[0] for reply in run(translator.translate(sources))]
 
     return best
@@ -44,12 +45,13 @@ def translate_all(translator, run):
 
 @pytest.fixture(scope="session")
 def translate(translate_all):
+    """A function that returns the best translation of one text."""
     return lambda text, **options: translate_all([text], **options)[0]["text"]
 
 
 @pytest.fixture(scope="session")
 def decode_as(translator):
-    """The engine's answer to a job, had it chosen these words. The attention is real."""
+    """A function that returns the engine's answer to a job, had it chosen the given words. The attention is real."""
     submit = partial(translator.queue.submit, ticket=Ticket(bulk=False))
 
     async def force(job, output):
@@ -58,27 +60,34 @@ def decode_as(translator):
         forced = job._replace(prefix=tuple(pieces), limit=len(pieces) + 1, search=Search())
         [[decoded]] = await translator.context.codec.numbering.decode(submit, [forced])
         attention = decoded.attention if job.wants_attention else None  # as CTranslate2 has it
-        return Decoded(decoded.pieces[: len(pieces)], mean_score, 1, True, attention)
+        return Decoded(decoded.pieces[: len(pieces)], mean_score, chosen_tokens=1, finished=True, attention=attention)
 
     return force
 
 
 @pytest.fixture
 def script(translator, decode_as, monkeypatch):
-    """Says what the model writes for each sentence that it reads. Its own words differ between processors.
+    """A function that says what the model writes for each sentence, as its own words differ between processors.
 
-    An output may come with its score. Returns the list of what it has read.
+    An output may come with its score, and a dict gives one for each beam size. The function returns a list that fills
+    with the sentences that the model reads.
     """
+    codec = translator.context.codec
 
     def use(outputs):
-        seen, numbering = [], translator.context.codec.numbering
+        seen = []
 
-        async def decode(numbered_jobs):
-            jobs = [numbering.spell_job(job) for job in numbered_jobs]
-            read = [translator.context.codec.source.decode(list(job.source)).text.split(": ", 1)[1] for job in jobs]
-            seen.extend(read)
-            answers = [await decode_as(job, outputs[sentence]) for job, sentence in zip(jobs, read, strict=True)]
-            return [[numbering.number_result(decoded)] for decoded in answers]
+        async def answer(numbered_job):
+            job = codec.numbering.spell_job(numbered_job)
+            _task_prefix, sentence = codec.source.decode(list(job.source)).text.split(": ", 1)
+            seen.append(sentence)
+            output = outputs[sentence]
+            if isinstance(output, dict):
+                output = output[job.search.beam_size]
+            return [codec.numbering.number_result(await decode_as(job, output))]
+
+        async def decode(jobs):
+            return [await answer(job) for job in jobs]
 
         monkeypatch.setattr(translator.queue, "submit", lambda jobs, ticket, rank: asyncio.ensure_future(decode(jobs)))
         return seen
