@@ -7,23 +7,25 @@ import langcodes
 
 
 class LanguageRules(NamedTuple):
+    """How one language is written. The defaults serve a language that is not listed."""
+
     # The size of a translation, against that of the English. Without it, length is checked more loosely.
-    length: float | None = None
+    length_ratio: float | None = None
     has_title_case: bool = False
     has_full_stops: bool = True
     inflections: str = r".{0,4}"  # what a glossary term's word may end in, after the part that stays the same
     hyphenates_endings: bool = False  # as in Brexit-ul
-    era: int = 0  # what it may add to a year
-    obsolete_letters: tuple[str, str] = ("", "")  # which models have learnt, and today's
+    era_offset: int = 0  # what its calendar may add to a year
+    obsolete_letters: tuple[str, str] = ("", "")  # the letters that models have learnt, and today's
     rare_letters: str = ""  # which some vocabularies lack
     rare_spellings: str = ""  # the parts of common words that have those; a capital starts the word, and $ ends it
 
 
 LANGUAGES = {
-    "ar": LanguageRules(0.94),
-    "bn": LanguageRules(1.0),
+    "ar": LanguageRules(length_ratio=0.94),
+    "bn": LanguageRules(length_ratio=1.0),
     "de": LanguageRules(
-        1.18,
+        length_ratio=1.18,
         inflections=r"(?:[äöü]\w{1,5})?(?:e|e?[nrs]|ern|nen|se[ns]?)?",
         rare_letters="ÄÖ",
         rare_spellings="""Äbt Ächt Äcker Äff Ähn Ähre Älter Ältest Ämt Änder Ängst Äon Äpfel Äqu Ära$ Ären$ Ärg
@@ -31,27 +33,27 @@ LANGUAGES = {
         Ölb Ölf Ölg Ölh Öli Ölk Öll Ölm Ölp Ölq Ölr Öls Ölta Öltep Ölu Ölv Ölw Örtl Öse Östlich
         Östro""",
     ),
-    "en": LanguageRules(1.0, has_title_case=True, inflections="i?e?s"),
+    "en": LanguageRules(length_ratio=1.0, has_title_case=True, inflections="i?e?s"),
     "es": LanguageRules(inflections=".{0,3}s"),
-    "fi": LanguageRules(1.04),
+    "fi": LanguageRules(length_ratio=1.04),
     "fr": LanguageRules(
-        1.17,
+        length_ratio=1.17,
         inflections="u?[sx]",
         rare_letters="ÀÂÇÊÔœëï",
         rare_spellings="""À$ Âge Âgé Âme Âne Ça$ Çà$ Être Êtes Ôte Ôté cœu chœu manœu mœu nœu sœu vœu bœu fœt œuf œuv
         œil œso œst œdè œno œcu Noël canoë aiguë ambiguë contiguë exiguë ambiguï aïe aïn aïq aïr aïs$ aïsm aïv
         aïf laïc oïd oïn oïq oïs ouï haï païen caïd""",
     ),
-    "hi": LanguageRules(1.08),
+    "hi": LanguageRules(length_ratio=1.08),
     "hu": LanguageRules(hyphenates_endings=True),
     "it": LanguageRules(inflections="h?[ie]"),
-    "ja": LanguageRules(0.79),
+    "ja": LanguageRules(length_ratio=0.79),
     "km": LanguageRules(has_full_stops=False),
-    "ko": LanguageRules(0.97),
-    "lo": LanguageRules(has_full_stops=False, era=543),
+    "ko": LanguageRules(length_ratio=0.97),
+    "lo": LanguageRules(has_full_stops=False, era_offset=543),
     "pt": LanguageRules(inflections=".{0,2}s"),
     "ro": LanguageRules(
-        1.19,
+        length_ratio=1.19,
         hyphenates_endings=True,
         obsolete_letters=("şţŞŢ", "șțȘȚ"),
         rare_letters="ĂȘȚ",
@@ -59,21 +61,22 @@ LANGUAGES = {
         Șoa Șob Șoc Șof Șol Șom Șop Șos Șt Șun Șur Șv Țar Țăr Țel Țep Țes Țev Țig Ține Ținâ Ținu Țint Țip Țit
         Țiț Țui""",
     ),
-    "ru": LanguageRules(1.08),
-    "ta": LanguageRules(1.15),
-    "th": LanguageRules(1.01, has_full_stops=False, era=543),
-    "tr": LanguageRules(1.04),
-    "zh": LanguageRules(0.95),
+    "ru": LanguageRules(length_ratio=1.08),
+    "ta": LanguageRules(length_ratio=1.15),
+    "th": LanguageRules(length_ratio=1.01, has_full_stops=False, era_offset=543),
+    "tr": LanguageRules(length_ratio=1.04),
+    "zh": LanguageRules(length_ratio=0.95),
 }
 
 
 @lru_cache(maxsize=1024)
-def language(code: str) -> LanguageRules:
+def rules_for(code: str) -> LanguageRules:
     return LANGUAGES.get(base_of(code), LanguageRules())
 
 
 @lru_cache(maxsize=1024)
 def base_of(code: str) -> str:
+    """Return the language without its script or region: "pt" for "pt-BR", and "zh" for "cmn"."""
     return langcodes.get(code).prefer_macrolanguage().language or code
 
 

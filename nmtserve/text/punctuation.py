@@ -5,24 +5,26 @@ from collections.abc import Callable
 
 import regex
 
-from nmtserve.text.languages import language
+from nmtserve.text.languages import rules_for
 from nmtserve.text.segments import sentence_ends
 
-CLOSERS = r"""\s"'“”‘’«»‹›)\]）」』"""
-ENDING = regex.compile(rf"(?r)[\p{{Sentence_Terminal}}…][{CLOSERS}]{{0,8}}\Z")
-HEAD = regex.compile(r"[\p{P}\s]{0,8}")
-TAIL = regex.compile(r"(?r)[\p{P}\s--%‰]{0,12}", regex.V1)
-STRAY = regex.compile(r"(?:[\p{Pd},.;:•](?!\d)\s*)+")
+# A pattern with (?r) is matched backwards, from the end of the text.
+CLOSERS = r"""\s"'“”‘’«»‹›)\]）」』"""  # what may follow a sentence's last mark
+ENDING = regex.compile(rf"(?r)[\p{{Sentence_Terminal}}…][{CLOSERS}]{{0,8}}\Z")  # the ?" of "Why?"
+HEAD = regex.compile(r"[\p{P}\s]{0,8}")  # the punctuation that a sentence starts with
+TAIL = regex.compile(r"(?r)[\p{P}\s--%‰]{0,12}", regex.V1)  # and that it ends with
+STRAY_MARKS = regex.compile(r"(?:[\p{Pd},.;:•](?!\d)\s*)+")  # the dash of "-Seitenleiste", but not of "-5"
 FULL_STOP = regex.compile(r"(?<![.。])[.。।۔։።](?![.。])")
 ELLIPSIS = regex.compile(r"…+|\.{3,}")
-DOTS = regex.compile(r"\s?[.。…।][\s.。…]*(?<!\s)")
+DOTS = regex.compile(r"\s?[.。…।][\s.。…]*(?<!\s)")  # what a model may write for an ellipsis: " . . ."
 SPACE_BEFORE_CLOSER = regex.compile(r"""\s+(?=["“”'’)\]])""")
-QUOTE = regex.compile(r"""["„“”«»「」『』]|(?<!\w)['‘‚‹]|(?<=\p{P})['’›]""")
-OUTER_QUOTE = regex.compile(r"""["„“”«»「『]\s?""")
+QUOTE = regex.compile(r"""["„“”«»「」『』]|(?<!\w)['‘‚‹]|(?<=\p{P})['’›]""")  # but no apostrophe
+FIRST_QUOTE = regex.compile(r"""["„“”«»「『]\s?""")
 LAST_QUOTE = regex.compile(r"""(?r)\s?["“”«»」』]""")
 CLOSING_QUOTES = {"„": "“", "“": "”", "«": "»", "»": "«", "「": "」", "『": "』", "‘": "’", "‚": "‘", '"': '"'}
+OPENING_QUOTES = {closing: opening for opening, closing in CLOSING_QUOTES.items()}
 BRACKETS = {"(": "(（", "[": "[【", "（": "(（", ")": ")）", "]": "]】", "）": ")）"}  # each in either width
-PAUSES = {",": "，", ";": "；", ":": "："}
+PAUSES = {",": "，", ";": "；", ":": "："}  # each with its wide form
 # Scripts whose punctuation has its own room, so that no space goes between sentences.
 WIDE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\u3001-\u303f\uff01-\uff60]")
 # For a model that cannot read the first of each pair. The same length keeps the offsets.
@@ -35,79 +37,136 @@ LOOKALIKES = {
 
 
 def readable_punctuation(can_read: Callable[[str], bool]) -> dict[int, str]:
+    """Return a table for `str.translate` that replaces the marks which a model cannot read."""
     return {ord(mark): plain for mark, plain in LOOKALIKES.items() if not can_read(mark) and can_read(plain)}
 
 
 def fit_head(source: str, target: str) -> tuple[int, str]:
-    """How many characters to take off the start of the translation, and what to put there."""
+    """Return how many characters to take off the start of the translation, and what to put there."""
     if source[:1].isalnum() and target[:1].isalnum():
         return 0, ""
-    own = edge(HEAD, source)
-    stray = STRAY.match(target) if not STRAY.search(own) else None
-    cut = stray.end() if stray and stray.end() < len(target) else 0
-    theirs = edge(HEAD, target[cut:])
-    lost = "".join(mark for mark in own if mark in BRACKETS and is_lost(mark, source, target))
-    if (quote := QUOTE.search(own)) and not QUOTE.search(theirs) and quotes(target) < quotes(source):
+    source_head = edge(HEAD, source)
+
+    cut = 0
+    stray = STRAY_MARKS.match(target)
+    if stray and stray.end() < len(target) and not STRAY_MARKS.search(source_head):
+        cut = stray.end()
+    target_head = edge(HEAD, target[cut:])
+
+    lost = lost_brackets(source_head, source, target)
+    if quote := lost_quote(source_head, target_head, source, target):
         closer = QUOTE.search(edge(TAIL, target))
-        lost = next((one for one, other in CLOSING_QUOTES.items() if closer and other == closer[0]), quote[0]) + lost
+        if closer:
+            quote = OPENING_QUOTES.get(closer[0], quote)
+        lost = quote + lost
     return cut, lost
 
 
 def fit_tail(source: str, target: str, languages: tuple[str, str]) -> tuple[int, str]:
-    """The same for its end."""
+    """Return how many characters to take off the end of the translation, and what to put there."""
     if source[-1:] == target[-1:] == "." and source[-2:-1].isalnum() and target[-2:-1].isalnum():
         return 0, ""
-    own, theirs = edge(TAIL, source), edge(TAIL, target)
-    body = target[: len(target) - len(theirs)]
-    if own == theirs or not body:
+    source_tail = edge(TAIL, source)
+    target_tail = edge(TAIL, target)
+    body = target[: len(target) - len(target_tail)]
+    if source_tail == target_tail or not body:
         return 0, ""
-    tail = SPACE_BEFORE_CLOSER.sub("", theirs)
-    if ellipsis := ELLIPSIS.search(own):
-        if ellipsis[0] not in tail:
-            tail = DOTS.sub(ellipsis[0], tail, 1) if DOTS.search(tail) else ellipsis[0] + tail
-    elif language(languages[0]).has_full_stops and not ENDING.search(own):
-        if FULL_STOP.search(tail) and not (tail[0] == "." and is_abbreviation(body, languages[1])):
-            tail = FULL_STOP.sub("", tail, 1)
-        pause = unicodedata.normalize("NFKC", own[-1:])
-        if pause in PAUSES and (pause == ":" or not tail) and not {pause, PAUSES[pause]} & {*tail}:
-            tail += PAUSES[pause] if WIDE.match(body[-1]) else pause
-    lost = "".join(mark for mark in own if mark in BRACKETS and is_lost(mark, source, target))
-    if (quote := QUOTE.search(own)) and not QUOTE.search(theirs) and quotes(target) < quotes(source):
+
+    source_language, target_language = languages
+    tail = SPACE_BEFORE_CLOSER.sub("", target_tail)
+    if ellipsis := ELLIPSIS.search(source_tail):
+        tail = with_ellipsis(tail, ellipsis[0])
+    elif rules_for(source_language).has_full_stops and not ENDING.search(source_tail):
+        tail = without_full_stop(tail, body, target_language)
+        tail = with_pause(tail, body, source_tail)
+
+    lost = lost_brackets(source_tail, source, target)
+    if quote := lost_quote(source_tail, target_tail, source, target):
         opener = QUOTE.search(body)
-        lost += CLOSING_QUOTES.get(opener[0], quote[0]) if opener else quote[0]
-    is_inside = ENDING.search(own[-1:]) and ENDING.search(tail[-1:])  # the sentence ends after them
-    return len(theirs), tail[:-1] + lost + tail[-1] if is_inside else tail + lost
+        if opener:
+            quote = CLOSING_QUOTES.get(opener[0], quote)
+        lost += quote
+
+    if ENDING.search(source_tail[-1:]) and ENDING.search(tail[-1:]):  # the sentence ends after the lost marks
+        return len(target_tail), tail[:-1] + lost + tail[-1]
+    return len(target_tail), tail + lost
 
 
-def unquote(text: str) -> tuple[int, int, str]:
-    """Without the quotation marks around it: how much goes at the start, and what the end is and becomes."""
-    head, tail = edge(HEAD, text), edge(TAIL, text)
-    if len(head) == len(text):
-        return 0, 0, ""
-    return len(edge(OUTER_QUOTE, head)), len(tail), LAST_QUOTE.sub("", tail, 1)
+def with_ellipsis(tail: str, ellipsis: str) -> str:
+    """Return the tail with the source's ellipsis in place of any dots that the model wrote."""
+    if ellipsis in tail:
+        return tail
+    if DOTS.search(tail):
+        return DOTS.sub(ellipsis, tail, count=1)
+    return ellipsis + tail
 
 
-def edge(pattern: regex.Pattern[str], text: str) -> str:
-    return found[0] if (found := pattern.match(text)) else ""
+def without_full_stop(tail: str, body: str, language: str) -> str:
+    """Return the tail without its full stop, unless that belongs to an abbreviation."""
+    if tail.startswith(".") and FULL_STOP.search(tail) and ends_in_abbreviation(body, language):
+        return tail
+    return FULL_STOP.sub("", tail, count=1)
 
 
-def quotes(text: str) -> int:
-    return len(QUOTE.findall(text))
+def with_pause(tail: str, body: str, source_tail: str) -> str:
+    """Return the tail with the comma, semicolon or colon that the source ends in. Only a colon follows other marks."""
+    pause = unicodedata.normalize("NFKC", source_tail[-1:])
+    if pause not in PAUSES or (tail and pause != ":"):
+        return tail
+    wide_pause = PAUSES[pause]
+    if pause in tail or wide_pause in tail:
+        return tail
+    return tail + (wide_pause if WIDE.match(body[-1]) else pause)
+
+
+def lost_brackets(source_edge: str, source: str, target: str) -> str:
+    """Return the brackets at an edge of the source of which the translation has too few."""
+    return "".join(mark for mark in source_edge if mark in BRACKETS and is_lost(mark, source, target))
 
 
 def is_lost(bracket: str, source: str, target: str) -> bool:
-    return sum(map(target.count, BRACKETS[bracket])) < sum(map(source.count, BRACKETS[bracket]))
+    forms = BRACKETS[bracket]
+    return sum(map(target.count, forms)) < sum(map(source.count, forms))
 
 
-def is_abbreviation(text: str, code: str) -> bool:
-    return not any(sentence_ends(f"Word {text[-20:].split()[-1]}. Word", code))
-
-
-def joint(source_before: str, gap: str, before: str) -> str:
-    """What stands for the source's `gap` between two sentences, given the last characters before it on each side."""
-    if before.isspace():  # a prefix has brought its own
-        return gap.removeprefix(before) if before in gap[:2] else gap.lstrip(" ")
-    was_wide, is_wide = bool(WIDE.match(source_before)), bool(WIDE.match(before))
-    if gap == " " and is_wide and not was_wide:
+def lost_quote(source_edge: str, target_edge: str, source: str, target: str) -> str:
+    """Return the quotation mark at an edge of the source if the translation has lost it, or else an empty string."""
+    quote = QUOTE.search(source_edge)
+    if not quote or QUOTE.search(target_edge):
         return ""
-    return " " if not gap and before and was_wide and not is_wide else gap
+    has_fewer = len(QUOTE.findall(target)) < len(QUOTE.findall(source))
+    return quote[0] if has_fewer else ""
+
+
+def unquote(text: str) -> tuple[int, int, str]:
+    """Return how to take off a text's outer quotation marks: the lengths to cut at each end, and the new tail."""
+    head = edge(HEAD, text)
+    tail = edge(TAIL, text)
+    if len(head) == len(text):
+        return 0, 0, ""
+    return len(edge(FIRST_QUOTE, head)), len(tail), LAST_QUOTE.sub("", tail, count=1)
+
+
+def edge(pattern: regex.Pattern[str], text: str) -> str:
+    """Return what a pattern matches at the start of a text, or at its end if the pattern runs backwards."""
+    found = pattern.match(text)
+    return found[0] if found else ""
+
+
+def ends_in_abbreviation(text: str, language: str) -> bool:
+    """Return whether a full stop after the last word would not end a sentence."""
+    last_word = text[-20:].split()[-1]
+    return not any(sentence_ends(f"Word {last_word}. Word", language))
+
+
+def fit_gap(source_before: str, gap: str, target_before: str) -> str:
+    """Return what stands for the source's gap between two sentences, given the character before it on each side."""
+    if target_before.isspace():  # a prefix has brought its own whitespace
+        return gap.removeprefix(target_before) if target_before in gap[:2] else gap.lstrip(" ")
+    source_is_wide = bool(WIDE.match(source_before))
+    target_is_wide = bool(WIDE.match(target_before))
+    if gap == " " and target_is_wide and not source_is_wide:
+        return ""
+    if not gap and target_before and source_is_wide and not target_is_wide:
+        return " "
+    return gap

@@ -11,54 +11,72 @@ from nmtserve.text.words import UNSPACED, Range
 
 LINE = regex.compile(r"(?:[^\n\r\v\f\t\x1c-\x1e\x85\u2028\u2029|]++|(?<!\s)\|)++")  # tabs and " |" separate cells
 # sentencex never splits inside these.
-BRACKETS = regex.compile(r"""["“”„«»‹›‘()\[\]「」『』]|(?<!\w)['’]|['’](?!\w)""")
-SPACE = regex.compile(r"[^\S ]")
+QUOTES_AND_BRACKETS = regex.compile(r"""["“”„«»‹›‘()\[\]「」『』]|(?<!\w)['’]|['’](?!\w)""")
+UNUSUAL_SPACE = regex.compile(r"[^\S ]")
+NOT_SPACE = regex.compile(r"[^\s\x1c-\x1f]")  # as str.strip has it
 TERMINAL = r"\p{Sentence_Terminal}…"
 MAY_SPLIT = regex.compile(rf"[{TERMINAL}][^\w{TERMINAL}]*+\w")  # a word somewhere after a sentence end
-SENTENCE_END = regex.compile(r"""["”“’'»«›)\]」』]*(?:\s[»›])?""")
+CLOSING_MARKS = regex.compile(r"""["”“’'»«›)\]」』]*(?:\s[»›])?""")  # after a sentence's last mark
 # A lower-case word carries a sentence on after a quotation or an ellipsis: "Why?" he asked.
 CARRIES_ON = regex.compile(r"""(?<=["”“’'»)\]…]|\.\.)\s+\p{Ll}|\s*[,;:]""")
-LEADING = regex.compile(
-    rf"(?:[\s\ufeff\u200b]+|(?:[-–—*+•◦▪‣·>#|=]+|\d{{1,3}}[.)]|\(\d{{1,3}}\)|\[[ xX]\])(?=\s)|{EMOJI})*+", regex.V1
-)
-TRAILING = regex.compile(
-    r"(?r)(?:[\s\ufeff\u200b]+|(?<=\s)[-–—*#|=]+"
-    r"|(?![©®])[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}][\u200d\ufe0f\U000e0020-\U000e007f]*)"
-)
-NOT_SPACE = regex.compile(r"[^\s\x1c-\x1f]")  # as str.strip has it
-ENDED = regex.compile(r"""(?r)\w\w[.!?]["”’)]?""")
+SENTENCE_END_BEFORE = regex.compile(r"""(?r)\w\w[.!?]["”’)]?""")  # (?r) matches backwards
 STARTS_AS_EMOJI = regex.compile(EMOJI)
-WINDOW, CONTEXT = 4000, 500  # characters
+
+# What is trimmed from the ends of a sentence.
+BLANKS = r"[\s\ufeff\u200b]+"
+BULLET = r"[-–—*+•◦▪‣·>#|=]+"  # - or ##
+ITEM_NUMBER = r"\d{1,3}[.)]|\(\d{1,3}\)"  # 2. or (2)
+CHECKBOX = r"\[[ xX]\]"  # [x]
+CLOSING_RULE = r"(?<=\s)[-–—*#|=]+"  # the end of "== Title =="
+LAST_EMOJI = (  # one pictograph, with the joiners and selectors that follow it: ❤️
+    r"(?![©®])[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}][\u200d\ufe0f\U000e0020-\U000e007f]*"
+)
+LEADING = regex.compile(rf"(?:{BLANKS}|(?:{BULLET}|{ITEM_NUMBER}|{CHECKBOX})(?=\s)|{EMOJI})*+", regex.V1)
+TRAILING = regex.compile(rf"(?r)(?:{BLANKS}|{CLOSING_RULE}|{LAST_EMOJI})")
+
+WINDOW = 4000  # characters of a long line that are split at once
+WINDOW_CONTEXT = 500  # characters on either side of those
 LONGEST_SEGMENT = 2000  # characters; longer ones are cut before they are tokenized, which keeps time linear
+
 # Where to cut a sentence, best first: after the match.
-CUTS = [
-    regex.compile(pattern)
-    for pattern in (r"[;:.!?]\s|\s[-–—]+\s|[；：。—]", r",\s|[，、]", r"\s", rf"[\W{UNSPACED}](?!\p{{M}})", r"(?s).")
+CLAUSE_CUTS = [
+    regex.compile(r"[;:.!?]\s|\s[-–—]+\s|[；：。—]"),
+    regex.compile(r",\s|[，、]"),
 ]
+WORD_CUTS = [
+    regex.compile(r"\s"),
+    regex.compile(rf"[\W{UNSPACED}](?!\p{{M}})"),
+]
+ANY_CUT = regex.compile(r"(?s).")
 
 
 def shield(text: str, spans: Sequence[Span]) -> str:
-    """The text with a plain word in place of each span, so that no cut falls inside one."""
+    """Return the text with a plain word in place of each span, so that no cut falls inside one."""
     if not spans:
         return text
-    parts, position = [], 0
-    for span in spans:
-        if not STARTS_AS_EMOJI.match(text, span.start):
-            # A footnote or a closing tag after a sentence's end belongs to neither sentence.
-            is_between = (
-                not span.term and ENDED.match(text, 0, span.start) and not text[span.end : span.end + 1].strip()
-            )
-            parts += [text[position : span.start], (" " if is_between else "x") * (span.end - span.start)]
-            parts[-1] = parts[-1].capitalize()
-            position = span.end
-    return "".join([*parts, text[position:]])
+    parts = []
+    position = 0
+    for start, end, term in spans:
+        if STARTS_AS_EMOJI.match(text, start):
+            continue
+        # A footnote or a closing tag after a sentence's end belongs to neither sentence.
+        is_between = not term and SENTENCE_END_BEFORE.match(text, 0, start) and not text[end : end + 1].strip()
+        filler = " " if is_between else "x"
+        parts.append(text[position:start])
+        parts.append((filler * (end - start)).capitalize())
+        position = end
+    parts.append(text[position:])
+    return "".join(parts)
 
 
 def find_segments(text: str, language: str, *, sentences: bool = True, lines: bool = True) -> Iterator[Range]:
-    for line_start, line_end in map(regex.Match.span, LINE.finditer(text)) if lines else [(0, len(text))]:
+    """Yield the ranges to translate. `sentences` and `lines` say whether the end of one ends a segment."""
+    line_ranges = map(regex.Match.span, LINE.finditer(text)) if lines else [(0, len(text))]
+    for line_start, line_end in line_ranges:
         line = text[line_start:line_end]
+        inner_ends = sentence_ends(line, language) if sentences else ()
         start = 0
-        for end in [*(sentence_ends(line, language) if sentences else ()), len(line)]:
+        for end in [*inner_ends, len(line)]:
             first, last = trim(line[start:end])
             if first < last:
                 yield line_start + start + first, line_start + start + last
@@ -66,12 +84,13 @@ def find_segments(text: str, language: str, *, sentences: bool = True, lines: bo
 
 
 def sentence_ends(line: str, language: str) -> Iterator[int]:
+    """Yield the end of each sentence in a line that another sentence follows."""
     if not MAY_SPLIT.search(line):
         return
-    bare = SPACE.sub(" ", BRACKETS.sub(" ", line))
-    for start, stop in boundaries(bare, language.partition("-")[0]):
+    bare = UNUSUAL_SPACE.sub(" ", QUOTES_AND_BRACKETS.sub(" ", line))
+    for start, stop in proposed_sentences(bare, language.partition("-")[0]):
         body = bare[start:stop].rstrip()
-        closers = SENTENCE_END.match(line, start + len(body), stop)
+        closers = CLOSING_MARKS.match(line, start + len(body), stop)
         assert closers  # the pattern matches the empty string
         end = closers.end()
         # A list's number is no sentence, and only scripts without spaces end one in mid-word.
@@ -80,50 +99,67 @@ def sentence_ends(line: str, language: str) -> Iterator[int]:
             yield end
 
 
-def boundaries(line: str, language: str) -> Iterator[Range]:
-    """The sentences that another follows. sentencex takes quadratic time, so it sees a long line window by window."""
-    for middle in range(0, len(line), WINDOW):
-        first = max(middle - CONTEXT, 0)
-        for sentence in sentencex.get_sentence_boundaries(language, line[first : middle + WINDOW + CONTEXT])[:-1]:
-            if middle <= (end := first + sentence["end_index"]) < middle + WINDOW:
-                yield first + sentence["start_index"], end
+def proposed_sentences(line: str, language: str) -> Iterator[Range]:
+    """Yield all but the last sentence that sentencex finds. It takes quadratic time, so it sees a window at a time."""
+    for window_start in range(0, len(line), WINDOW):
+        window_end = window_start + WINDOW
+        offset = max(window_start - WINDOW_CONTEXT, 0)
+        sentences = sentencex.get_sentence_boundaries(language, line[offset : window_end + WINDOW_CONTEXT])
+        for sentence in sentences[:-1]:
+            end = offset + sentence["end_index"]
+            if window_start <= end < window_end:
+                yield offset + sentence["start_index"], end
 
 
 def trim(segment: str) -> Range:
-    """Leave out the whitespace, bullets and emoji around a sentence."""
-    start, end = leading.end() if (leading := LEADING.match(segment)) else 0, len(segment)
+    """Return the range of a sentence without the whitespace, bullets and emoji around it."""
+    leading = LEADING.match(segment)
+    start = leading.end() if leading else 0
+    end = len(segment)
     while trailing := TRAILING.match(segment, 0, end):  # one by one, as repeating backwards takes quadratic time
         end = trailing.start()
     return start, end
 
 
 def short_ranges(text: str, spans: Sequence[Span], start: int, end: int) -> Iterator[Range]:
-    """A segment in pieces that are not much over LONGEST_SEGMENT, unless a span is."""
+    """Yield a segment in pieces that are not much over LONGEST_SEGMENT, unless a span is."""
     while end - start > LONGEST_SEGMENT:
         stop = min(start + 2 * LONGEST_SEGMENT, end)
-        if last := bisect_left(spans, (stop,)):
-            stop = min(max(stop, spans[last - 1].end), end)
-        window = text[start:stop]
-        (_, first_end), (second_start, _) = halve(window, spans_in(spans, start, stop)) or (
-            (0, len(window)),
-            (len(window), 0),
-        )
+        if spans_before := bisect_left(spans, (stop,)):  # the window must not end inside the last of them
+            stop = min(max(stop, spans[spans_before - 1].end), end)
+
+        if halves := halve(text[start:stop], spans_in(spans, start, stop)):
+            (_, first_end), (second_start, _) = halves
+        else:
+            first_end = second_start = stop - start
         if first_end:
             yield start, start + first_end
-        start = word.start() if (word := NOT_SPACE.search(text, start + second_start, end)) else end
+
+        next_word = NOT_SPACE.search(text, start + second_start, end)
+        start = next_word.start() if next_word else end
     if start < end:
         yield start, end
 
 
 def halve(sentence: str, spans: Sequence[Span], *, clauses_only: bool = False) -> tuple[Range, Range] | None:
-    """Two pieces, cut at the best boundary near the middle."""
-    shielded, length = shield(sentence, spans), len(sentence)
-    inside = cover(length, spans, inset=1)
-    margin = length // 5
-    attempts = [(cut, margin) for cut in (CUTS[:2] if clauses_only else CUTS)]
-    for cut, margin in attempts if clauses_only else [*attempts, (CUTS[-1], 0)]:
-        places = [match.end() for match in cut.finditer(shielded, margin, length - max(margin, 1))]
-        if places := [place for place in places if not inside[place]]:
+    """Return two pieces, cut at the best boundary near the middle, or None if there is no such boundary."""
+    shielded = shield(sentence, spans)
+    length = len(sentence)
+    inside_span = cover(length, spans, inset=1)
+
+    # Each kind of cut, with the margin that it must keep from both ends.
+    usual_margin = length // 5
+    searches = [(cut, usual_margin) for cut in CLAUSE_CUTS]
+    if not clauses_only:
+        searches += [(cut, usual_margin) for cut in (*WORD_CUTS, ANY_CUT)]
+        searches.append((ANY_CUT, 0))
+
+    for cut, margin in searches:
+        matches = cut.finditer(shielded, margin, length - max(margin, 1))
+        places = [match.end() for match in matches if not inside_span[match.end()]]
+        if places:
             middle = min(places, key=lambda place: abs(2 * place - length))
-            return (0, len(sentence[:middle].rstrip())), (length - len(sentence[middle:].lstrip()), length)
+            first_end = len(sentence[:middle].rstrip())
+            second_start = length - len(sentence[middle:].lstrip())
+            return (0, first_end), (second_start, length)
     return None

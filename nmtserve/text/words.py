@@ -26,6 +26,8 @@ PAST_ANY_TEXT = 2**31 - 1
 
 
 class Word(Struct, gc=False):
+    """A word of a translation, with what stands before it and its links to the source."""
+
     gap: str  # the whitespace and markup before it
     text: str  # empty only where a gap has no word after it
     sources: tuple[Range, ...] = ()  # the words it translates; none if the model attended to nothing clearly
@@ -33,24 +35,30 @@ class Word(Struct, gc=False):
 
 
 def join(words: Iterable[Word]) -> str:
+    """Return the text that the words and their gaps spell."""
     return "".join([word.gap + word.text for word in words])
 
 
 def find_words(pattern: regex.Pattern[str], text: str, start: int, end: int) -> Iterator[Range]:
+    """Return the ranges of the matches of WORD or SPACED_WORD, by the faster engine where that will do."""
     if BEYOND_LATIN.search(text, start, end):
         return map(regex.Match.span, pattern.finditer(text, start, end))
     return map(re.Match.span, IN_LATIN[pattern].finditer(text, start, end))
 
 
 def count_words(text: str) -> int:
-    """About as many as `align` counts."""
-    return len(text.split()) + (0 if text.isascii() else UNSPACED_CHARACTER.subn("", text)[1])
+    """Return about as many words as `align` counts."""
+    count = len(text.split())
+    if text.isascii():
+        return count
+    _, unspaced_characters = UNSPACED_CHARACTER.subn("", text)
+    return count + unspaced_characters
 
 
 def copy_words(text: str, start: int, end: int, visible: str | None = None, shift: int = 0) -> list[Word]:
-    """text[start:end] as its own translation. `visible` is the text with its markup blanked out.
+    """Return text[start:end] as its own translation, in which each word is linked to itself.
 
-    `shift` is where the text starts in the source.
+    `visible` is the text with its markup blanked out, and `shift` is where the text starts in the source.
     """
     words = []
     for match in SPACED_WORD.finditer(visible or text, start, end):
@@ -63,8 +71,9 @@ def copy_words(text: str, start: int, end: int, visible: str | None = None, shif
 
 
 def concatenate(parts: Iterable[list[Word]]) -> list[Word]:
-    """One list, in which only the last word can be empty."""
-    words, gaps = [], []
+    """Return the words as one list, in which only the last can be empty. The next word takes an empty one's gap."""
+    words = []
+    gaps = []
     for part in parts:
         for word in part:
             if not word.text:
@@ -74,23 +83,30 @@ def concatenate(parts: Iterable[list[Word]]) -> list[Word]:
                 gaps.clear()
             else:
                 words.append(word)
-    return [*words, Word("".join(gaps), "")] if any(gaps) else words
+    if any(gaps):
+        words.append(Word("".join(gaps), ""))
+    return words
 
 
 class WordIndex:
-    """Numbers the words of a text as `align` does."""
+    """The starts and ends of a text's words, numbered as `align` numbers them."""
 
     def __init__(self, visible: str) -> None:
         self.visible = visible
-        places = array("i", chain.from_iterable(find_words(SPACED_WORD, visible, 0, len(visible))))
-        places.extend((PAST_ANY_TEXT, PAST_ANY_TEXT))  # so that a search needs no check for the end
-        self.starts, self.ends = places[::2], places[1::2]
-        self._last_asked = -1, False
+        edges = array("i", chain.from_iterable(find_words(SPACED_WORD, visible, 0, len(visible))))
+        edges.extend((PAST_ANY_TEXT, PAST_ANY_TEXT))  # so that a search needs no check for the end
+        self.starts = edges[::2]
+        self.ends = edges[1::2]
+        self._last_word = -1
+        self._last_has_letters = False
 
-    def under(self, start: int, end: int) -> range:
+    def overlapping(self, start: int, end: int) -> range:
+        """Return the numbers of the words that overlap a range."""
         return range(bisect_right(self.ends, start), bisect_left(self.starts, end))
 
     def has_letters(self, word: int) -> bool:
-        if self._last_asked[0] != word:  # a long word may be asked about for each of its characters
-            self._last_asked = word, any(map(str.isalnum, self.visible[self.starts[word] : self.ends[word]]))
-        return self._last_asked[1]
+        """Return whether the word with this number has a letter or a digit."""
+        if word != self._last_word:  # a long word may be asked about for each of its characters
+            self._last_word = word
+            self._last_has_letters = any(map(str.isalnum, self.visible[self.starts[word] : self.ends[word]]))
+        return self._last_has_letters

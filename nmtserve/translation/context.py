@@ -1,6 +1,7 @@
 """What the pure functions know of a model: its tokenizers and its defaults. Each process has a copy."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -15,12 +16,13 @@ from nmtserve.translation.sentence import Plan
 from nmtserve.translation.stored_glossaries import KeptGlossary
 
 LONGEST_SENTENCE = 120  # tokens; models that were trained on sentences drop clauses from longer ones
-# For a folder that names none. Other families attend to their end token by habit, and are less sure of themselves.
-FLOORS: dict[str | None, float] = {"t5": 0.16}
+# By family, for a config.json that has no such setting.
+# Other families attend to their end token by habit, and are less sure of themselves.
+FLOORS: dict[str | None, float] = {"t5": 0.16}  # of attention
 LOWEST_SCORES: dict[str | None, float] = {"t5": -1.25}
-LOWEST_SCORE = -2.0
-RECENT_SETTINGS = 64
-SMALL_SETTINGS_BYTES = 2000
+DEFAULT_LOWEST_SCORE = -2.0
+RECENT_SETTINGS = 64  # so many are remembered in their resolved form
+SMALL_SETTINGS_BYTES = 2000  # larger ones are not
 
 
 class RequestedSettings(NamedTuple):
@@ -33,7 +35,9 @@ class RequestedSettings(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(map(len, self.configs)) + len(self.options) + sum([len(each.config) for each in self.kept])
+        """Their length in bytes."""
+        glossary_bytes = sum([len(glossary.config) for glossary in self.kept])
+        return sum(map(len, self.configs)) + len(self.options) + glossary_bytes
 
 
 class EngineTraits(NamedTuple):
@@ -43,52 +47,70 @@ class EngineTraits(NamedTuple):
     screened_pairs: frozenset[tuple[str, str]]
 
 
+class CachedLayer(NamedTuple):
+    layer: Layer
+    size: int  # that it counts for in the cache
+
+
 class ModelContext:
+    """A model's tokenizers, and the way from a request's settings to a plan for its sentences."""
+
     def __init__(self, name: str, config: ModelConfig, codec: Codec, engine: EngineTraits) -> None:
         self.codec = codec
         self._defaults = Defaults(name, config)
         self._engine = engine
-        # A client sends the same glossary with each request, and it is indexed once.
-        self._layers: LRUCache[tuple[str, bytes], tuple[Layer, int]] = LRUCache(
-            2 * limits.BODY_BYTES, lambda item: item[1]
+        # By owner and JSON. A client sends the same glossary with each request, and it is indexed once.
+        self._layers: LRUCache[tuple[str, bytes], CachedLayer] = LRUCache(
+            2 * limits.BODY_BYTES, getsizeof=attrgetter("size")
         )
         self._recent: LRUCache[RequestedSettings, tuple[Resolved, Plan]] = LRUCache(RECENT_SETTINGS)
 
-    def settings(self, asked: RequestedSettings) -> tuple[Resolved, Plan]:
-        if found := self._recent.get(asked):
-            return found
-        layers = [each.layer for each in asked.kept]
-        layers += [self._layer(asked.owner, config) for config in asked.configs if config]
-        resolved = self._defaults.resolve(layers, read_object(asked.options, "`options`") if asked.options else {})
-        found = resolved, self._plan(resolved.config)
-        if asked.size <= SMALL_SETTINGS_BYTES:
-            self._recent[asked] = found
-        return found
+    def settings(self, requested: RequestedSettings) -> tuple[Resolved, Plan]:
+        """Return the model's defaults with a text's settings merged in, and the plan that follows from them."""
+        if recent := self._recent.get(requested):
+            return recent
+
+        layers = [glossary.layer for glossary in requested.kept]
+        layers += [self._layer(requested.owner, config) for config in requested.configs if config]
+        options = read_object(requested.options, "`options`") if requested.options else {}
+        resolved = self._defaults.resolve(layers, options)
+        plan = self._plan(resolved.config)
+        if requested.size <= SMALL_SETTINGS_BYTES:
+            self._recent[requested] = resolved, plan
+        return resolved, plan
 
     def _layer(self, owner: str, config: bytes) -> Layer:
-        if not (found := self._layers.get((owner, config))):
-            found = read_layer(read_object(config, "The config")), len(config) + SMALL_SETTINGS_BYTES
-            self._layers[owner, config] = found
-        return found[0]
+        if cached := self._layers.get((owner, config)):
+            return cached.layer
+        layer = read_layer(read_object(config, "The config"))
+        self._layers[owner, config] = CachedLayer(layer, size=len(config) + SMALL_SETTINGS_BYTES)
+        return layer
 
     def _plan(self, config: ModelConfig) -> Plan:
-        pair = config.source, config.target
+        languages = config.source, config.target
         search = Search(
             beam_size=config.beam_size,
             length_penalty=config.length_penalty,
             repetition_penalty=config.repetition_penalty,
             no_repeat_ngram_size=config.no_repeat_ngram_size,
-            may_screen=pair in self._engine.screened_pairs,
+            may_screen=languages in self._engine.screened_pairs,
         )
+        most_tokens = config.max_length // 2
+        if config.split_sentences:
+            most_tokens = min(LONGEST_SENTENCE, config.max_length // 3)
+        attention_floor = config.alignment.floor
+        if attention_floor is None:
+            attention_floor = FLOORS.get(config.family, 0.0)
+
         return Plan(
-            self.codec.frame(config),
-            pair,
-            search,
-            self._engine.doubt_thresholds[config.target],
-            min(LONGEST_SENTENCE, config.max_length // 3) if config.split_sentences else config.max_length // 2,
-            config.max_length,
-            config.marker,
-            config.alignment.shift,
-            FLOORS.get(config.family, 0.0) if config.alignment.floor is None else config.alignment.floor,
-            config.lowest_score or LOWEST_SCORES.get(config.family, LOWEST_SCORE),
+            frame=self.codec.frame(config),
+            languages=languages,
+            search=search,
+            doubt_threshold=self._engine.doubt_thresholds[config.target],
+            most_tokens=most_tokens,
+            max_length=config.max_length,
+            marker=config.marker,
+            alignment_shift=config.alignment.shift,
+            attention_floor=attention_floor,
+            lowest_score=config.lowest_score or LOWEST_SCORES.get(config.family, DEFAULT_LOWEST_SCORE),
         )

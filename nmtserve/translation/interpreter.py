@@ -8,7 +8,10 @@ OBJECTS_PER_COLLECTION = 20_000  # a large request keeps many objects, and makes
 
 
 def tune_interpreter() -> None:
-    """Call it once the model is loaded. With Python's defaults, half of the queue's time goes to collecting garbage."""
+    """Tune threads and garbage collection, once the model is loaded.
+
+    With Python's defaults, half of the queue's time goes to collecting garbage.
+    """
     sys.setswitchinterval(GIL_SWITCH_SECONDS)
     gc.freeze()  # no collection needs to walk the vocabulary again
     gc.set_threshold(OBJECTS_PER_COLLECTION)

@@ -1,7 +1,7 @@
-"""The unit of work, and what comes of it."""
+"""A sentence, which is the unit of work, and the translations that come of it."""
 
 from collections.abc import Sequence
-from heapq import nsmallest
+from heapq import nlargest
 from typing import Protocol
 
 from msgspec import Struct
@@ -28,30 +28,53 @@ class Plan(Struct, frozen=True):
     attention_floor: float
     lowest_score: float  # below this, fluent output is usually about something else
 
+    @property
+    def source_language(self) -> str:
+        return self.languages[0]
+
+    @property
+    def target_language(self) -> str:
+        return self.languages[1]
+
 
 class Sentence(Struct):
+    """A segment of a text that the model translates by itself."""
+
     text: str
     start: int  # in its block; the spans count from the sentence's own start
     spans: list[Span]
     plan: Plan
     linked: bool  # whether its words need their sources
     n_best: int = 1
-    alternatives: bool = False
+    alternatives: bool = False  # its hypotheses differ at the first word that the model is free to choose
     prefix: str = ""
-    prefix_is_whole: bool = False
+    prefix_is_whole: bool = False  # the prefix is all of its translation
     escaped: str = ""  # the text as it was sent, if that has escapes for line breaks
 
     @property
     def as_sent(self) -> str:
         return self.escaped or self.text
 
+    @property
+    def place(self) -> Range:
+        """Where it lies in its block."""
+        return self.start, self.start + len(self.text)
+
     def piece(self, start: int, end: int) -> "Sentence":
-        spans = [Span(a - start, b - start, term) for a, b, term in self.spans if start <= a and b <= end]
-        text, escaped = self.text[start:end], self.escaped[start:end]
-        return replace(self, text=text, escaped=escaped, start=self.start + start, spans=spans)
+        """Return a range of this sentence as a sentence, with the spans that lie wholly inside it."""
+        inside = [span for span in self.spans if start <= span.start and span.end <= end]
+        return replace(
+            self,
+            text=self.text[start:end],
+            escaped=self.escaped[start:end],
+            start=self.start + start,
+            spans=[Span(span.start - start, span.end - start, span.term) for span in inside],
+        )
 
 
 class Translation(Struct):
+    """One hypothesis for a sentence, a gap or a run of those, with its protected text restored."""
+
     words: list[Word]
     log_probability: float = 0.0
     tokens: int = 0
@@ -64,36 +87,47 @@ class Scored(Protocol):
 
 
 def mean_score(parts: Sequence[Scored]) -> float:
-    return sum([part.log_probability for part in parts]) / max(sum([part.tokens for part in parts]), 1)
+    """Return the mean log probability of the tokens of all parts."""
+    log_probability = sum([part.log_probability for part in parts])
+    tokens = sum([part.tokens for part in parts])
+    return log_probability / max(tokens, 1)
 
 
 def best_combinations[S: Scored](parts: Sequence[Sequence[S]], count: int) -> list[list[S]]:
-    """Given each part's hypotheses, best first: the best whole, and those that differ from it in one part."""
+    """Return up to `count` ways to choose a hypothesis for each part, best first, as each part has its own.
+
+    They are the first of each part, and the best ways to differ from that in one part.
+    """
     firsts = [part[0] for part in parts]
     if count == 1:
         return [firsts]
-    log_probability, tokens = sum(first.log_probability for first in firsts), sum(first.tokens for first in firsts)
+    total_log_probability = sum(first.log_probability for first in firsts)
+    total_tokens = sum(first.tokens for first in firsts)
 
-    def loss(change: tuple[int, S]) -> float:
-        first, other = firsts[change[0]], change[1]
-        changed = log_probability - first.log_probability + other.log_probability
-        return -changed / max(tokens - first.tokens + other.tokens, 1)
+    def score_with(change: tuple[int, S]) -> float:
+        index, other = change
+        log_probability = total_log_probability - firsts[index].log_probability + other.log_probability
+        tokens = total_tokens - firsts[index].tokens + other.tokens
+        return log_probability / max(tokens, 1)
 
     changes = ((index, other) for index, part in enumerate(parts) for other in part[1:])
-    others = [[*firsts[:n], other, *firsts[n + 1 :]] for n, other in nsmallest(count - 1, changes, key=loss)]
-    return sorted([firsts, *others], key=lambda chosen: -mean_score(chosen))
+    combinations = [firsts]
+    for index, other in nlargest(count - 1, changes, key=score_with):
+        combinations.append([*firsts[:index], other, *firsts[index + 1 :]])
+    return sorted(combinations, key=mean_score, reverse=True)
 
 
-def best_chains(parts: Sequence[Sequence[Translation]], count: int) -> list[Translation]:
-    return [chain(chosen) for chosen in best_combinations(parts, count)]
+def best_translations(parts: Sequence[Sequence[Translation]], count: int) -> list[Translation]:
+    """Return up to `count` translations of the whole, from each part's hypotheses."""
+    return [join_translations(combination) for combination in best_combinations(parts, count)]
 
 
-def chain(parts: Sequence[Translation]) -> Translation:
+def join_translations(parts: Sequence[Translation]) -> Translation:
     if len(parts) == 1:
         return parts[0]
     return Translation(
-        concatenate(part.words for part in parts),
-        sum(part.log_probability for part in parts),
-        sum(part.tokens for part in parts),
-        tuple(warning for part in parts for warning in part.warnings),
+        words=concatenate(part.words for part in parts),
+        log_probability=sum(part.log_probability for part in parts),
+        tokens=sum(part.tokens for part in parts),
+        warnings=tuple(warning for part in parts for warning in part.warnings),
     )

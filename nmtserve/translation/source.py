@@ -8,11 +8,13 @@ from nmtserve.translation.context import RequestedSettings
 class SentencePair(NamedTuple):
     """Sentences of a text and of its prefix that say the same."""
 
-    sentences: int  # of the text, up to and with these
+    sentences: int  # how many of the text's sentences there are, up to and with these
     prefix_end: int
 
 
 class Source(NamedTuple):
+    """One text of a request."""
+
     text: str
     asked: RequestedSettings = RequestedSettings()
     prefix: str = ""
@@ -21,5 +23,5 @@ class Source(NamedTuple):
 
     @property
     def has_given_words(self) -> bool:
-        """A prefix of whitespace alone tells the model nothing."""
+        """Whether it has a prefix with words in it. Whitespace alone tells the model nothing."""
         return bool(self.prefix.strip())

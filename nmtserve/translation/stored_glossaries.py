@@ -12,14 +12,17 @@ from nmtserve.contract.json_input import read_object
 
 MEMORY_BYTES = 384 << 20  # the most that one request may name fits
 BYTES_PER_TERM = 700  # in the index
-COPIES = 4  # of its text
+COPIES = 4  # of its text, in memory
 
 
 class KeptGlossary:
+    """A stored glossary as this process holds it: its JSON, and an index that is built on first use."""
+
     def __init__(self, name: str, config: bytes) -> None:
-        self.name, self.config = name, config
-        terms = min(config.count(b'":') + 1, limits.GLOSSARY_TERMS)
-        self.memory = COPIES * len(config) + BYTES_PER_TERM * terms
+        self.name = name
+        self.config = config
+        estimated_terms = min(config.count(b'":') + 1, limits.GLOSSARY_TERMS)
+        self.memory = COPIES * len(config) + BYTES_PER_TERM * estimated_terms
         self._layer: Layer | None = None
         self._indexing: asyncio.Future[Layer] | None = None
 
@@ -28,33 +31,36 @@ class KeptGlossary:
         if self._layer is None:
             values, glossary = read_layer(read_object(self.config, "The glossary"))
             if glossary and "source" in values:
-                glossary.inflections(values["source"])
+                glossary.inflections(values["source"])  # builds that index too
             self._layer = Layer({}, glossary)
         return self._layer
 
     async def indexed(self) -> None:
-        """Builds the index beside the event loop, which a large one would hold up."""
-        if self._layer is None:
-            self._indexing = self._indexing or asyncio.ensure_future(asyncio.to_thread(lambda: self.layer))
-            await asyncio.shield(self._indexing)
+        """Build the index beside the event loop, which a large one would hold up."""
+        if self._layer is not None:
+            return
+        if self._indexing is None:
+            self._indexing = asyncio.ensure_future(asyncio.to_thread(lambda: self.layer))
+        await asyncio.shield(self._indexing)
 
     def __reduce__(self) -> tuple[Any, tuple[str, bytes]]:
-        """A worker has its own index."""
+        """Pickle it without its index, as a worker keeps its own."""
         return keep, (self.name, self.config)
 
 
-KEPT: LRUCache[str, KeptGlossary] = LRUCache(MEMORY_BYTES, lambda glossary: glossary.memory)
+CACHE: LRUCache[str, KeptGlossary] = LRUCache(MEMORY_BYTES, getsizeof=lambda glossary: glossary.memory)
 
 
 def keep(name: str, config: bytes) -> KeptGlossary:
+    """Return the glossary of that name, which is made from `config` unless this process holds it already."""
     if len(config) > limits.BODY_BYTES:
         raise TooLarge(f"The glossary is larger than the limit of {limits.BODY_BYTES:,} bytes.")
-    if name not in KEPT:
-        KEPT[name] = KeptGlossary(name, config)
-    return KEPT[name]
+    if name not in CACHE:
+        CACHE[name] = KeptGlossary(name, config)
+    return CACHE[name]
 
 
 def find(name: str) -> KeptGlossary:
-    if name not in KEPT:
+    if name not in CACHE:
         raise UnknownGlossary("The model does not hold that glossary.")
-    return KEPT[name]
+    return CACHE[name]

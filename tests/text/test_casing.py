@@ -12,9 +12,8 @@ def test_only_a_language_with_title_case_loses_its_capitals():
 
 
 def test_names_keep_their_capital_where_scores_are_ranks(tmp_path):
-    lines = [f"we go to the long pond on {day} and don a hat" for day in range(300)] + [
-        f"{day} in London {day}" for day in range(50)
-    ]
+    lines = [f"we go to the long pond on {day} and don a hat" for day in range(300)]
+    lines += [f"{day} in London {day}" for day in range(50)]
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter([*lines, "Go Pond"]),

@@ -9,6 +9,7 @@ TERMS = {"cat": "kater", "cat food": "Futter", "food bowl stand": "Ständer", "U
 
 
 def applied(text, *glossaries, language="en"):
+    """Return each term that is found in the text, with the translation that it gets."""
     terms = find_terms(text, [Glossary(terms) for terms in glossaries or [TERMS]], hidden_spans(text), language)
     return [(text[start:end], term.text) for start, end, term in sorted(terms)]
 
@@ -47,7 +48,7 @@ def test_terms(text, expected):
     ],
 )
 def test_inflected_forms(language, term, text, found):
-    assert [own for own, _ in applied(text, {term: "x"}, language=language)] == found
+    assert [form for form, _ in applied(text, {term: "x"}, language=language)] == found
 
 
 def test_an_exact_term_wins_and_a_name_is_not_inflected():
@@ -57,7 +58,8 @@ def test_an_exact_term_wins_and_a_name_is_not_inflected():
 def test_any_of_very_many_spellings_matches():
     spellings = ["".join(letters) for letters in itertools.product(*zip("NATIONAL", "national", strict=True))]
     terms = {spelling: spelling[::-1] for spelling in spellings if spelling != "nationaL"}
-    assert applied("natIOnal", terms) == [("natIOnal", "lanOItan")] and len(applied("nationaL", terms)) == 1
+    assert applied("natIOnal", terms) == [("natIOnal", "lanOItan")]
+    assert len(applied("nationaL", terms)) == 1
 
 
 def test_the_later_glossary_wins():

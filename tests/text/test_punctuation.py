@@ -1,9 +1,10 @@
 import pytest
 
-from nmtserve.text.punctuation import fit_head, fit_tail, joint, readable_punctuation
+from nmtserve.text.punctuation import fit_gap, fit_head, fit_tail, readable_punctuation
 
 
 def fitted(source, target, languages):
+    """Return the translation with both of its edges fitted to the source."""
     length, head = fit_head(source, target)
     target = head + target[length:]
     length, tail = fit_tail(source, target, languages)
@@ -53,7 +54,7 @@ def test_right_edges_stand(languages, source, target):
     [("。", "", ".", " "), (".", " ", "。", ""), ("。", "", "。", ""), (".", "\n", "。", "\n"), (">", "", "e", "")],
 )
 def test_sentences_are_spaced_as_the_target_has_it(source, gap, target, expected):
-    assert joint(source, gap, target) == expected
+    assert fit_gap(source, gap, target) == expected
 
 
 def test_only_unreadable_punctuation_is_replaced():

@@ -62,5 +62,6 @@ def test_short_ranges_are_ordered_and_lose_nothing(unit, count):
     spans = hidden_spans(text)
     ranges = list(short_ranges(text, spans, 0, len(text)))
     assert "".join("".join(text[start:end] for start, end in ranges).split()) == "".join(text.split())
-    inside, longest_span = cover(len(text), spans, inset=1), max((end - start for start, end, _ in spans), default=0)
+    inside = cover(len(text), spans, inset=1)
+    longest_span = max((end - start for start, end, _ in spans), default=0)
     assert all(not inside[start] and 0 < end - start <= 2 * LONGEST_SEGMENT + longest_span for start, end in ranges)

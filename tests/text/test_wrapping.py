@@ -23,7 +23,8 @@ def test_wrapped_prose_runs_on(text, width, line_break):
     lines = textwrap.wrap(text, width)
     wrapped = line_break.join(lines)
     unfinished = sum(not line.endswith(".") for line in lines[:-1])
-    assert [wrapped[start:end] for start, end in wrapping_breaks(wrapped)] == [line_break] * unfinished != []
+    assert [wrapped[start:end] for start, end in wrapping_breaks(wrapped)] == [line_break] * unfinished
+    assert unfinished > 0
 
 
 @pytest.mark.parametrize(

@@ -22,19 +22,14 @@ def test_attributes_are_translated_in_tags_that_move(translate_all, script):
     check_alignment(source, hypothesis, is_markup=True)
 
 
-def test_which_attributes():
+def test_only_attributes_that_people_read_are_translated():
     source = (
         '<meta NAME="Description" content="a"><meta name="viewport" content="no"><link title="no"><img ALT="b &amp; c">'
         '<input type=submit value=d><input value=no placeholder=e><textarea placeholder="f"></textarea>'
         '<p translate=no><img alt=no></p><code title="no"></code>'
     )
-    assert sorted(value.text for value in HtmlOrXml(source, Settings(format="html")).values()) == [
-        "a",
-        "b & c",
-        "d",
-        "e",
-        "f",
-    ]
+    values = HtmlOrXml(source, Settings(format="html")).values()
+    assert sorted(value.text for value in values) == ["a", "b & c", "d", "e", "f"]
 
 
 @pytest.mark.parametrize(
@@ -46,6 +41,6 @@ def test_which_attributes():
     ],
 )
 def test_the_root_names_the_target_language(root, language, expected):
-    assert HtmlOrXml(f"<!doctype html>{root}", Settings(format="html")).edits(language) == [
-        ((15, 15 + len(root)), expected)
-    ]
+    doctype = "<!doctype html>"
+    edits = HtmlOrXml(doctype + root, Settings(format="html")).edits(language)
+    assert edits == [((len(doctype), len(doctype + root)), expected)]

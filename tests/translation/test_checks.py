@@ -29,7 +29,8 @@ SHOPS = "The shops in the old town close early on Sunday, and the market does no
 )
 def test_right_translations_pass(languages, source, target):
     pair = tuple(languages.split())
-    assert (text_faults(source, target, pair), altered_spans(source, target, pair)) == ([], [])
+    assert text_faults(source, target, pair) == []
+    assert altered_spans(source, target, pair) == []
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ def test_right_translations_pass(languages, source, target):
         ("ar en", "المتاجر تغلق مبكرا يوم الأحد", "المتاجر تغلق مبكرا يوم الأحد", "untranslated"),
     ],
 )
-def test_wrong_ones_do_not(languages, source, target, fault):
+def test_wrong_translations_have_their_fault(languages, source, target, fault):
     assert text_faults(source, target, tuple(languages.split())) == [fault]
 
 
@@ -64,4 +65,5 @@ def test_wrong_ones_do_not(languages, source, target, fault):
 )
 def test_a_retry_gets_the_right_amount(languages, source, target, hidden, replacement):
     [(start, end, term)] = altered_spans(source, target, tuple(languages.split()))
-    assert (source[start:end], term and " ".join(term.text.split())) == (hidden, replacement)
+    assert source[start:end] == hidden
+    assert (" ".join(term.text.split()) if term else None) == replacement

@@ -15,7 +15,8 @@ def test_no_sentence_is_dropped(translate):
 
 
 def test_whitespace_comes_back(translate):
-    door, window = translate("The door"), translate("The window")
+    door = translate("The door")
+    window = translate("The window")
     assert len({door, window, "", "The door"}) == 4
     assert translate("\ufeff  The door\r\n\r\n\t- The window \n") == f"\ufeff  {door}\r\n\r\n\t- {window} \n"
 
@@ -33,7 +34,7 @@ def test_a_sentence_too_long_for_the_model_is_translated_whole(translate):
     assert result.count("green") < 10 and len(result.split()) > 3 * len(numbers)
 
 
-def test_case(translate):
+def test_capitals_do_not_change_the_translation(translate):
     assert translate("Please close the window") not in ("", "Please close the window")
     assert translate("PLEASE CLOSE THE WINDOW") == translate("Please close the window").upper()
     assert translate("Delete All Saved Passwords").lower() == translate("Delete all saved passwords").lower()
@@ -80,7 +81,8 @@ def test_letters_that_the_vocabulary_lacks(translate, script, target, text, outp
 def test_a_letter_that_no_word_explains_is_not_guessed(translate_all, script):
     script({"The school is small.": "Die Жcole ist klein."})
     [hypothesis] = translate_all(["The school is small."])
-    assert hypothesis["text"] == "Die cole ist klein." and hypothesis["warnings"][0]["kind"] == "unknown_character"
+    assert hypothesis["text"] == "Die cole ist klein."
+    assert hypothesis["warnings"][0]["kind"] == "unknown_character"
 
 
 @pytest.mark.parametrize(
@@ -138,7 +140,7 @@ def test_the_translation_starts_with_the_prefix(translate, prefix):
 @pytest.mark.parametrize(
     "text", ["The door is open. The cat is black.", "  The door", "", " ", "42", " {n, plural, other {# cats}}"]
 )
-def test_a_prefix_of_whitespace_replaces_the_sources_own(translate_all, translate, text, prefix):
+def test_a_prefix_of_whitespace_replaces_that_of_the_source(translate_all, translate, text, prefix):
     [hypothesis] = translate_all([text], prefix=prefix)
     assert hypothesis["text"] == prefix + translate(text).lstrip()
     assert len(hypothesis["align"]) == len(translate_all([text])[0]["align"])

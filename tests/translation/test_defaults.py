@@ -3,27 +3,27 @@
 import pytest
 
 from nmtserve.text.words import Word
-from nmtserve.translation.finish.blocks import distinct
+from nmtserve.translation.finish.sentences import distinct
 from nmtserve.translation.sentence import Translation
 
-HOTEL = "Das Hotel ist sehr zentral gelegen.", -1.0
+HOTEL = "Das Hotel ist sehr zentral gelegen.", -1.0  # an invented output, with its score
 
 
-def kinds(hypothesis):
+def warning_kinds(hypothesis):
     return [warning["kind"] for warning in hypothesis.get("warnings", [])]
 
 
 def test_an_invented_sentence_is_tried_as_a_tidy_one_and_as_a_quotation(translate_all, script):
     seen = script({"the old mill": HOTEL, "The old mill.": HOTEL, '"The old mill."': "„Die alte Mühle“."})
     [hypothesis] = translate_all(["the old mill"])
-    assert (hypothesis["text"], kinds(hypothesis), len(seen)) == ("Die alte Mühle", [], 3)
+    assert (hypothesis["text"], warning_kinds(hypothesis), len(seen)) == ("Die alte Mühle", [], 3)
 
 
 @pytest.mark.parametrize("align", [True, False])
 def test_if_every_attempt_is_invented_the_source_stands(translate_all, script, align):
     script({"The old mill.": HOTEL, '"The old mill."': HOTEL, "It is red.": "Es ist rot."})
     [hypothesis] = translate_all(["The old mill. It is red."], align=align)
-    assert (hypothesis["text"], kinds(hypothesis)) == ("The old mill. Es ist rot.", ["unrelated"])
+    assert (hypothesis["text"], warning_kinds(hypothesis)) == ("The old mill. Es ist rot.", ["unrelated"])
 
 
 def test_an_unsure_translation_is_not_an_invented_one(translate_all, script):
@@ -90,7 +90,8 @@ def test_a_wrapped_sentence_is_translated_whole_and_keeps_its_lines(translate, s
 def test_split_lines_decides_either_way(translate, script):
     seen = script({"We gave": "Wir gaben", "up.": "auf.", "the cat the dog": "die Katze der Hund"})
     assert translate("We gave\nup.", split_lines=True) == "Wir gaben\nauf."
-    assert translate("the cat\nthe dog", split_lines=False) == "die Katze\nder Hund" and len(seen) == 3
+    assert translate("the cat\nthe dog", split_lines=False) == "die Katze\nder Hund"
+    assert len(seen) == 3
 
 
 def test_an_escape_that_the_text_speaks_of_is_a_word(translate, script):

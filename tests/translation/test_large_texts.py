@@ -28,7 +28,8 @@ def test_a_long_run_comes_back(translate, text):
 
 def test_a_long_term_has_a_link_for_each_word_and_no_more(translate_all):
     term = " ".join("a" * 128)
-    [hypothesis] = translate_all([text := f"{term}\n" * 100], glossary={term: term.upper()})
+    text = f"{term}\n" * 100
+    [hypothesis] = translate_all([text], glossary={term: term.upper()})
     assert hypothesis["text"] == text.upper()
     assert [[word["id"] for word in link["src"]] for link in hypothesis["align"]] == [[n] for n in range(12_800)]
 
@@ -37,14 +38,15 @@ def test_alignment_holds_across_blocks_and_long_copies(translate_all):
     text = ("The door is open. We like {city}.\n" * 40 + "1 2 3\n" * 4000) * 2
     [hypothesis] = translate_all([text])
     check_alignment(text, hypothesis)
-    assert hypothesis["text"].count("{city}") == 80 and len(hypothesis["align"]) > 24_000 + 80 * 4
+    assert hypothesis["text"].count("{city}") == 80
+    assert len(hypothesis["align"]) > 24_000 + 80 * 4
 
 
 def test_a_long_paragraph_keeps_its_tags_nested(translate_all):
     text = "<p><em>" + "The <b>old house</b> is <i>empty. The <u>door</u></i> is open.<!-- a --> " * 300 + "</em></p>"
     [hypothesis] = translate_all([text], format="xml")
     assert sorted(TAG.findall(hypothesis["text"])) == sorted(TAG.findall(text))
-    assert len([each for each in ElementTree.fromstring(hypothesis["text"]).iter("b") if each.text]) == 300
+    assert len([bold for bold in ElementTree.fromstring(hypothesis["text"]).iter("b") if bold.text]) == 300
     assert not re.search(r"\b(house|empty|door)\b", hypothesis["text"])
     check_alignment(text, hypothesis, is_markup=True)
 

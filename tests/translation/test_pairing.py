@@ -8,7 +8,7 @@ CHINESE = ["火车很准时。", "天气一直很干燥。", "我们在车站吃
 
 
 @pytest.mark.parametrize(
-    ("drafts", "prefix", "sentences"),
+    ("translations", "prefix", "sentences"),
     [
         (GERMAN, "Der", [1]),
         (GERMAN, "Der Zug ist pünktlich. ", [1]),
@@ -24,16 +24,17 @@ CHINESE = ["火车很准时。", "天气一直很干燥。", "我们在车站吃
         (CHINESE, "火车很准时。真好！天气", [1, 2]),
     ],
 )
-def test_a_prefix_is_paired_by_what_it_says(drafts, prefix, sentences):
+def test_a_prefix_is_paired_by_what_it_says(translations, prefix, sentences):
     ends = [end for _, end in find_segments(prefix, "de")]
-    pairs = pair(drafts, prefix, [*ends[:-1], len(prefix)])
-    assert [each.sentences for each in pairs] == sentences and pairs[-1].prefix_end == len(prefix)
+    pairs = pair(translations, prefix, [*ends[:-1], len(prefix)])
+    assert [sentence_pair.sentences for sentence_pair in pairs] == sentences
+    assert pairs[-1].prefix_end == len(prefix)
 
 
 def test_any_start_of_our_own_translation_keeps_each_sentence_once(translate):
     text = "We stock 11 nails, screws, etc. The van has 22 seats. Room 33 is free.\nGate 44 is shut."
     whole = translate(text)
-    for end in (at + 1 for at, character in enumerate(whole) if character in " \n"):
+    for end in (index + 1 for index, character in enumerate(whole) if character in " \n"):
         result = translate(text, prefix=whole[:end])
         assert result.startswith(whole[:end]) and not result[end].isspace()
         assert [result.count(part) for part in ("11", "22", "33", "44", "\n")] == [1] * 5

@@ -6,21 +6,23 @@ from hypothesis import strategies as st
 
 from nmtserve.text.words import join
 from nmtserve.translation.finish.restoring import restore
-from nmtserve.translation.judge.draft import Draft
-from nmtserve.translation.judge.verdicts import check
+from nmtserve.translation.judge.answers import check
+from nmtserve.translation.judge.hypothesis import RawHypothesis
 from nmtserve.translation.prepare.jobs import prepare
 from nmtserve.translation.source import Source
 from nmtserve.translation.split.blocks import split
 
 
 @pytest.fixture(scope="module")
-def draft(translator, decode_as, run):
+def forced(translator, decode_as, run):
+    """A function that returns the hypothesis for a sentence, had the model written the given output."""
+
     def force(text, output, finished=True):
         [batch] = split(translator.context, [Source(text)], align=True).batches
         [[sentence]] = (block.sentences for block in batch.open())
         pending = prepare(translator.context.codec, sentence).pending
         decoded = run(decode_as(pending.job, output))._replace(finished=finished)
-        return Draft(pending.masked, decoded, translator.context.codec.target, pending.prefix)
+        return RawHypothesis(pending.masked, decoded, translator.context.codec.target, pending.prefix)
 
     return force
 
@@ -34,8 +36,8 @@ def draft(translator, decode_as, run):
         ("Senden Sie X heute an X2.", "Senden Sie {a} heute an {b}."),
     ],
 )
-def test_dropped_doubled_and_invented_markers(draft, output, expected):
-    assert join(restore(draft("Send {a} today to {b}.", output))) == expected
+def test_dropped_doubled_and_invented_markers(forced, output, expected):
+    assert join(restore(forced("Send {a} today to {b}.", output))) == expected
 
 
 @pytest.mark.parametrize(
@@ -50,14 +52,14 @@ def test_dropped_doubled_and_invented_markers(draft, output, expected):
         ("Sending…", "Wird gesendet ...", "Wird gesendet…"),
     ],
 )
-def test_the_model_leaves_no_residue(draft, text, output, expected):
-    assert join(restore(draft(text, output))) == expected
+def test_the_model_leaves_no_residue(forced, text, output, expected):
+    assert join(restore(forced(text, output))) == expected
 
 
 @settings(max_examples=30)
 @given(st.lists(st.sampled_from(["X1", "X2", "X3", "X", "Tür", "Ж", " ", " ", "."]), max_size=8).map("".join))
-def test_spans_come_back_once_whatever_the_model_wrote(draft, output):
-    result = join(restore(draft("Send {a} today to {b}.", output)))
+def test_spans_come_back_once_whatever_the_model_wrote(forced, output):
+    result = join(restore(forced("Send {a} today to {b}.", output)))
     assert (result.count("{a}"), result.count("{b}"), "\ufffd" in result) == (1, 1, False)
 
 
@@ -76,9 +78,9 @@ def test_spans_come_back_once_whatever_the_model_wrote(draft, output):
         ("The word", "Das WortЖ", ["unknown_character"]),
     ],
 )
-def test_faults(draft, text, output, faults):
-    assert check(draft(text, output)).faults == faults
+def test_faults(forced, text, output, faults):
+    assert check(forced(text, output)).faults == faults
 
 
-def test_an_output_without_its_end_is_cut_off(draft):
-    assert check(draft("The door", "Die Tür", finished=False)).faults == ["cut_off"]
+def test_an_output_without_its_end_is_cut_off(forced):
+    assert check(forced("The door", "Die Tür", finished=False)).faults == ["cut_off"]

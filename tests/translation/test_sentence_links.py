@@ -25,10 +25,13 @@ from tests.samples import TAG, linked_sentences, markup
 def test_sentences_are_linked_and_nothing_else_changes(translate_all, format, parts):
     """Every second part is a sentence."""
     text = "".join(parts)
-    [plain], [linked] = (translate_all([text], format=format, align_sentences=wanted) for wanted in (False, True))
+    [plain] = translate_all([text], format=format, align_sentences=False)
+    [linked] = translate_all([text], format=format, align_sentences=True)
     sources, targets = zip(*linked_sentences(text, linked), strict=True)
-    assert [*sources] == parts[1::2] and all(target and target == target.strip() for target in targets)
-    assert linked["text"] == plain["text"] and "sentences" not in plain
+    assert list(sources) == parts[1::2]
+    assert all(target and target == target.strip() for target in targets)
+    assert linked["text"] == plain["text"]
+    assert "sentences" not in plain
 
 
 @settings(max_examples=40)
@@ -42,8 +45,7 @@ def test_a_sentence_has_the_same_tags_on_both_sides(translate_all, text):
         assert edges == sorted(edges)
 
 
-def test_their_number_is_limited(translate):
+def test_the_number_of_linked_sentences_is_limited(translate):
+    most_sentences = limits.ALIGNED_WORDS // limits.WORDS_PER_ALIGNED_SENTENCE
     with pytest.raises(TooLarge, match="align_sentences"):
-        translate(
-            "a\n" * (limits.ALIGNED_WORDS // limits.WORDS_PER_ALIGNED_SENTENCE + 1), align=False, align_sentences=True
-        )
+        translate("a\n" * (most_sentences + 1), align=False, align_sentences=True)

@@ -26,11 +26,11 @@ SOURCES = [
 
 @pytest.fixture
 def offloaded(starter_weights, tmp_path):
-    """Runs nothing inline, and its folder is gone."""
+    """A translator that runs nothing inline, and whose folder is gone."""
     folder = shutil.copytree(starter_weights.parent, tmp_path / "1")
     translator = Translator("t5-small", folder)
     shutil.rmtree(folder)
-    translator.workers = Pool(translator.context, translator.setup, 3, inline_share=0)
+    translator.workers = Pool(translator.context, translator.setup, size=3, inline_share=0)
     yield translator
     translator.close()
 
@@ -42,13 +42,15 @@ def workers():
 def test_workers_give_what_the_event_loop_gives(translator, offloaded, run):
     inline = [run(translator.translate([source]))[0] for source in SOURCES]
     others = workers()
-    assert run(offloaded.translate(SOURCES)) == inline and workers() - others
+    assert run(offloaded.translate(SOURCES)) == inline
+    assert workers() - others
     offloaded.workers.retire(idle_seconds=0)
     assert workers() == others
 
 
 def test_small_requests_share_workers_and_one_that_fails_or_leaves_harms_no_other(translator, offloaded, run):
-    good, bad = [Source(text) for text in sentences(40, 500)], Source("<a>", RequestedSettings((b'{"format": "xml"}',)))
+    good = [Source(text) for text in sentences(40, 500)]
+    bad = Source("<a>", RequestedSettings((b'{"format": "xml"}',)))
     inline = [run(translator.translate([source])) for source in good]
     others = workers()
 
@@ -62,8 +64,10 @@ def test_small_requests_share_workers_and_one_that_fails_or_leaves_harms_no_othe
         assert sum(member.load for member in offloaded.workers._members) > len(tasks) * CALL_WEIGHT
         tasks[-1].cancel()
         *replies, failure, cancelled = await asyncio.gather(*tasks, return_exceptions=True)
-        assert replies == inline and started <= workers()
-        assert isinstance(failure, InvalidInput) and isinstance(cancelled, asyncio.CancelledError)
+        assert replies == inline
+        assert started <= workers()
+        assert isinstance(failure, InvalidInput)
+        assert isinstance(cancelled, asyncio.CancelledError)
 
     run(crowd())
 
@@ -81,7 +85,10 @@ def test_a_cancelled_call_ends_its_worker_and_a_dead_worker_fails_only_its_call(
         while not (new := workers() - others):
             await asyncio.sleep(0.01)
         [worker] = new
-        task.cancel() if outcome is asyncio.CancelledError else worker.kill()
+        if outcome is asyncio.CancelledError:
+            task.cancel()
+        else:
+            worker.kill()
         with pytest.raises(outcome):
             await task
         assert not worker.is_running()

@@ -1,4 +1,5 @@
-"""The fourth stage: a block's accepted drafts become its translation.
+"""The fourth stage: the attempts at a block's sentences become its translation.
 
-`restoring.py` puts protected text back in place of its markers, and `blocks.py` then adds the markup.
+`blocks.py` leads, and adds the markup at the end. `sentences.py` decides what stands for each sentence, and joins them.
+`restoring.py` puts protected text and whitespace back into a hypothesis, whose words `markers.py` has read.
 """

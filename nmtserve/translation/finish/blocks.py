@@ -5,161 +5,118 @@ from collections.abc import Sequence
 from itertools import islice
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from nmtserve.contract.replies import Fault
+from nmtserve.text.markup.passage import Passage
 from nmtserve.text.markup.projection import put_markup_back
 from nmtserve.text.markup.values import Value
-from nmtserve.text.punctuation import joint
 from nmtserve.text.words import Range, Word, copy_words, join
-from nmtserve.translation.finish.restoring import copy_sentence, restore
-from nmtserve.translation.judge.policy import Candidate, chosen, severity
+from nmtserve.translation.finish.sentences import finish_sentence, finish_with_gaps
 from nmtserve.translation.prepare.jobs import Progress
-from nmtserve.translation.sentence import Sentence, Translation, best_chains
+from nmtserve.translation.sentence import Translation, best_translations
 from nmtserve.translation.split.blocks import Block
 from nmtserve.translation.split.message import SentenceMessage
 
+NUMBERS_PER_LINK = 4  # a word's start and end, and those of a source word
 
-class Written(Struct):
-    """One hypothesis for a block. Its source ranges count from the start of the whole text."""
+
+class BlockHypothesis(Struct):
+    """One translation of a block. Its source ranges count from the start of the whole text."""
 
     text: str
-    log_probability: float
-    tokens: int
-    warnings: list[tuple[Fault, Range]]
+    log_probability: float = 0.0
+    tokens: int = 0
+    warnings: Sequence[tuple[Fault, Range]] = ()
     visible: str = ""  # the text with its markup blanked out
-    links: "array[int] | None" = None  # by fours: a word's start and end, and those of a source word
+    links: "array[int] | None" = None  # NUMBERS_PER_LINK for each
 
 
-class Finished(Struct):
-    number: int  # of its text
+class FinishedBlock(Struct):
+    """A range of a text, and the hypotheses for what takes its place."""
+
+    text_number: int
     start: int
     end: int
-    hypotheses: list[Written]
-    context: Range | None = None  # see Value
-    is_markup: bool = False  # an edit of that, and no translation
+    hypotheses: list[BlockHypothesis]
+    context: Range | None = None  # for an attribute's value: the tag that it stands in
+    is_markup: bool = False  # an edit of the markup, and no translation
 
 
-def finish(block: Block, progress: Sequence[Progress]) -> Finished:
+def finish(block: Block, sentences: Sequence[Progress]) -> FinishedBlock:
+    """Return a block's hypotheses, once none of its sentences has a pending job."""
     if block.message:
-        return finish_message(block, block.message, progress)
-    is_alone = len(progress) == 1 and len(progress[0].sentence.text) == len(block.text)
-    parts = [conclude(progress[0])] if is_alone else with_gaps(block.text, 0, progress)
+        return finish_message(block, block.message, sentences)
+
+    has_no_gaps = len(sentences) == 1 and len(sentences[0].sentence.text) == len(block.text)
+    parts = [finish_sentence(sentences[0])] if has_no_gaps else finish_with_gaps(block.text, 0, sentences)
+    translations = best_translations(parts, block.n_best)
+
     if value := block.value:
-        hypotheses = [write_value(value, each) for each in best_chains(parts, block.n_best)]
-        return Finished(block.number, value.start, value.end, hypotheses, value.context)
-    end = block.start + len(block.passage.source if block.passage else block.text)
-    return Finished(block.number, block.start, end, [write(block, each) for each in best_chains(parts, block.n_best)])
+        hypotheses = [write_value(value, translation) for translation in translations]
+        return FinishedBlock(block.number, value.start, value.end, hypotheses, context=value.context)
+    if passage := block.passage:
+        hypotheses = [write_passage(block, passage, translation) for translation in translations]
+        return FinishedBlock(block.number, block.start, block.start + len(passage.source), hypotheses)
+    hypotheses = [write_plain(block, translation) for translation in translations]
+    return FinishedBlock(block.number, block.start, block.start + len(block.text), hypotheses)
 
 
-def finish_message(block: Block, message: SentenceMessage, progress: Sequence[Progress]) -> Finished:
-    """Its words have no links, as a branch can repeat what the source says once."""
-    views, start, waiting = [], 0, iter(progress)
+def finish_message(block: Block, message: SentenceMessage, sentences: Sequence[Progress]) -> FinishedBlock:
+    """Put a message together from its views. Its words have no links, as a branch can repeat what is said once."""
+    remaining = iter(sentences)
+    view_translations = []
+    view_start = 0
     for view, count in zip(message.views(), message.sentence_counts, strict=True):
-        views.append(best_chains(with_gaps(view, start, [*islice(waiting, count)]), block.n_best))
-        start += len(view)
-    place = block.start, block.start + message.length
+        parts = finish_with_gaps(view, view_start, list(islice(remaining, count)))
+        view_translations.append(best_translations(parts, block.n_best))
+        view_start += len(view)
+
+    end = block.start + message.length
     hypotheses = []
-    for each in best_chains(message.written(iter(views)), block.n_best):
-        text, faults = join(each.words), dict.fromkeys(fault for fault, _ in each.warnings)
-        warnings = [(fault, place) for fault in faults]
-        hypotheses.append(Written(text, each.log_probability, each.tokens, warnings, " " * len(text)))
-    return Finished(block.number, *place, hypotheses)
+    for translation in best_translations(message.written(iter(view_translations)), block.n_best):
+        faults = dict.fromkeys(fault for fault, _ in translation.warnings)
+        warnings = [(fault, (block.start, end)) for fault in faults]
+        hypotheses.append(unlinked(join(translation.words), translation, warnings))
+    return FinishedBlock(block.number, block.start, end, hypotheses)
 
 
-def with_gaps(text: str, start: int, progress: Sequence[Progress]) -> list[list[Translation]]:
-    """The hypotheses for each sentence, and for what lies between them. The text starts at `start` in its block."""
-    parts: list[list[Translation]] = []
-    position, last = 0, ""
-    for each in [*progress, None]:
-        end = each.sentence.start - start if each else len(text)
-        gap = text[position:end]
-        if position and (each or gap) and (fitted := joint(text[position - 1], gap, last)) != gap:
-            position, gap = end - min(len(fitted), len(gap)), fitted
-        if position < end:
-            parts.append([Translation(copy_words(text, position, end, shift=start))])
-        elif gap:
-            parts.append([Translation([Word(gap, "")])])
-        if each:
-            parts.append(conclude(each))
-            position, last = end + len(each.sentence.text), join(parts[-1][0].words[-1:])[-1:]
-    return parts
-
-
-def conclude(progress: Progress) -> list[Translation]:
-    """Distinct hypotheses, best first."""
-    sentence, in_halves = progress.sentence, None
-    if progress.halves:
-        in_halves = best_chains(with_gaps(sentence.as_sent, sentence.start, progress.halves), sentence.n_best)
-    if progress.is_foreign:
-        return [untouched(replace(sentence, spans=[]), "other_language")]
-    if not progress.attempts:
-        return in_halves or [Translation(copy_sentence(sentence))]
-    candidates = chosen(sentence, progress.attempts)
-    is_invented = "unrelated" in candidates[0].faults
-    if in_halves:
-        remaining = severity(list({fault for fault, _ in in_halves[0].warnings}))
-        if is_invented or remaining < severity(candidates[0].faults) + candidates[0].lost_marker:
-            return in_halves
-    return [untouched(sentence, "unrelated")] if is_invented else distinct([*map(translation_of, candidates)])
-
-
-def untouched(sentence: Sentence, reason: Fault) -> Translation:
-    place = sentence.start, sentence.start + len(sentence.text)
-    return Translation(copy_sentence(sentence), warnings=((reason, place),))
-
-
-def count_retries(progress: Progress) -> int:
-    own = len(progress.attempts) - 1 + bool(progress.halves) if progress.attempts else 0
-    return own + sum(map(count_retries, progress.halves))
-
-
-def translation_of(candidate: Candidate) -> Translation:
-    sentence, decoded = candidate.draft.masked.sentence, candidate.draft.decoded
-    words = restore(candidate.draft)
-    if not any(word.text.strip() for word in words):  # an empty answer would lose the sentence altogether
-        words = copy_sentence(sentence)
-    if sentence.prefix_is_whole:
-        return Translation(words)
-    place = sentence.start, sentence.start + len(sentence.text)
-    warnings = tuple([(fault, place) for fault in candidate.faults])
-    return Translation(words, decoded.log_probability, decoded.chosen_tokens, warnings)
-
-
-def distinct(translations: list[Translation]) -> list[Translation]:
-    """Different tokens can spell the same text."""
-    if len(translations) == 1:
-        return translations
-    by_text: dict[str, Translation] = {}
-    for translation in translations:
-        by_text.setdefault(join(translation.words), translation)
-    return [*by_text.values()]
-
-
-def write_value(value: Value, translation: Translation) -> Written:
-    text = value.written(join(translation.words))
-    warnings = [(fault, (value.start, value.end)) for fault, _ in translation.warnings]
-    return Written(text, translation.log_probability, translation.tokens, warnings, " " * len(text))
-
-
-def write(block: Block, translation: Translation) -> Written:
-    words, passage, shift = translation.words, block.passage, block.start
-    if passage:
-        if join(words) == passage.text:
-            words, shift = copy_words(passage.source, 0, len(passage.source), block.visible, passage.start), 0
-        else:
-            words, shift = put_markup_back(passage, block.visible, words), 0
-        warnings = [(fault, passage.place(*place)) for fault, place in translation.warnings]
-    else:
-        warnings = [(fault, (start + shift, end + shift)) for fault, (start, end) in translation.warnings]
-    written = Written(join(words), translation.log_probability, translation.tokens, warnings)
+def write_plain(block: Block, translation: Translation) -> BlockHypothesis:
+    shift = block.start
+    warnings = [(fault, (start + shift, end + shift)) for fault, (start, end) in translation.warnings]
+    hypothesis = BlockHypothesis(join(translation.words), translation.log_probability, translation.tokens, warnings)
     if block.aligned:
-        written.visible = "".join([" " * len(word.gap) + word.text for word in words]) if passage else written.text
-        written.links = links_of(words, shift)
-    return written
+        hypothesis.visible = hypothesis.text
+        hypothesis.links = links_of(translation.words, shift)
+    return hypothesis
+
+
+def write_passage(block: Block, passage: Passage, translation: Translation) -> BlockHypothesis:
+    """Put the markup back into a translation. One that says what the source does gets that as it was written."""
+    if join(translation.words) == passage.text:
+        words = copy_words(passage.source, 0, len(passage.source), visible=block.visible, shift=passage.start)
+    else:
+        words = put_markup_back(passage, block.visible, translation.words)
+    warnings = [(fault, passage.place(start, end)) for fault, (start, end) in translation.warnings]
+    hypothesis = BlockHypothesis(join(words), translation.log_probability, translation.tokens, warnings)
+    if block.aligned:
+        hypothesis.visible = "".join([" " * len(word.gap) + word.text for word in words])
+        hypothesis.links = links_of(words, shift=0)
+    return hypothesis
+
+
+def write_value(value: Value, translation: Translation) -> BlockHypothesis:
+    """Write a translation as it must stand inside markup, such as in an attribute."""
+    warnings = [(fault, (value.start, value.end)) for fault, _ in translation.warnings]
+    return unlinked(value.written(join(translation.words)), translation, warnings)
+
+
+def unlinked(text: str, translation: Translation, warnings: list[tuple[Fault, Range]]) -> BlockHypothesis:
+    """Return a hypothesis with a translation's score, whose text has no words for `align`."""
+    return BlockHypothesis(text, translation.log_probability, translation.tokens, warnings, visible=" " * len(text))
 
 
 def links_of(words: list[Word], shift: int) -> "array[int]":
+    """Return the words' links as a flat array, with `shift` added to their source ranges."""
     links: list[int] = []
     end = 0
     for word in words:

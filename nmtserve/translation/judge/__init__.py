@@ -1,5 +1,6 @@
 """The third stage: the engine's answer is checked, and then accepted or asked for again.
 
-`verdicts.py` leads. It reads the answer into a `draft.py`, with the help of `spelling.py`, and finds faults through
-`checks.py`, `altered.py` and `terms.py`. `policy.py` chooses the next attempt.
+`answers.py` leads. It turns tokens into text with `hypothesis.py` and `spelling.py`, and finds faults through
+`checks.py` (length, loops and echoes), `altered.py` (numbers and names) and `terms.py` (the glossary). `policy.py`
+chooses the next attempt, and the hypothesis that stands in the end.
 """

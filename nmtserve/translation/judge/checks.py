@@ -2,11 +2,12 @@
 
 import math
 import re
+from operator import eq
 
 import regex
 
 from nmtserve.contract.replies import Fault
-from nmtserve.text.languages import language
+from nmtserve.text.languages import rules_for
 from nmtserve.text.punctuation import ENDING
 from nmtserve.text.words import BEYOND_LATIN, UNSPACED
 
@@ -19,90 +20,141 @@ DENSE = (
     (regex.compile(r"\p{Hangul}+"), 1.3),
     (regex.compile(r"[\p{Hiragana}\p{Katakana}]+"), 0.5),
 )
-REPEATED_RUN = regex.compile(r"(\p{L}\S{0,11}?)\1{4,}|(\p{L}\S{2,23}?)\2{2,}")
+SHORT_RUN_FIVE_TIMES = r"(\p{L}\S{0,11}?)\1{4,}"  # hahahahaha
+LONGER_RUN_THREE_TIMES = r"(\p{L}\S{2,23}?)\2{2,}"  # 很早关门很早关门很早关门
+REPEATED_RUN = regex.compile(f"{SHORT_RUN_FIVE_TIMES}|{LONGER_RUN_THREE_TIMES}")
 LONG_CHUNK = 14  # characters without a space
-BROKEN_OFF = 0.8  # of the expected size, for a translation that starts or ends in mid-sentence
 FEW_WORDS = 30  # in size
-SHORTNESS_WEIGHT = 0.5
+
+# The least share of its expected size that a translation must have.
+LEAST_SHARE = 0.63
+LEAST_SHARE_WITHOUT_RATIO = 0.55  # where a language's usual length is not known
+LEAST_SHARE_IF_BROKEN_OFF = 0.8  # where it starts or ends in mid-sentence
+MOST_SHARE = 2
+# In size, beyond those shares, as short texts vary more.
+SHORTNESS_SLACK = 5
+LENGTH_SLACK = 20
+
+MOST_COPIED = 0.8  # of the source's common words
+SHORTNESS_WEIGHT = 0.5  # in doubt, against the score
 
 
 def text_faults(source: str, target: str, languages: tuple[str, str], prose: str | None = None) -> list[Fault]:
-    """`prose` is the source without the words that are meant to be copied."""
-    source_words, target_words = words_of(source), words_of(target)
-    source_size, target_size = size(source), size(target)
-    theirs, ours = language(languages[0]).length, language(languages[1]).length
-    expected, least = (source_size * ours / theirs, 0.63) if ours and theirs else (source_size, 0.55)
-    if target_size < BROKEN_OFF * expected and is_broken_off(source, target, languages[1]):
-        least = BROKEN_OFF
-    found: dict[Fault, object] = {
-        "looping": is_looping(source, target, source_words, target_words),
-        "too_short": target_size < least * expected - 5 or (source_words and not target_words),
-        "too_long": target_size > 2 * expected + 20,
-        "untranslated": is_echo(source_words if prose is None else words_of(prose), target_words),
-    }
-    return [fault for fault, present in found.items() if present]
+    """Return the faults that the two texts alone show. `prose` is the source without the words meant to be copied."""
+    source_language, target_language = languages
+    source_words = words_of(source)
+    target_words = words_of(target)
+    target_size = size(target)
+
+    source_ratio = rules_for(source_language).length_ratio
+    target_ratio = rules_for(target_language).length_ratio
+    if source_ratio and target_ratio:
+        expected_size = size(source) * target_ratio / source_ratio
+        least_share = LEAST_SHARE
+    else:
+        expected_size = size(source)
+        least_share = LEAST_SHARE_WITHOUT_RATIO
+    if target_size < LEAST_SHARE_IF_BROKEN_OFF * expected_size and is_broken_off(source, target, target_language):
+        least_share = LEAST_SHARE_IF_BROKEN_OFF
+
+    faults: list[Fault] = []
+    if is_looping(source, target, source_words, target_words):
+        faults.append("looping")
+    if target_size < least_share * expected_size - SHORTNESS_SLACK or (source_words and not target_words):
+        faults.append("too_short")
+    if target_size > MOST_SHARE * expected_size + LENGTH_SLACK:
+        faults.append("too_long")
+    if is_echo(source_words if prose is None else words_of(prose), target_words):
+        faults.append("untranslated")
+    return faults
 
 
 def is_broken_off(source: str, target: str, target_language: str) -> bool:
-    lacks_end = ENDING.search(source) and not ENDING.search(target) and language(target_language).has_full_stops
-    return bool(lacks_end) or (source[:1].isupper() and target.lstrip()[:1].islower())
+    """Return whether the translation lacks the final mark or the first capital that its source has."""
+    if ENDING.search(source) and not ENDING.search(target) and rules_for(target_language).has_full_stops:
+        return True
+    return source[:1].isupper() and target.lstrip()[:1].islower()
 
 
 def words_of(text: str) -> list[str]:
-    return LATIN_WORD.findall(text) if text.isascii() or not BEYOND_LATIN.search(text) else ANY_WORD.findall(text)
+    if text.isascii() or not BEYOND_LATIN.search(text):
+        return LATIN_WORD.findall(text)
+    return ANY_WORD.findall(text)
 
 
 def size(text: str) -> float:
-    """A length that compares across scripts."""
+    """Return a length that compares across scripts."""
     if text.isascii() or not BEYOND_LATIN.search(text):
         return len(text)
-    return len(text) + sum([extra * sum(map(len, letters.findall(text))) for letters, extra in DENSE])
+    extras = [extra * sum(map(len, script.findall(text))) for script, extra in DENSE]
+    return len(text) + sum(extras)
 
 
 def is_looping(source: str, target: str, source_words: list[str], target_words: list[str]) -> bool:
+    """Return whether the translation repeats itself more than its source does."""
     if has_repeated_run(target) and not has_repeated_run(source):
         return True
-    if (repeated := repeats(target_words, 1)) == 0:
+    repeated_words = count_repeats(target_words, 1)
+    if repeated_words == 0:
         return False
     if len(source_words) <= 3 and size(source) < FEW_WORDS:
-        # Short words such as "de" rightly come twice, but not in a row.
-        own, longer = repeats(source_words, 1), [word for word in target_words if len(word) > 3]
-        return repeats(longer, 1) > own or (not own and any(map(str.__eq__, target_words, target_words[1:])))
-    if repeated < 2:
+        return doubles_a_word(source_words, target_words)
+    if repeated_words < 2:
         return False
     if stutters(target_words) and not stutters(source_words):
         return True
-    return (phrases := repeats(target_words, 3)) > 3 and phrases > 2 * repeats(source_words, 2) + 3
+    repeated_phrases = count_repeats(target_words, 3)
+    return repeated_phrases > 3 and repeated_phrases > 2 * count_repeats(source_words, 2) + 3
 
 
 def has_repeated_run(text: str) -> bool:
-    return any(map(REPEATED_RUN.search, [chunk for chunk in text.split() if len(chunk) > LONG_CHUNK]))
+    long_chunks = [chunk for chunk in text.split() if len(chunk) > LONG_CHUNK]
+    return any(map(REPEATED_RUN.search, long_chunks))
 
 
-def repeats(words: list[str], length: int) -> int:
-    """How many runs of that many words have occurred before."""
-    runs = words if length == 1 else list(zip(*[words[offset:] for offset in range(length)], strict=False))
+def count_repeats(words: list[str], length: int) -> int:
+    """Return how many runs of that many words have occurred before."""
+    if length == 1:
+        return len(words) - len(set(words))
+    runs = list(zip(*[words[offset:] for offset in range(length)], strict=False))
     return len(runs) - len(set(runs))
 
 
+def doubles_a_word(source_words: list[str], target_words: list[str]) -> bool:
+    """Return whether the translation of a few words repeats one. Short ones such as "de" may, but not in a row."""
+    source_repeats = count_repeats(source_words, 1)
+    long_words = [word for word in target_words if len(word) > 3]
+    if count_repeats(long_words, 1) > source_repeats:
+        return True
+    return source_repeats == 0 and any(map(eq, target_words, target_words[1:]))
+
+
 def stutters(words: list[str]) -> bool:
-    same_as_next = bytes(map(str.__eq__, words, words[1:]))
+    """Return whether a word comes three times in a row."""
+    same_as_next = bytes(map(eq, words, words[1:]))
     return b"\1\1" in same_as_next
 
 
 def is_echo(source_words: list[str], target_words: list[str]) -> bool:
-    """Names and numbers are rightly copied, so words with a capital do not count."""
-    copied = set(target_words)
-    if sum(map(is_common, copied.intersection(source_words))) < min(2, len(copied)):
+    """Return whether the translation has copied most of the source's common words."""
+    target_set = set(target_words)
+    shared_count = sum(map(is_common, target_set.intersection(source_words)))
+    if shared_count < min(2, len(target_set)):
         return False
     common = [word for word in source_words if is_common(word)]
-    return len(common) >= 2 and sum(map(copied.__contains__, common)) > 0.8 * len(common)
+    copied = [word for word in common if word in target_set]
+    return len(common) >= 2 and len(copied) > MOST_COPIED * len(common)
 
 
 def is_common(word: str) -> bool:
+    """Return whether a word should be translated. Names and numbers are rightly copied."""
     return len(word) > 1 and word == word.lower() and not word.isdecimal()
 
 
 def doubt(score: float, source: str, target: str) -> float:
-    """Higher where a beam is likelier to do better: greedy search goes wrong by guessing, and by leaving things out."""
-    return -score - SHORTNESS_WEIGHT * math.log((size(target) + 1) / (size(source) + 1))
+    """Return a number that is higher where a beam is likelier to do better.
+
+    Greedy search goes wrong by guessing, which lowers its score, and by leaving things out.
+    """
+    size_ratio = (size(target) + 1) / (size(source) + 1)
+    return -score - SHORTNESS_WEIGHT * math.log(size_ratio)

@@ -9,39 +9,44 @@ import regex
 
 from nmtserve.engine.tokenizers.base import UNKNOWN
 from nmtserve.text import cldr
-from nmtserve.text.languages import language
+from nmtserve.text.languages import rules_for
 
 GAPPED_WORD = regex.compile(rf"(?<![\w{UNKNOWN}])\w*+{UNKNOWN}[\w{UNKNOWN}]*+")
-SHORTEST_NAME = 4
+SHORTEST_NAME = 4  # known letters
 
 
-def respell(text: str, code: str, source: str) -> str:
-    """A text of the same length. A gap that no word explains stays."""
-    for obsolete, current in zip(*language(code).obsolete_letters, strict=True):
+def respell(text: str, language: str, source: str) -> str:
+    """Return the text with today's letters and its gaps filled, where a word explains them. Its length stays."""
+    for obsolete, current in zip(*rules_for(language).obsolete_letters, strict=True):
         if obsolete not in source:  # else it may be a Turkish name
             text = text.replace(obsolete, current)
-    return GAPPED_WORD.sub(lambda word: fill(word[0], code, source), text) if UNKNOWN in text else text
+    if UNKNOWN not in text:
+        return text
+    return GAPPED_WORD.sub(lambda word: fill_gaps(word[0], language, source), text)
 
 
-def fill(word: str, code: str, source: str) -> str:
-    """From the source, where the model was copying a name, or else from the language's own words."""
+def fill_gaps(word: str, language: str, source: str) -> str:
+    """Fill a word's gaps from the source, where the model was copying a name, or else from the language's own words."""
     if len(word) - word.count(UNKNOWN) >= SHORTEST_NAME:
         letters = regex.escape(word).replace(UNKNOWN, r"\p{L}")
         if name := regex.search(rf"\b{letters}\b", source):
             return name[0]
-    for spelling, pattern in rare_spellings(code):
+    for spelling, pattern in rare_spellings(language):
         if found := pattern.search(word):
             word = word[: found.start()] + spelling + word[found.end() :]
     return word
 
 
 @lru_cache(maxsize=64)
-def rare_spellings(code: str) -> list[tuple[str, regex.Pattern[str]]]:
-    """The longest first, each with a pattern in which its rare letter is a gap."""
-    letters, parts = language(code).rare_letters, language(code).rare_spellings.split()
-    parts += [name for name in cldr.proper_names(code) if not set(letters).isdisjoint(name)]
-    gaps = str.maketrans(dict.fromkeys(letters, UNKNOWN))
-    return [
-        (part.rstrip("$"), regex.compile("^" * part[0].isupper() + part.translate(gaps)))
-        for part in sorted(parts, key=len, reverse=True)
-    ]
+def rare_spellings(language: str) -> list[tuple[str, regex.Pattern[str]]]:
+    """Return the parts of words that have a rare letter, longest first, each with a pattern that has a gap for it."""
+    rules = rules_for(language)
+    parts = rules.rare_spellings.split()
+    parts += [name for name in cldr.proper_names(language) if not set(rules.rare_letters).isdisjoint(name)]
+    to_gaps = str.maketrans(dict.fromkeys(rules.rare_letters, UNKNOWN))
+
+    spellings = []
+    for part in sorted(parts, key=len, reverse=True):
+        word_start = "^" if part[0].isupper() else ""
+        spellings.append((part.rstrip("$"), regex.compile(word_start + part.translate(to_gaps))))
+    return spellings

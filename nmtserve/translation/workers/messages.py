@@ -1,4 +1,4 @@
-"""What the model's process and a worker say to each other. Each message is one of these words, a number, and more."""
+"""What the model's process and a worker say to each other. A message has a kind, a call's number and content."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,7 +19,7 @@ OUTCOME = "outcome"  # what the call returned or raised
 
 
 class Setup(NamedTuple):
-    """It has the tokenizer's files, as the model's folder may have changed since it was loaded."""
+    """What a worker needs to start. It has the tokenizer's files, as the model's folder may have changed since."""
 
     name: str
     config: ModelConfig
@@ -28,9 +28,10 @@ class Setup(NamedTuple):
 
 
 class WorkerFailed(Exception):
-    """Its message is fit for the log."""
+    """An unexpected error in a worker. Its message is fit for the log."""
 
 
 def tokenizer_files(weights: Path) -> dict[Path, bytes]:
+    """Return the content of all files in the weights folder but the network's own, by their relative path."""
     files = (file for file in weights.rglob("*") if file.is_file() and file.name not in (MODEL_FILE, SCREEN_FILE))
     return {file.relative_to(weights): file.read_bytes() for file in files}

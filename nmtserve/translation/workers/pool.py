@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from operator import attrgetter
@@ -10,7 +11,7 @@ from typing import Any
 
 from nmtserve.contract.cores import count_cores
 from nmtserve.translation.context import ModelContext
-from nmtserve.translation.errands import LIGHT_WEIGHT
+from nmtserve.translation.tasks import LIGHT_WEIGHT
 from nmtserve.translation.workers.budget import Budget
 from nmtserve.translation.workers.messages import Setup
 from nmtserve.translation.workers.worker import Enqueue, Worker
@@ -24,8 +25,8 @@ BLOATED_BYTES = 128 << 20  # a worker that a heavy call leaves this large ends, 
 IDLE_SECONDS = 60
 
 
-class Kind(Enum):
-    """A worker has calls of one kind at a time, so that none waits behind much longer ones."""
+class CallKind(Enum):
+    """A class of calls. A worker has one kind at a time, so that no call waits behind much longer ones."""
 
     URGENT = auto()
     LIGHT = auto()
@@ -34,38 +35,45 @@ class Kind(Enum):
 
 @dataclass(eq=False)
 class PooledWorker:
+    """A worker, and what the pool knows of its calls."""
+
     worker: Worker
-    kind: Kind | None = None  # None while it is idle
+    kind: CallKind | None = None  # None while it is idle
     load: int = 0  # the weight of its calls
     idle_since: float = 0.0
 
 
 class Pool:
+    """Up to `size` workers for each kind of call, and the event loop itself for a share of its time."""
+
     def __init__(self, context: ModelContext, setup: Setup, size: int, inline_share: float | None = None) -> None:
         if inline_share is None:
             inline_share = INLINE_SHARE if count_cores() > 1 else 1
-        self._context, self._setup = context, setup
+        self._context = context
+        self._setup = setup
         # On two cores, a small request would only take longer in a worker.
-        self._most = {Kind.URGENT: size if size > 2 else 0, Kind.LIGHT: size}
+        urgent_workers = size if size > 2 else 0
+        self._most_workers = {CallKind.URGENT: urgent_workers, CallKind.LIGHT: size}
         self._heavy_places = asyncio.Semaphore(size)
         self._members: list[PooledWorker] = []
         self._budget = Budget(inline_share)
-        self._short_since: dict[Kind, float] = {}  # when a call first found the loop without time
+        self._short_since: dict[CallKind, float] = {}  # when a call first found the loop without time
         self._waiting = asyncio.Lock()
 
-    async def run[T](self, weight: int, urgent: bool, function: Callable[..., T], *arguments: Any) -> T:
+    async def run[T](self, function: Callable[..., T], *arguments: Any, weight: int, urgent: bool = False) -> T:
         """Call `function(context, *arguments)`. An urgent call that is light never waits for a worker."""
-        result: T = await self._run(weight, urgent, function, arguments, None)
+        result: T = await self._run(function, arguments, None, weight, urgent)
         return result
 
-    async def run_errand[T](
-        self, weight: int, urgent: bool, errand: Callable[..., Awaitable[T]], enqueue: Enqueue, *arguments: Any
+    async def run_task[T](
+        self, task: Callable[..., Awaitable[T]], enqueue: Enqueue, *arguments: Any, weight: int, urgent: bool = False
     ) -> T:
-        """Likewise await `errand(context, enqueue, *arguments)`. From a worker, its jobs come back to `enqueue`."""
-        result: T = await self._run(weight, urgent, errand, arguments, enqueue)
+        """Likewise await `task(context, enqueue, *arguments)`. From a worker, its jobs come back to `enqueue`."""
+        result: T = await self._run(task, arguments, enqueue, weight, urgent)
         return result
 
     def retire(self, idle_seconds: float = IDLE_SECONDS) -> None:
+        """End the workers that have been idle for so long, and forget the dead ones."""
         for member in self._members:
             if member.kind is None and time.monotonic() - member.idle_since >= idle_seconds:
                 member.worker.kill()
@@ -73,65 +81,81 @@ class Pool:
 
     async def _run(
         self,
-        weight: int,
-        urgent: bool,
         function: Callable[..., Any],
         arguments: tuple[Any, ...],
         enqueue: Enqueue | None,
+        weight: int,
+        urgent: bool,
     ) -> Any:
         if weight > LIGHT_WEIGHT:
             async with self._heavy_places:
-                idle = (member for member in self._members if member.kind is None and member.worker.is_alive)
-                return await self._call(
-                    next(idle, None) or self._start(), Kind.HEAVY, weight, function, arguments, enqueue
-                )
-        kind = Kind.URGENT if urgent else Kind.LIGHT
-        if member := await self._place(kind):
-            return await self._call(member, kind, weight, function, arguments, enqueue)
-        return await function(self._context, enqueue, *arguments) if enqueue else function(self._context, *arguments)
+                heavy_member = self._idle_worker() or self._start_worker()
+                with self._occupied(heavy_member, CallKind.HEAVY, weight):
+                    return await heavy_member.worker.call(function, arguments, enqueue)
 
-    async def _place(self, kind: Kind) -> PooledWorker | None:
+        kind = CallKind.URGENT if urgent else CallKind.LIGHT
+        if member := await self._choose_worker(kind):
+            with self._occupied(member, kind, weight):
+                return await member.worker.call(function, arguments, enqueue)
+        if enqueue:
+            return await function(self._context, enqueue, *arguments)
+        return function(self._context, *arguments)
+
+    async def _choose_worker(self, kind: CallKind) -> PooledWorker | None:
         """Return a worker, or None for the loop. A light call waits for whichever of them has time first."""
         if self._budget.has_time():
             if self._budget.is_rested:
                 self._short_since.clear()
             return None
-        if kind is Kind.URGENT:
+        if kind is CallKind.URGENT:
             return self._ready_worker(kind)
         async with self._waiting:
-            while not (member := self._ready_worker(kind)) and not self._budget.has_time():
+            while True:
+                member = self._ready_worker(kind)
+                if member or self._budget.has_time():
+                    return member
                 await asyncio.sleep(POLL_SECONDS)
-            return member
 
-    def _ready_worker(self, kind: Kind) -> PooledWorker | None:
+    def _idle_worker(self) -> PooledWorker | None:
+        return next((member for member in self._members if member.kind is None and member.worker.is_alive), None)
+
+    def _ready_worker(self, kind: CallKind) -> PooledWorker | None:
         """Return the least loaded worker that may take such a call, and start another if all are busy."""
         eligible = [member for member in self._members if member.kind in (kind, None) and member.worker.is_alive]
-        del eligible[self._most[kind] :]
+        del eligible[self._most_workers[kind] :]
         ready = [member for member in eligible if member.worker.is_ready]
+
         now = time.monotonic()
-        has_lasted = now - self._short_since.setdefault(kind, now) >= PATIENCE_SECONDS
+        short_since = self._short_since.setdefault(kind, now)
+        has_lasted = now - short_since >= PATIENCE_SECONDS
         # Their number can double while the new ones start.
-        may_grow = len(eligible) < min(self._most[kind], max(2 * len(ready), 2))
+        may_grow = len(eligible) < min(self._most_workers[kind], max(2 * len(ready), 2))
         if has_lasted and may_grow and all(member.load >= BUSY_WEIGHT for member in ready):
-            self._start()
+            self._start_worker()
         return min(ready, key=attrgetter("load"), default=None)
 
-    def _start(self) -> PooledWorker:
-        self._members.append(member := PooledWorker(Worker(self._setup), idle_since=time.monotonic()))
+    def _start_worker(self) -> PooledWorker:
+        member = PooledWorker(Worker(self._setup), idle_since=time.monotonic())
+        self._members.append(member)
         return member
 
-    async def _call(self, member: PooledWorker, kind: Kind, weight: int, *call: Any) -> Any:
+    @staticmethod
+    @contextmanager
+    def _occupied(member: PooledWorker, kind: CallKind, weight: int) -> Iterator[None]:
+        """Count a call against a worker while it lasts. Kill the worker if the call leaves it stuck or bloated."""
+        load = weight + CALL_WEIGHT
         member.kind = kind
-        member.load += (load := weight + CALL_WEIGHT)
+        member.load += load
         try:
-            return await member.worker.call(*call)
+            yield
         except asyncio.CancelledError:
-            if member.load == load and kind is not Kind.URGENT:  # it may be deep in that call, and has no other
+            if member.load == load and kind is not CallKind.URGENT:  # it may be deep in that call, and has no other
                 member.worker.kill()
             raise
         finally:
             member.load -= load
             if not member.load:
-                member.kind, member.idle_since = None, time.monotonic()
-            if kind is Kind.HEAVY and member.worker.is_alive and member.worker.resident_bytes > BLOATED_BYTES:
+                member.kind = None
+                member.idle_since = time.monotonic()
+            if kind is CallKind.HEAVY and member.worker.is_alive and member.worker.resident_bytes > BLOATED_BYTES:
                 member.worker.kill()

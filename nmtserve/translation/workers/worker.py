@@ -16,25 +16,29 @@ from nmtserve.contract.channel import Channel
 from nmtserve.contract.errors import Unavailable
 from nmtserve.translation.workers.messages import CALL, CANCEL, DECODE, DECODED, READY, Setup
 
-# The errands are imported at once, so that a worker which says it is ready is.
-MAIN = "import nmtserve.translation.errands; from nmtserve.translation.workers.process import main; main()"
+# The tasks are imported at once, so that a worker's first call does not wait for that.
+MAIN = "import nmtserve.translation.tasks; from nmtserve.translation.workers.process import main; main()"
 COMMAND = sys.executable, "-I", "-c", MAIN
 
-Enqueue = Callable[..., asyncio.Future[Any]]
+Enqueue = Callable[..., asyncio.Future[Any]]  # puts a task's jobs into the model's queue
 
 
 @dataclass(slots=True)
 class PendingCall:
+    """A call that the worker has not answered yet."""
+
     outcome: asyncio.Future[Any]
     enqueue: Enqueue | None
-    decoding: asyncio.Future[Any] | None = None
+    decoding: asyncio.Future[Any] | None = None  # its latest jobs in the queue
 
 
 class Worker:
+    """Starts a worker process, and makes calls in it."""
+
     def __init__(self, setup: Setup) -> None:
-        self._socket, theirs = socket.socketpair()
-        with theirs:
-            self._process = subprocess.Popen(COMMAND, stdin=theirs.fileno())
+        self._socket, child_socket = socket.socketpair()
+        with child_socket:
+            self._process = subprocess.Popen(COMMAND, stdin=child_socket.fileno())
         self.is_ready = False  # it has started, and would begin a call at once
         self.is_alive = True
         self._channel: Channel
@@ -48,9 +52,10 @@ class Worker:
         return psutil.Process(self._process.pid).memory_info().rss
 
     async def call(self, function: Callable[..., Any], arguments: tuple[Any, ...], enqueue: Enqueue | None) -> Any:
-        """Run the function there. The jobs that it sends back go to `enqueue`."""
+        """Run a function in the worker. The jobs that it sends back go to `enqueue`."""
         number = next(self._numbers)
-        call = self._calls[number] = PendingCall(asyncio.get_running_loop().create_future(), enqueue)
+        call = PendingCall(asyncio.get_running_loop().create_future(), enqueue)
+        self._calls[number] = call
         try:
             await self._is_connected.wait()
             self._channel.send(CALL, number, function, arguments)
@@ -68,12 +73,13 @@ class Worker:
         return outcome
 
     def kill(self) -> None:
-        """Its end of the channel closes, upon which `_listen` clears up."""
+        """Kill the process. Its end of the channel closes, upon which `_listen` clears up."""
         self.is_alive = False
         self._process.kill()
         self._process.wait()
 
     async def _listen(self, setup: Setup) -> None:
+        """Connect, take the worker's messages until it ends, and then fail the calls that are left."""
         self._channel = await Channel.over(self._socket)
         self._channel.send(setup)
         self._is_connected.set()
@@ -90,9 +96,11 @@ class Worker:
     def _receive(self, kind: str, number: int, content: Any) -> None:
         if kind == READY:
             self.is_ready = True
-        elif (call := self._calls.get(number)) is None or call.outcome.done():
+            return
+        call = self._calls.get(number)
+        if call is None or call.outcome.done():
             return  # it has been cancelled
-        elif kind == DECODE:
+        if kind == DECODE:
             assert call.enqueue
             call.decoding = call.enqueue(*content)
             call.decoding.add_done_callback(partial(self._send_answers, number))

@@ -1,4 +1,4 @@
-"""The pieces of a request that run in one place, inline or in a worker. Each does as much as it can there."""
+"""The tasks that a request is cut into. Each runs in one place, inline or in a worker, and does all it can there."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from nmtserve.engine.numbering import NumberedJob, NumberedResult
 from nmtserve.translation.context import ModelContext
-from nmtserve.translation.finish.blocks import Finished
+from nmtserve.translation.finish.blocks import FinishedBlock
 from nmtserve.translation.render.replies import Reply, render
-from nmtserve.translation.rounds import translate_blocks
+from nmtserve.translation.retry_loop import translate_blocks
 from nmtserve.translation.source import Source
 from nmtserve.translation.split.blocks import Block, Split, split
 from nmtserve.translation.workers.parcel import Parcel
@@ -22,6 +22,8 @@ ToQueue = Callable[[bool, list[NumberedJob]], Awaitable[list[list[NumberedResult
 
 
 class Translated(Struct):
+    """The replies to some texts, with counts for the model's statistics."""
+
     replies: list[Reply]
     sentences: int
     retries: int
@@ -40,18 +42,22 @@ async def translate_request(
 ) -> Translated | Split:
     """Do all of a light request. One that turns out to be heavy is only split."""
     texts = split(context, sources, align)
-    return await translate_texts(context, to_queue, texts, is_bulk(texts.sentences)) if is_light(texts) else texts
+    if not is_light(texts):
+        return texts
+    return await translate_texts(context, to_queue, texts, is_bulk(texts.sentences))
 
 
 async def translate_texts(context: ModelContext, to_queue: ToQueue, texts: Split, bulk: bool) -> Translated:
+    """Do all that follows the split, for texts that are light together."""
     blocks = [block for batch in texts.batches for block in batch.open()]
     finished, retries = await translate_blocks(context.codec, partial(to_queue, bulk), blocks)
-    return Translated(render(context, texts.outlines, [Parcel(finished, 0)]), texts.sentences, retries)
+    replies = render(context, texts.outlines, [Parcel(finished, weight=0)])
+    return Translated(replies, texts.sentences, retries)
 
 
 async def translate_batch(
     context: ModelContext, to_queue: ToQueue, batch: Parcel[list[Block]], bulk: bool
-) -> tuple[Parcel[list[Finished]], int]:
-    """Do a part of texts that are too heavy for one place. Also return the count of retries."""
+) -> tuple[Parcel[list[FinishedBlock]], int]:
+    """Return the finished blocks of one batch of heavy texts, and how many retries they took."""
     finished, retries = await translate_blocks(context.codec, partial(to_queue, bulk), batch.open())
-    return Parcel(finished, 0), retries
+    return Parcel(finished, weight=0), retries
