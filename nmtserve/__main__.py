@@ -1,3 +1,5 @@
+"""Runs the command as `python -m nmtserve`."""
+
 from nmtserve.cli.main import main
 
 main(prog_name="nmtserve")

@@ -7,5 +7,5 @@ RESTRICTED_APIS = "model-repository,shared-memory,logging,trace"
 
 
 def triton_key(secret: str) -> str:
-    """Derived, so that Triton and its models never hold the admin key itself."""
+    """Derive Triton's key from the admin key, so that Triton and its models never hold the admin key itself."""
     return hashlib.sha256(f"triton:{secret}".encode()).hexdigest()

@@ -4,6 +4,8 @@ import traceback
 
 
 class NmtserveError(Exception):
+    """The base of all errors whose message a user may see."""
+
     status = 500
 
 
@@ -32,7 +34,7 @@ class TooLarge(NmtserveError):
 
 
 class NoRoom(TooLarge):
-    """In the store."""
+    """The store has no room for what was sent."""
 
 
 class TooMany(NmtserveError):
@@ -52,17 +54,19 @@ CODES: dict[type[NmtserveError], str] = {TimedOut: "[timed_out] ", UnknownGlossa
 
 
 def coded_message(error: NmtserveError) -> str:
+    """Return the error's message, after its code if it has one."""
     return CODES.get(type(error), "") + str(error)
 
 
 def error_with_code(message: str) -> NmtserveError | None:
     """Return the error whose code the message starts with, if there is one."""
-    for kind, code in CODES.items():
+    for error_class, code in CODES.items():
         if message.startswith(code):
-            return kind(message.removeprefix(code))
+            return error_class(message.removeprefix(code))
     return None
 
 
 def describe_crash(error: BaseException) -> str:
-    """An unexpected error for the log: where it happened, without its message, which may quote a user's text."""
-    return f"{type(error).__name__} at\n{''.join(traceback.format_tb(error.__traceback__))}".rstrip()
+    """Describe an unexpected error for the log. Its message is left out, as that may quote a user's text."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    return f"{type(error).__name__} at\n{frames}".rstrip()

@@ -11,35 +11,57 @@ from nmtserve.contract.errors import InvalidInput
 
 
 def read_object(data: bytes, what: str) -> dict[str, Any]:
-    """`what` names the input in error messages."""
-    too_deep = InvalidInput(f"{what} is nested more than {limits.JSON_DEPTH} levels deep.")
+    """Parse a JSON object that is not nested too deep. `what` names the input in error messages."""
     if not data.strip():
         raise InvalidInput(f"{what} is missing.")
-    collects = gc.isenabled()
+    value = parse(data, what)
+    if not isinstance(value, dict):
+        raise InvalidInput(f"{what} is not a JSON object.")
+    brackets = data.count(b"[") + data.count(b"{")
+    if brackets > limits.JSON_DEPTH and is_too_deep(value):
+        raise too_deep_error(what)
+    return value
+
+
+def parse(data: bytes, what: str) -> Any:
+    was_collecting = gc.isenabled()
     gc.disable()  # with millions of lists, its passes would take seconds, in which no other thread runs
     try:
-        value = msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8))
+        return msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8))
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InvalidInput(f"{what} is not valid JSON in UTF-8: {error}") from None
     except RecursionError:
-        raise too_deep from None
+        raise too_deep_error(what) from None
     finally:
-        if collects:
+        if was_collecting:
             gc.enable()
-    if not isinstance(value, dict):
-        raise InvalidInput(f"{what} is not a JSON object.")
-    if data.count(b"[") + data.count(b"{") <= limits.JSON_DEPTH:
-        return value
-    level: list[Any] = [value]
+
+
+def is_too_deep(value: dict[str, Any]) -> bool:
+    """Walk down a level at a time, and return whether any object or array lies beyond the limit."""
+    containers: list[Any] = [value]
     for _ in range(limits.JSON_DEPTH):
-        items = (item for parent in level for item in (parent.values() if type(parent) is dict else parent))
-        if not (level := [item for item in items if type(item) in (dict, list)]):
-            return value
-    raise too_deep
+        nested = []
+        for container in containers:
+            children = container.values() if type(container) is dict else container
+            for child in children:
+                if type(child) in (dict, list):
+                    nested.append(child)
+        if not nested:
+            return False
+        containers = nested
+    return True
+
+
+def too_deep_error(what: str) -> InvalidInput:
+    return InvalidInput(f"{what} is nested more than {limits.JSON_DEPTH} levels deep.")
 
 
 def validate[T](value: Any, schema: type[T], what: str, *, strict: bool = True) -> T:
-    """Without `strict`, numbers and booleans may be strings, as in a form."""
+    """Convert a parsed value to the schema's type.
+
+    Without `strict`, numbers and booleans may be strings, as in a form.
+    """
     try:
         return msgspec.convert(value, schema, strict=strict)
     except msgspec.ValidationError as error:

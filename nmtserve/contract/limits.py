@@ -2,12 +2,13 @@
 
 from nmtserve.contract.errors import TooLarge
 
+# Requests and replies.
 BODY_BYTES = 8 * 1024 * 1024
 TEXTS = 10_000
 CHARACTERS = 2_000_000
 REPLY_CHARACTERS = 4_000_000
 ALIGNED_WORDS = 1_000_000
-WORDS_PER_ALIGNED_SENTENCE = 10  # in memory
+WORDS_PER_ALIGNED_SENTENCE = 10  # an aligned sentence takes the memory of this many words
 REPLY_BYTES = 112 * 1024 * 1024
 BEAM_SIZE = 16
 N_BEST = 16
@@ -18,6 +19,8 @@ MARKUP_DEPTH = 256
 MESSAGE_DEPTH = 8  # of ICU's choices
 MESSAGE_CHARACTERS = 30_000  # of one sentence's branches, each made whole
 TIMEOUT_SECONDS = 3600
+
+# Documents.
 DOCUMENT_BYTES = 512 * 1024 * 1024
 CATALOGUE_BYTES = 32 * 1024 * 1024
 UNPACKED_BYTES = 1024 * 1024 * 1024
@@ -26,15 +29,19 @@ DOCUMENT_TAGS = 8_000_000
 DOCUMENT_MEMBERS = 20_000
 DOCUMENT_DEPTH = 128
 UPLOAD_BYTES = 128 * 1024 * 1024
+
+# Stored glossaries.
 DICTIONARY_BYTES = 8_000_000  # as JSON
 DICTIONARIES = 1000  # in a stored glossary
 GLOSSARIES_AT_ONCE = 5
+
 # For each API key.
 STORED_GLOSSARIES = 10_000
 WAITING_JOBS = 1000
 
 
 def check_size(texts: int, characters: int) -> None:
+    """Refuse a request that has too many texts or characters."""
     if texts > TEXTS:
         raise TooLarge(f"The request has {texts:,} texts; the limit is {TEXTS:,}.")
     if characters > CHARACTERS:
@@ -42,6 +49,7 @@ def check_size(texts: int, characters: int) -> None:
 
 
 def check_reply_size(characters: int, aligned_words: int) -> None:
+    """Refuse a request whose reply would have too many characters or aligned words."""
     if characters > REPLY_CHARACTERS:
         raise TooLarge(
             f"With its `n_best`, prefix and glossary the reply would have {characters:,} characters of text or more; "

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 
 class Letter(Struct, array_like=True, gc=False):
-    """All that a request of its own would say."""
+    """One request inside a shared call, with all that a call of its own would say."""
 
     token: str  # as the parameter `cancel_token`
     inputs: Mapping[str, Sequence[bytes]]
@@ -23,6 +23,8 @@ class Letter(Struct, array_like=True, gc=False):
 
 
 class Answer(Struct, array_like=True, gc=False):
+    """The outputs or the error for the letter with the same token."""
+
     token: str
     outputs: dict[str, list[Any]]  # bytes or floats
     status: int = 200  # as Triton would have it over HTTP

@@ -2,8 +2,14 @@
 
 import re
 
-NOT_PROSE = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)|<[^<>]*>|\{[^{}]*\}|&#?\w+;|https?://\S+", re.S | re.I)
+SCRIPT_OR_STYLE = r"<(script|style)\b.*?(?:</\1>|\Z)"  # <style>p { margin: 0 }</style>
+TAG = r"<[^<>]*>"  # <a href="/">
+PLACEHOLDER = r"\{[^{}]*\}"  # {name}
+ENTITY = r"&#?\w+;"  # &amp;
+URL = r"https?://\S+"  # https://example.com/docs
+NOT_PROSE = re.compile("|".join([SCRIPT_OR_STYLE, TAG, PLACEHOLDER, ENTITY, URL]), re.DOTALL | re.IGNORECASE)
 
 
 def prose_of(text: str) -> str:
+    """Return the text on one line, without its markup, placeholders and URLs."""
     return " ".join(NOT_PROSE.sub(" ", text).split())

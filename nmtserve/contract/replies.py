@@ -1,8 +1,13 @@
-"""What the model returns in its `hypotheses` output."""
+"""What the model returns in its `hypotheses` output.
+
+The docstrings of `Hypothesis` and its parts are published in the OpenAPI document.
+"""
 
 from typing import Literal
 
 from msgspec import Struct
+
+from nmtserve.contract.languages import all_pairs
 
 Fault = Literal[
     "cut_off",
@@ -68,4 +73,4 @@ class Description(Struct, frozen=True):
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
-        return [(source, target) for source in self.sources for target in self.targets if source != target]
+        return all_pairs(self.sources, self.targets)

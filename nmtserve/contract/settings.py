@@ -16,7 +16,7 @@ Mode = Literal["default", "alternatives"]
 
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """As a model's config.json has them."""
+    """The settings that a request may override, with the defaults of a model's config.json."""
 
     model: Name | None = None
     source: Name | None = None
@@ -40,10 +40,10 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
     glossary: Annotated[dict[Term, Term], Meta(max_length=limits.GLOSSARY_TERMS)] = {}
 
 
-# As a request has them: any may be null, which leaves it as it was.
+# The same fields as a request sends them: any may be null, which leaves that setting as it was.
 Overrides: Any = defstruct(
     "Overrides",
-    [(name, kind | None, None) for name, kind in get_type_hints(Settings, include_extras=True).items()],
+    [(name, annotation | None, None) for name, annotation in get_type_hints(Settings, include_extras=True).items()],
     namespace={"__doc__": "Overrides of the model's config.json."},
     forbid_unknown_fields=True,
 )

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Tensor(NamedTuple):
+    """An input or output of the model."""
+
     name: str
     datatype: str = "BYTES"
     optional: bool = False
@@ -37,25 +39,25 @@ WITH_TERMS = "with_terms"  # true: `config` starts with an element for each, wit
 TIMED_OUT = "The translation timed out."
 NO_SHARED_MEMORY = "The request or its reply is too large for Triton's /dev/shm. Enlarge that, or send less at once."
 
+MODEL_PY = "from nmtserve.triton.model import TritonPythonModel  # noqa: F401\n"
+
 
 def config_pbtxt() -> str:
-    """The same for every model, as Triton takes the name from the folder."""
-
-    def declare(tensors: tuple[Tensor, ...]) -> str:
-        return ",\n".join(
-            f'  {{ name: "{tensor.name}" data_type: TYPE_{tensor.datatype.replace("BYTES", "STRING")} dims: [-1]'
-            f"{' optional: true' if tensor.optional else ''} }}"
-            for tensor in tensors
-        )
-
+    """Return Triton's config for a model. It is the same for all, as Triton takes the name from the folder."""
+    inputs = ",\n".join(map(declare_tensor, INPUTS))
+    outputs = ",\n".join(map(declare_tensor, OUTPUTS))
     return (
         'backend: "python"\n'
         "max_batch_size: 0  # the model pools sentences itself\n"
-        f"input [\n{declare(INPUTS)}\n]\n"
-        f"output [\n{declare(OUTPUTS)}\n]\n"
+        f"input [\n{inputs}\n]\n"
+        f"output [\n{outputs}\n]\n"
         "# KIND_MODEL takes the first GPU if there is one. Or name KIND_CPU, or KIND_GPU with `gpus: [0, 1]`.\n"
         "instance_group [{ kind: KIND_MODEL count: 1 }]\n"
     )
 
 
-MODEL_PY = "from nmtserve.triton.model import TritonPythonModel  # noqa: F401\n"
+def declare_tensor(tensor: Tensor) -> str:
+    """Return the tensor's line in config.pbtxt, where V2's BYTES is called STRING."""
+    datatype = tensor.datatype.replace("BYTES", "STRING")
+    optional = " optional: true" if tensor.optional else ""
+    return f'  {{ name: "{tensor.name}" data_type: TYPE_{datatype} dims: [-1]{optional} }}'

@@ -33,7 +33,9 @@ def config(starter_repository):
 
 
 def terms(resolved):
-    return {"a b c"[start]: term.text for start, _, term in find_terms("a b c", resolved.glossaries, [], "en")}
+    """Return what the resolved glossaries make of the words a, b and c."""
+    text = "a b c"
+    return {text[start]: term.text for start, _, term in find_terms(text, resolved.glossaries, [], "en")}
 
 
 @given(st.lists(layers, max_size=4))
@@ -49,8 +51,10 @@ def test_layers_are_a_deep_merge(config, given_layers):
 
 
 def test_options_are_mapped_last(config):
-    resolved = Defaults("m", config).resolve([read_layer({"beam_size": 2})], {"tone": "formal", "search": {"width": 5}})
-    assert (resolved.config.beam_size, resolved.config.n_best, resolved.config.preprocess[1].value) == (5, 5, "formal")
+    options = {"tone": "formal", "search": {"width": 5}}
+    resolved = Defaults("m", config).resolve([read_layer({"beam_size": 2})], options)
+    assert resolved.config.beam_size == resolved.config.n_best == 5
+    assert resolved.config.preprocess[1].value == "formal"
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,11 @@ from nmtserve.contract.languages import closest
         ("Сутра ујутру крећемо првим возом, јер желимо да стигнемо на време.", "sr"),
         ("Sutra ujutru krećemo prvim vozom, jer uvek želimo da stignemo na vreme u Beograd.", "sr-Latn"),
         ("سنغادر صباح الغد على متن أول قطار.", "ar"),
-        *(("door", "en"), ("Menu", "en"), ("12:30", "en"), ("Ciao", "en"), ("Maria Rossi", "en")),
+        ("door", "en"),
+        ("Menu", "en"),
+        ("12:30", "en"),
+        ("Ciao", "en"),
+        ("Maria Rossi", "en"),
     ],
 )
 def test_the_true_language_is_told_unless_the_text_is_too_short(text, language):

@@ -14,17 +14,21 @@ from nmtserve_frontend.cluster.merger import Merger
 
 
 class Link:
-    """In place of a connection. A letter is answered with its own text when the test says so."""
+    """Stands in for a connection to Triton. A letter is answered with its own text when the test says so."""
 
     def __init__(self, seed=0, instances=1):
         self.chance = random.Random(seed)
         self.instances = [{} for _ in range(instances)]  # each one's mailboxes
-        self.waiting, self.calls, self.cancelled, self.loses_a_reply = {}, 0, [], False
+        self.waiting = {}  # the mailbox and token of each unanswered letter, by its text
+        self.calls = 0
+        self.cancelled = []  # tokens
+        self.loses_a_reply = False
 
     async def post(self, model, version, name, letters):
         self.calls += 1
         await self.delay()
-        mailboxes, reply = self.chance.choice(self.instances), asyncio.get_running_loop().create_future()
+        mailboxes = self.chance.choice(self.instances)
+        reply = asyncio.get_running_loop().create_future()
         mailbox = mailboxes.setdefault(name, Mailbox(on_empty=lambda: mailboxes.pop(name)))
         mailbox.add_call(reply.set_result, len(letters))
         for letter in mail.read_letters(mail.write(letters)):
@@ -40,9 +44,12 @@ class Link:
         self.cancelled.append(token)
 
     def answer(self, text):
+        """Echo the letter with that text, or refuse it if the text starts with "bad"."""
         mailbox, token = self.waiting.pop(text)
-        is_bad = text.startswith(b"bad")
-        mailbox.add_answer(Answer(token, {}, 400, text.decode()) if is_bad else Answer(token, {"echo": [text]}), 0)
+        if text.startswith(b"bad"):
+            mailbox.add_answer(Answer(token, {}, status=400, message=text.decode()), 0)
+        else:
+            mailbox.add_answer(Answer(token, {"echo": [text]}), 0)
 
     async def delay(self, most_turns=5):
         for _ in range(self.chance.randrange(most_turns)):
@@ -50,6 +57,7 @@ class Link:
 
 
 async def settle():
+    """Let the event loop run until all that is under way has arrived."""
     for _ in range(60):
         await asyncio.sleep(0)
 
@@ -61,27 +69,39 @@ def send(merger, text):
 @pytest.mark.parametrize("seed", range(20))
 def test_each_request_gets_its_own_answer_without_waiting_for_another(seed):
     async def run():
-        link, requests = Link(seed), {}
+        link = Link(seed)
         merger = Merger(link, "model", "")
-        for number in range(40):
-            for index in range(link.chance.choice([0, 0, 1, 5, 40]) if number < 30 else 0):
-                text = f"{link.chance.choice(['good', 'good', 'bad'])} {number} {index}".encode()
+        requests = {}
+        for turn in range(40):
+            new_requests = link.chance.choice([0, 0, 1, 5, 40]) if turn < 30 else 0
+            for index in range(new_requests):
+                quality = link.chance.choice(["good", "good", "bad"])
+                text = f"{quality} {turn} {index}".encode()
                 requests[text] = send(merger, text)
             await settle()
-            answered = link.chance.sample([*link.waiting], min(link.chance.choice([1, 2, 30]), len(link.waiting)))
-            for text in answered if number < 39 else (answered := [*link.waiting]):
+
+            answered = list(link.waiting)
+            if turn < 39:  # the last turn answers all that are left
+                count = min(link.chance.choice([1, 2, 30]), len(answered))
+                answered = link.chance.sample(answered, count)
+            for text in answered:
                 link.answer(text)
                 await link.delay()
             await settle()
+
             for text in answered:
                 request = requests.pop(text)
                 if text.startswith(b"bad"):
-                    assert isinstance(request.exception(), InvalidInput) and str(request.exception()) == text.decode()
+                    assert isinstance(request.exception(), InvalidInput)
+                    assert str(request.exception()) == text.decode()
                 else:
                     assert request.result() == {"echo": [text]}
+
         calls = link.calls
         await settle()
-        assert not requests and link.instances == [{}] and link.calls == calls
+        assert not requests
+        assert link.instances == [{}]
+        assert link.calls == calls
 
     asyncio.run(run())
 
@@ -112,7 +132,9 @@ def test_a_request_that_is_called_off_is_not_sent_or_is_cancelled_alone():
         await settle()
         late.cancel()
         await settle()
-        assert set(link.waiting) == {b"late", b"staying"} and link.cancelled == [link.waiting[b"late"][1]]
+        assert set(link.waiting) == {b"late", b"staying"}
+        _, late_token = link.waiting[b"late"]
+        assert link.cancelled == [late_token]
         link.answer(b"staying")
         await settle()
         assert staying.result() == {"echo": [b"staying"]}
