@@ -12,20 +12,20 @@ from typing import Any
 from nmtserve.engine.jobs import Search
 from nmtserve.engine.numbering import ID_BYTES, NumberedJob, NumberedResult, Outcome
 
-SERIAL = itertools.count()
+ARRIVALS = itertools.count()  # breaks ties in a heap, first come first served
 
 
 @dataclass(eq=False)
 class Ticket:
     """A request's place in the queue."""
 
-    bulk: bool
+    bulk: bool  # which lane it waits in
     max_batch_size: int | None = None
     owner: str = ""  # only requests of one owner share results, or one could tell by timing what another has sent
 
 
 class JobGroup:
-    """Jobs that are awaited together."""
+    """Jobs that are awaited together. Its future holds all their results, or the first error."""
 
     def __init__(self, count: int) -> None:
         self.future: asyncio.Future[list[list[NumberedResult]]] = asyncio.get_running_loop().create_future()
@@ -35,6 +35,7 @@ class JobGroup:
             self.future.set_result([])
 
     def answer(self, index: int, outcome: Outcome) -> None:
+        """Record the outcome of the job at that index."""
         if self.future.done():
             return
         if isinstance(outcome, Exception):
@@ -48,53 +49,73 @@ class JobGroup:
 
 @dataclass(eq=False, slots=True)
 class QueuedJob:
+    """A job from its arrival until it is answered, with all who wait for it."""
+
     job: NumberedJob
-    ticket: Ticket
-    length: int
-    breadth: int
-    waiters: set[tuple[JobGroup, int]] = field(default_factory=set)  # with none left, the work may stop
-    queued: bool = True
+    ticket: Ticket  # of the request that brought it
+    length: int  # in source tokens
+    breadth: int  # its beam size
+    # Each is a group and the job's index in it. With none left, the work may stop.
+    waiters: set[tuple[JobGroup, int]] = field(default_factory=set)
+    queued: bool = True  # false once an engine has taken it, or nobody wants it
     since: float = field(default_factory=time.monotonic)
 
 
+HeapItem = tuple[int, int, int, QueuedJob]  # rank, negated length, order of arrival, and last the entry
+JobsByLength = dict[int, dict[QueuedJob, None]]  # the inner dict is an ordered set
+
+
 class Lane:
-    """Requests take turns to name the next sentence."""
+    """The queued jobs of either small or bulk requests. The requests take turns to name the next job."""
 
     def __init__(self) -> None:
-        self.unanswered: dict[tuple[str, NumberedJob], QueuedJob] = {}  # queued or running, by owner
+        self.unanswered: dict[tuple[str, NumberedJob], QueuedJob] = {}  # queued or running, by owner and job
         self.tokens = 0  # of the queued sentences, times their beams
-        self._by_length: dict[Search, dict[int, dict[QueuedJob, None]]] = defaultdict(lambda: defaultdict(dict))
-        self._turns: dict[Ticket, list[tuple[int, int, int, QueuedJob]]] = {}  # heaps, which may hold unqueued entries
+        self._by_search: dict[Search, JobsByLength] = defaultdict(lambda: defaultdict(dict))
+        # A heap for each request, in the order of their turns. Below its top, a heap may hold unqueued entries.
+        self._turns: dict[Ticket, list[HeapItem]] = {}
 
     def add(self, job: NumberedJob, ticket: Ticket, rank: int) -> QueuedJob:
-        """A request's lower ranks go first. Within one, long sentences do, so that it ends on short ones."""
-        entry = QueuedJob(job, ticket, len(job.source) // ID_BYTES, job.search.beam_size or 1)
+        """Queue a job, and return its entry.
+
+        A request's lower ranks go first. Within a rank long sentences do, so that the request ends on short ones.
+        """
+        length = len(job.source) // ID_BYTES
+        breadth = job.search.beam_size or 1
+        entry = QueuedJob(job, ticket, length, breadth)
+
         self.unanswered[ticket.owner, job] = entry
-        self._by_length[job.search][entry.length][entry] = None
-        heapq.heappush(self._turns.setdefault(ticket, []), (rank, -entry.length, next(SERIAL), entry))
-        self.tokens += entry.length * entry.breadth
+        self.tokens += length * breadth
+        self._by_search[job.search][length][entry] = None
+        heap = self._turns.setdefault(ticket, [])
+        heapq.heappush(heap, (rank, -length, next(ARRIVALS), entry))
         return entry
 
     def first(self) -> QueuedJob | None:
+        """Return the next job of the request whose turn it is, or None if the lane is empty."""
         for heap in self._turns.values():
-            return heap[0][-1]
+            _, _, _, entry = heap[0]
+            return entry
         return None
 
     def nearest(self, first: QueuedJob) -> Iterator[QueuedJob]:
-        """The other sentences with the same search, nearest in length first."""
-        by_length = self._by_length[first.job.search]
+        """Yield the other jobs with the same search, nearest in length first."""
+        by_length = self._by_search[first.job.search]
         for length in sorted(by_length, key=lambda length: (abs(length - first.length), length)):
-            yield from (entry for entry in by_length[length] if entry is not first)
+            for entry in by_length[length]:
+                if entry is not first:
+                    yield entry
 
     def start(self, first: QueuedJob, *others: QueuedJob) -> None:
-        """Takes them out of the queue, which ends the turn of the first one's request."""
+        """Take the jobs out of the queue, and send the first one's request to the back."""
         self._turns[first.ticket] = self._turns.pop(first.ticket)
         for entry in (first, *others):
             self._unqueue(entry)
 
     def forget(self, entry: QueuedJob) -> None:
-        """It is answered, or no longer wanted. An equal job may have come since."""
-        if self.unanswered.get(key := (entry.ticket.owner, entry.job)) is entry:
+        """Remove a job that is answered, or no longer wanted."""
+        key = (entry.ticket.owner, entry.job)
+        if self.unanswered.get(key) is entry:  # an equal job may have come since
             del self.unanswered[key]
         if entry.queued:
             self._unqueue(entry)
@@ -102,13 +123,19 @@ class Lane:
     def _unqueue(self, entry: QueuedJob) -> None:
         entry.queued = False
         self.tokens -= entry.length * entry.breadth
-        by_length, heap = self._by_length[entry.job.search], self._turns[entry.ticket]
-        del by_length[entry.length][entry]
-        if not by_length[entry.length]:
+
+        by_length = self._by_search[entry.job.search]
+        same_length = by_length[entry.length]
+        del same_length[entry]
+        if not same_length:
             del by_length[entry.length]
-            if not by_length:
-                del self._by_length[entry.job.search]
-        while heap and not heap[0][-1].queued:
+        if not by_length:
+            del self._by_search[entry.job.search]
+
+        heap = self._turns[entry.ticket]
+        while heap:
+            _, _, _, top = heap[0]
+            if top.queued:
+                return
             heapq.heappop(heap)
-        if not heap:
-            del self._turns[entry.ticket]
+        del self._turns[entry.ticket]

@@ -22,7 +22,11 @@ STEPPING_TYPES = {"cpu": ("int8", "int8_float32"), "cuda": ("float16",)}
 def load_engine(
     config: ModelConfig, weights: Path, device: Device, codec: Codec, trial: Job
 ) -> tuple[Engine, str | None]:
-    """Also returns why a model that could have had the stepping decoder has not."""
+    """Load the stepping engine if the settings and the model allow it, and else CTranslate2.
+
+    Return the engine and the obstacle, if any: why the stepping engine did not take a model whose settings allow it.
+    `trial` is a job that CTranslate2 warms up with.
+    """
     serving = config.serving
     mismatch = stepping_mismatch(serving.compute_type, device)
     obstacle = None
@@ -34,17 +38,20 @@ def load_engine(
             obstacle = str(error)
         except CudaError as error:  # as when the driver is too old for the compiler's kernels
             obstacle = f"the driver did not take it ({error})"
+
     if serving.engine == "stepping":
         raise InvalidInput(f"`serving.engine` demands the stepping engine, but {mismatch or obstacle}.")
-    return CTranslate2Engine(config, weights, device, codec.numbering, trial), obstacle
+    engine = CTranslate2Engine(config, weights, device, codec.numbering, trial)
+    return engine, obstacle
 
 
 def stepping_mismatch(compute_type: str | None, device: Device) -> str | None:
     """Return what keeps any model with these settings from the stepping decoder."""
     if device.kind == "cpu" and platform.machine() != "x86_64":
         return "the processor is not x86-64"
-    if compute_type and compute_type not in STEPPING_TYPES[device.kind]:
-        return f"`compute_type` is {compute_type}, and on this device it computes in {STEPPING_TYPES[device.kind][0]}"
+    supported = STEPPING_TYPES[device.kind]
+    if compute_type and compute_type not in supported:
+        return f"`compute_type` is {compute_type}, and on this device it computes in {supported[0]}"
     return None
 
 
@@ -56,6 +63,7 @@ def load_stepping_engine(model: Model, device: Device) -> Engine:
         from nmtserve.engine.stepping.cuda.network import CudaNetwork
 
         return SteppingEngine(CudaNetwork(model, Gpu(device.gpu)), device.replicas)
+
     from nmtserve.engine.stepping.x86.network import X86Network
 
     return SteppingEngine(X86Network(model, device.lone_threads), device.replicas)

@@ -6,6 +6,7 @@ Bytes are quick to pickle, to hash and to count, so the one thread that has the 
 from array import array
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from itertools import repeat
+from typing import Final
 
 import numpy as np
 from msgspec import Struct
@@ -15,12 +16,15 @@ from nmtserve.engine.jobs import Decoded, Job, Search
 from nmtserve.engine.tokenizers.base import UNKNOWN
 from nmtserve.engine.vocabulary import Vocabulary
 
+ID_TYPECODE: Final = "i"
 ID_BYTES = 4
 UNKNOWN_ID = -1  # each engine has its own idea of the unknown token
-NO_TOKEN = "in no vocabulary"
+NO_TOKEN = "in no vocabulary"  # spells UNKNOWN_ID in a job, so that CTranslate2 finds it unknown too
 
 
 class NumberedJob(Struct, frozen=True, cache_hash=True, gc=False):
+    """A `Job` with ids for its tokens."""
+
     source: bytes
     prefix: bytes
     limit: int
@@ -29,6 +33,8 @@ class NumberedJob(Struct, frozen=True, cache_hash=True, gc=False):
 
 
 class NumberedResult(Struct, frozen=True, gc=False):
+    """A `Decoded` hypothesis with ids for its tokens."""
+
     ids: bytes  # prefix included, end token left out
     log_probability: float
     chosen_tokens: int
@@ -36,24 +42,30 @@ class NumberedResult(Struct, frozen=True, gc=False):
     attention: bytes | None  # in float16
 
 
-Outcome = list[NumberedResult] | Exception
+Outcome = list[NumberedResult] | Exception  # of one job
 Submit = Callable[[list[NumberedJob]], Awaitable[list[list[NumberedResult]]]]
 
 
 class Numbering:
+    """Converts one model's jobs and results from tokens to ids ("number"), and back ("spell")."""
+
     def __init__(self, source: Vocabulary, target: Vocabulary) -> None:
-        self._source_ids, self._target_ids = source.ids, target.ids
-        self._source_tokens, self._target_tokens = source.tokens, target.tokens
+        self._source_ids = source.ids
+        self._source_tokens = source.tokens
+        self._target_ids = target.ids
+        self._target_tokens = target.tokens
 
     async def decode(self, submit: Submit, jobs: Sequence[Job]) -> list[list[Decoded]]:
-        """Have the jobs done by whatever `submit` hands them to."""
+        """Hand the jobs to `submit` as ids, and return each one's hypotheses as tokens."""
         answers = await submit([self.number_job(job) for job in jobs])
-        return [
-            [self.spell_result(job, result) for result in results] for job, results in zip(jobs, answers, strict=True)
-        ]
+        hypotheses = []
+        for job, results in zip(jobs, answers, strict=True):
+            hypotheses.append([self.spell_result(job, result) for result in results])
+        return hypotheses
 
     def number_job(self, job: Job) -> NumberedJob:
-        source, prefix = as_ids(job.source, self._source_ids), as_ids(job.prefix, self._target_ids)
+        source = as_ids(job.source, self._source_ids)
+        prefix = as_ids(job.prefix, self._target_ids)
         return NumberedJob(source, prefix, job.limit, job.search, job.wants_attention)
 
     def spell_job(self, job: NumberedJob) -> Job:
@@ -70,13 +82,17 @@ class Numbering:
         pieces = as_pieces(result.ids, self._target_tokens, unknown=UNKNOWN)
         attention: NDArray[np.float16] | None = None
         if result.attention is not None:
-            attention = np.ndarray((len(pieces) + result.finished, len(job.source)), np.float16, result.attention)
+            rows = len(pieces) + 1 if result.finished else len(pieces)  # the end token has a row too
+            attention = np.ndarray((rows, len(job.source)), np.float16, result.attention)
         return Decoded(pieces, result.log_probability, result.chosen_tokens, result.finished, attention)
 
 
 def as_ids(pieces: Iterable[str], ids: dict[str, int]) -> bytes:
-    return array("i", [*map(ids.get, pieces, repeat(UNKNOWN_ID))]).tobytes()
+    """Return the pieces' ids as a packed array, with UNKNOWN_ID for a piece that has none."""
+    token_ids = list(map(ids.get, pieces, repeat(UNKNOWN_ID)))
+    return array(ID_TYPECODE, token_ids).tobytes()
 
 
 def as_pieces(ids: bytes, tokens: list[str], unknown: str) -> list[str]:
-    return [unknown if number == UNKNOWN_ID else tokens[number] for number in array("i", ids)]
+    """Return the tokens of a packed array of ids, with `unknown` for UNKNOWN_ID."""
+    return [unknown if token_id == UNKNOWN_ID else tokens[token_id] for token_id in array(ID_TYPECODE, ids)]

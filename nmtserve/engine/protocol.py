@@ -13,26 +13,29 @@ class PendingJobs(NamedTuple):
 
     small: Lane
     bulk: Lane
-    report: Callable[[QueuedJob, Outcome], None]
+    report: Callable[[QueuedJob, Outcome], None]  # to be called as each job ends
     statistics: Statistics
 
 
 class Engine(Protocol):
+    """A decoder that takes jobs from the queue whenever it has room for them."""
+
     name: str
     compute_type: str
     screened_pairs: frozenset[tuple[str, str]]  # the languages whose searches may say `may_screen`
     failure: Exception | None  # of its device, from which only a new process recovers
 
     def doubt_threshold(self, target: str) -> float:
-        """Beyond this doubt, a result of its quick search is worth a second decode with a beam."""
+        """Return the doubt beyond which a result of the quick search is worth a second decode with a beam."""
 
     def take(self, work: PendingJobs) -> None:
-        """Starts the waiting jobs that it has room for, and more as those end. Called when new ones are waiting."""
+        """Start the waiting jobs that there is room for, and more as those end. Called when new ones are waiting."""
 
     def drop(self, entry: QueuedJob) -> None:
-        """Stops work on a job that it has started and nobody waits for any more, if it can."""
+        """Stop work, if possible, on a job that has started and that nobody waits for any more."""
 
     def longest_running(self) -> float:
-        """For how many seconds a thread has been in one call."""
+        """Return for how many seconds the slowest thread has been in its current call."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Stop the engine's threads."""

@@ -1,3 +1,5 @@
+"""The counts behind a model's metrics."""
+
 from dataclasses import dataclass, field
 
 
@@ -11,4 +13,5 @@ class Statistics:
     retries: int = 0
     warnings: int = 0
     cache_hits: int = 0
-    batches: list[tuple[int, float]] = field(default_factory=list)  # sentences, and the longest wait among them
+    # For each batch: how many sentences it had, and the longest wait among them in seconds.
+    batches: list[tuple[int, float]] = field(default_factory=list)

@@ -10,7 +10,7 @@ from nmtserve.contract.errors import InvalidInput
 
 
 class Conventions(Struct, frozen=True):
-    """CTranslate2's own config.json. Models from before its version 3 have none."""
+    """What CTranslate2's own config.json says of a model, with the defaults for one that has no such file."""
 
     unk_token: str = "<unk>"
     bos_token: str = "<s>"
@@ -23,41 +23,57 @@ class Conventions(Struct, frozen=True):
 
 def read_conventions(weights: Path) -> Conventions:
     file = weights / "config.json"
-    return (
-        msgspec.json.decode(file.read_text(encoding="utf-8-sig"), type=Conventions) if file.exists() else Conventions()
-    )
+    if not file.exists():  # as in models from before CTranslate2 3
+        return Conventions()
+    return msgspec.json.decode(file.read_text(encoding="utf-8-sig"), type=Conventions)
 
 
 class Vocabulary:
+    """One side's tokens by id, and their ids by token."""
+
     def __init__(self, file: Path) -> None:
-        text = file.read_bytes().decode()
-        # A token may end in a carriage return, so one belongs to the line break only if every line has it.
-        line_break = "\r\n" if text.count("\r\n") == text.count("\n") else "\n"
-        is_json = file.suffix == ".json"
-        self.tokens: list[str] = json.loads(text) if is_json else text.removesuffix(line_break).split(line_break)
-        # Of two equal tokens the first counts.
-        self.ids = dict(zip(reversed(self.tokens), reversed(range(len(self.tokens))), strict=True))
+        self.tokens = read_tokens(file)
+        # In reverse, so that of two equal tokens the first counts.
+        token_ids = range(len(self.tokens))
+        self.ids = dict(zip(reversed(self.tokens), reversed(token_ids), strict=True))
 
     def has_all(self, tokens: list[str]) -> bool:
         return all(map(self.ids.__contains__, tokens))
 
     def lacks(self, tokens: list[str]) -> list[str]:
+        """Return the tokens that are not in the vocabulary."""
         return [token for token in tokens if token not in self.ids]
 
 
+def read_tokens(file: Path) -> list[str]:
+    """Read a vocabulary file, which is a JSON array or has a token on each line."""
+    text = file.read_bytes().decode()
+    if file.suffix == ".json":
+        tokens: list[str] = json.loads(text)
+        return tokens
+    # A token may end in a carriage return, so one belongs to the line break only if every line has it.
+    line_break = "\r\n" if text.count("\r\n") == text.count("\n") else "\n"
+    return text.removesuffix(line_break).split(line_break)
+
+
 def read_vocabulary(weights: Path, side: str) -> Vocabulary:
+    """Read the vocabulary of one side, "source" or "target"."""
     return Vocabulary(vocabulary_file(weights, side))
 
 
 def read_vocabularies(weights: Path) -> tuple[Vocabulary, Vocabulary]:
-    """The source's and the target's. A shared one is read once."""
-    source, target = vocabulary_file(weights, "source"), vocabulary_file(weights, "target")
-    return (first := Vocabulary(source)), first if source == target else Vocabulary(target)
+    """Return the source's vocabulary and the target's. A shared one is read once."""
+    source_file = vocabulary_file(weights, "source")
+    target_file = vocabulary_file(weights, "target")
+    source = Vocabulary(source_file)
+    target = source if target_file == source_file else Vocabulary(target_file)
+    return source, target
 
 
 def vocabulary_file(weights: Path, side: str) -> Path:
-    """The one that CTranslate2 reads."""
-    for name in (f"{owner}_vocabulary.{suffix}" for owner in ("shared", side) for suffix in ("json", "txt")):
+    """Return the file that CTranslate2 would read for that side."""
+    names = ("shared_vocabulary.json", "shared_vocabulary.txt", f"{side}_vocabulary.json", f"{side}_vocabulary.txt")
+    for name in names:
         if (weights / name).exists():
             return weights / name
     raise InvalidInput("The weights folder has no vocabulary.")

@@ -9,15 +9,17 @@ from nmtserve.engine.statistics import Statistics
 from nmtserve.engine.vocabulary import read_vocabularies
 
 TASK = ("▁translate", "▁English", "▁to", "▁German", ":")
-DOOR = Job((*TASK, "▁The", "▁door", "▁is", "▁open", ".", "</s>"), (), 30)
+DOOR = Job(source=(*TASK, "▁The", "▁door", "▁is", "▁open", ".", "</s>"), prefix=(), limit=30)
 
 
 def job(length, word="▁door", **search):
-    return Job((word,) * (length - 1) + ("</s>",), (), 3, Search(**search))
+    """Return a quick job whose source is one word, repeated to that many tokens."""
+    source = (word,) * (length - 1) + ("</s>",)
+    return Job(source, prefix=(), limit=3, search=Search(**search))
 
 
 class Desk:
-    """A queue over an engine, for jobs in pieces."""
+    """A queue over an engine, which takes jobs with tokens in place of ids."""
 
     def __init__(self, engine, weights, cache_bytes=0):
         self.queue = Queue(engine, cache_bytes, Statistics())
@@ -27,7 +29,7 @@ class Desk:
         return self.queue.submit([self.numbering.number_job(job) for job in jobs], ticket)
 
     def run(self, *requests):
-        """Each request is a ticket and its jobs. Returns each job's hypotheses, or its error."""
+        """Run requests at once, each a ticket and its jobs, and return each job's hypotheses or its error."""
 
         async def decode(job, ticket):
             [hypotheses] = await self.numbering.decode(lambda jobs: self.queue.submit(jobs, ticket), [job])
@@ -41,4 +43,8 @@ class Desk:
 
 
 def exactly(hypotheses):
-    return [(*each[:4], each.attention is not None and each.attention.tobytes()) for each in hypotheses]
+    """Return the hypotheses with their attention as bytes, so that `==` compares them to the last bit."""
+    return [
+        hypothesis if hypothesis.attention is None else hypothesis._replace(attention=hypothesis.attention.tobytes())
+        for hypothesis in hypotheses
+    ]

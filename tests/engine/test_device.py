@@ -46,17 +46,21 @@ def test_a_gpu_without_cublas_is_passed_over_unless_it_was_asked_for(starter_rep
     monkeypatch.setattr(cublas, "LIBRARIES", ("libnot-installed.so.12",))
     config = read_config(starter_repository / "t5-small" / "1")
     device = choose_device(config)
-    assert device.kind == "cpu" and "nmtserve[gpu]" in device.advice
+    assert device.kind == "cpu"
+    assert "nmtserve[gpu]" in device.advice
     assert choose_device(config, "CPU").advice is None
-    for demanding in ((config, "GPU"), (replace(config, serving=Serving(compute_type="float16")),)):
-        with pytest.raises(InvalidInput, match=r"nmtserve\[gpu\]"):
-            choose_device(*demanding)
+
+    with pytest.raises(InvalidInput, match=r"nmtserve\[gpu\]"):
+        choose_device(config, "GPU")
+    with pytest.raises(InvalidInput, match=r"nmtserve\[gpu\]"):
+        choose_device(replace(config, serving=Serving(compute_type="float16")))
 
 
 def test_a_library_in_the_wheels_folder_is_found_with_no_variable(tmp_path, monkeypatch):
     monkeypatch.setattr(cublas, "LIBRARIES", ("libstand-in.so.12",))
     monkeypatch.syspath_prepend(tmp_path)
     assert not cublas.load_cublas()
-    (folder := tmp_path / cublas.WHEEL_FOLDER).mkdir(parents=True)
-    shutil.copy(Stemmer.__file__, folder / "libstand-in.so.12")
+    folder = tmp_path / cublas.WHEEL_FOLDER
+    folder.mkdir(parents=True)
+    shutil.copy(Stemmer.__file__, folder / "libstand-in.so.12")  # any shared library will do
     assert cublas.load_cublas()

@@ -5,13 +5,15 @@ That is nearly twice as fast on free cores, and slower than one thread when anot
 
 import time
 
-STRIKES = 2
+MAX_STRIKES = 2  # slow decodes in a row
 REST_SECONDS = 20
 
 
 class ThreadingRecord:
+    """How the threaded decodes have fared against one thread. After a few slow ones, threading rests for a while."""
+
     def __init__(self, one_thread_step_seconds: float) -> None:
-        self._to_beat = one_thread_step_seconds
+        self._one_thread_step_seconds = one_thread_step_seconds
         self._strikes = 0
         self._resting_until = 0.0
 
@@ -20,6 +22,10 @@ class ThreadingRecord:
         return time.monotonic() >= self._resting_until
 
     def add(self, step_seconds: float) -> None:
-        self._strikes = self._strikes + 1 if step_seconds > self._to_beat else 0
-        if self._strikes >= STRIKES:
+        """Record how long a step took in a threaded decode."""
+        if step_seconds > self._one_thread_step_seconds:
+            self._strikes += 1
+        else:
+            self._strikes = 0
+        if self._strikes >= MAX_STRIKES:
             self._resting_until = time.monotonic() + REST_SECONDS

@@ -7,29 +7,48 @@ SPACES = regex.compile(r"[\s\p{Cc}]*")
 
 
 def locate(surfaces: list[str], text: str) -> list[tuple[int, int]]:
-    """Where each piece is in the text. One that the tokenizer rewrote gets what lies between its neighbours."""
+    """Return where each piece is in the text, given how each is spelled without joiners.
+
+    A piece that the tokenizer rewrote, and so cannot be found, gets what lies between its neighbours.
+    """
     offsets: list[tuple[int, int]] = []
-    rewritten: list[str] = []
-    cursor = 0
+    cursor = 0  # the end of the last piece that was found
+    rewritten: list[str] = []  # the pieces since then
+    rewritten_length = 0  # how much of the text they may stand for, with a space after each
 
-    def place_rewritten(end: int) -> None:
-        start = end - len(text[cursor:end].lstrip())
-        end, position = start + len(text[start:end].rstrip()), start
-        for surface in rewritten:
-            offsets.append((start, end) if surface else (position, position))
-            position = offsets[-1][1]
-        rewritten.clear()
-
-    missed = 0
     for surface in surfaces:
-        start = match.end() if (match := SPACES.match(text, cursor)) else cursor
-        found = text.find(surface, start, start + missed + SLACK + len(surface)) if surface else -1
-        if found < 0:
+        spaces = SPACES.match(text, cursor)
+        search_start = spaces.end() if spaces else cursor
+        search_end = search_start + rewritten_length + SLACK + len(surface)
+        start = text.find(surface, search_start, search_end) if surface else -1
+        if start < 0:
             rewritten.append(surface)
-            missed += len(surface) + 1
+            rewritten_length += len(surface) + 1
+            continue
+        if rewritten:
+            offsets += place_in_gap(rewritten, text, cursor, start)
+            rewritten.clear()
+            rewritten_length = 0
+        cursor = start + len(surface)
+        offsets.append((start, cursor))
+
+    if rewritten:
+        offsets += place_in_gap(rewritten, text, cursor, len(text))
+    return offsets
+
+
+def place_in_gap(surfaces: list[str], text: str, gap_start: int, gap_end: int) -> list[tuple[int, int]]:
+    """Give each piece the whole gap, less the spaces around it. A piece without text gets an empty range."""
+    gap = text[gap_start:gap_end].lstrip()
+    start = gap_end - len(gap)
+    end = start + len(gap.rstrip())
+
+    offsets = []
+    position = start
+    for surface in surfaces:
+        if surface:
+            offsets.append((start, end))
+            position = end
         else:
-            place_rewritten(found)
-            cursor, missed = found + len(surface), 0
-            offsets.append((found, cursor))
-    place_rewritten(len(text))
+            offsets.append((position, position))
     return offsets

@@ -1,3 +1,5 @@
+"""The tokenizer of models that were trained with OpenNMT's own."""
+
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,8 @@ from nmtserve.engine.tokenizers.offsets import locate
 
 
 class OpenNmtTokenizer:
+    """Tokenizes with pyonmttok. Its options that end in `_path` are relative to the weights folder."""
+
     def __init__(self, options: dict[str, Any], weights: Path) -> None:
         if options.get("case_feature"):
             raise InvalidInput("The tokenization option `case_feature` is not supported.")
@@ -16,31 +20,38 @@ class OpenNmtTokenizer:
         try:
             self._tokenizer = pyonmttok.Tokenizer(**options)
         except TypeError:
-            raise InvalidInput(f"The tokenization option `{first_unfit(options)}` is unknown or invalid.") from None
+            option = find_bad_option(options)
+            raise InvalidInput(f"The tokenization option `{option}` is unknown or invalid.") from None
         except (ValueError, RuntimeError) as error:
             raise InvalidInput(f"The tokenization options are invalid: {error}") from None
 
     def encode(self, text: str, offsets: bool = True) -> Tokens:
-        pieces = self._tokenizer.tokenize(text, training=False)[0]
+        pieces, _ = self._tokenizer.tokenize(text, training=False)
         # Detokenizing shows each piece without joiners and with its case restored.
         restored = self.decode(pieces)
-        return Tokens(text, pieces, locate([restored.text[start:end] for start, end in restored.offsets], text))
+        surfaces = [restored.text[start:end] for start, end in restored.offsets]
+        return Tokens(text, pieces, locate(surfaces, text))
 
     def decode(self, pieces: list[str], offsets: bool = True) -> Tokens:
-        text, ranges = self._tokenizer.detokenize_with_ranges(pieces, unicode_ranges=True)
-        places, end = [], 0
+        text, inclusive_ranges = self._tokenizer.detokenize_with_ranges(pieces, unicode_ranges=True)
+        piece_offsets = []
+        end = 0
         for index in range(len(pieces)):
-            start, last = ranges.get(index, (end, end - 1))  # case markers and lone joiners have no text
-            end = last + 1
-            places.append((start, end))
-        return Tokens(text, pieces, places)
+            if index in inclusive_ranges:
+                start, last = inclusive_ranges[index]
+                end = last + 1
+            else:  # case markers and lone joiners have no text
+                start = end
+            piece_offsets.append((start, end))
+        return Tokens(text, pieces, piece_offsets)
 
     def likelihood(self, word: str) -> float:
-        return TYPICAL_PIECE * len(self._tokenizer.tokenize(word, training=False)[0])
+        pieces, _ = self._tokenizer.tokenize(word, training=False)
+        return TYPICAL_PIECE * len(pieces)
 
 
-def first_unfit(options: dict[str, Any]) -> str:
-    """The library's own message lists every option there is, and not the one at fault."""
+def find_bad_option(options: dict[str, Any]) -> str:
+    """Return the first option that pyonmttok refuses. Its own message lists all there are, and not the one at fault."""
     for key, value in options.items():
         try:
             pyonmttok.Tokenizer(**{"mode": "none", key: value})
