@@ -14,8 +14,12 @@ RESTART_SECONDS = 2
 
 @contextmanager
 def embedded_triton(options: TritonOptions) -> Iterator[Callable[[], None]]:
-    """Yields a function that lets Triton finish what its own clients have sent, and waits for its end."""
-    supervisor, stopping = start_supervisor(options), threading.Event()
+    """Keep Triton's supervisor running during the block.
+
+    Yield a function that lets Triton finish what its own clients have sent, and waits for its end.
+    """
+    supervisor = start_supervisor(options)
+    stopping = threading.Event()
 
     def keep_running() -> None:
         nonlocal supervisor
@@ -23,8 +27,8 @@ def embedded_triton(options: TritonOptions) -> Iterator[Callable[[], None]]:
             if supervisor.poll() is not None:
                 supervisor = start_supervisor(options)
 
-    keeper = threading.Thread(target=keep_running, daemon=True)
-    keeper.start()
+    watchdog = threading.Thread(target=keep_running, daemon=True)
+    watchdog.start()
 
     def drain() -> None:
         stopping.set()
@@ -35,20 +39,22 @@ def embedded_triton(options: TritonOptions) -> Iterator[Callable[[], None]]:
         yield drain
     finally:
         stopping.set()
-        keeper.join()
+        watchdog.join()
         supervisor.communicate()  # closing its input ends it at once
 
 
 def start_supervisor(options: TritonOptions) -> subprocess.Popen[bytes]:
+    nmtserve_triton = [sys.executable, "-m", "nmtserve", "triton"]
+    arguments = [
+        "--embedded",
+        f"--model-repository={options.repository}",
+        f"--triton-host={options.host}",
+        f"--triton-http-port={options.http_port}",
+        f"--triton-grpc-port={options.grpc_port}",
+        f"--triton-metrics-port={options.metrics_port}",
+    ]
     return subprocess.Popen(
-        [
-            *(sys.executable, "-m", "nmtserve", "triton", "--embedded"),
-            f"--model-repository={options.repository}",
-            f"--triton-host={options.host}",
-            f"--triton-http-port={options.http_port}",
-            f"--triton-grpc-port={options.grpc_port}",
-            f"--triton-metrics-port={options.metrics_port}",
-        ],
+        nmtserve_triton + arguments,
         stdin=subprocess.PIPE,
         env=os.environ | {"NMTSERVE_ADMIN_KEY": options.secret},
         cwd="/",  # `-m` imports from the working directory

@@ -1,3 +1,5 @@
+"""Ties a child process's life to its parent's."""
+
 import ctypes
 import signal
 
@@ -5,6 +7,6 @@ PR_SET_PDEATHSIG = 1
 
 
 def die_with_parent() -> None:
-    """For a new process. It also stops blocking the signals that its parent blocks."""
+    """Have the kernel kill this new process when its parent ends, and unblock the signals that its parent blocks."""
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -24,7 +24,8 @@ from nmtserve.contract.locks import locked_folder
 
 VERSION = "3.12"
 LIBRARY = f"libpython{VERSION}.so.1.0"
-ASK_FOR_LIBRARIES = "import ensurepip, sysconfig; print(sysconfig.get_config_var('LIBDIR'))"
+# Fails in a Python that cannot make a virtual environment.
+PRINT_LIBRARY_FOLDER = "import ensurepip, sysconfig; print(sysconfig.get_config_var('LIBDIR'))"
 GPU_MARKER = "; extra == 'gpu'"
 COMPOSE_HINT = "Or run it in containers: docker compose up"
 NO_PYTHON = (
@@ -32,97 +33,133 @@ NO_PYTHON = (
     f"with `uv python install {VERSION}`, pyenv or apt, or name it in NMTSERVE_MODEL_PYTHON. {COMPOSE_HINT}"
 )
 NO_TRITON = f"Triton's binary needs Linux on x86-64 with glibc 2.35 or later. {COMPOSE_HINT}"
+NO_LIBPYTHON = f"Triton needs a shared libpython, which this Python lacks (try: apt install libpython{VERSION})."
+INSTALLING = f"Installing the model processes' packages for Python {VERSION} (a minute or two, once)."
 
 
 class ModelPython(NamedTuple):
+    """An interpreter for the model processes, and the Triton that goes with it."""
+
     executable: Path
-    site_packages: Path | None  # unless it is this Python, and imports what this process does
+    site_packages: Path | None  # None if it is this Python, and imports what this process does
     libraries: Path  # the folder of its libpython
-    triton: Path | None  # the folder of Triton in NVIDIA's wheel, unless Triton is on PATH
+    triton: Path | None  # the folder of Triton in NVIDIA's wheel; None if Triton is on PATH
 
 
 @cache
 def model_python() -> ModelPython:
-    """Return it, after installing what it lacks."""
-    this = ModelPython(Path(sys.executable), None, Path(sysconfig.get_config_var("LIBDIR")), None)
+    """Return the model processes' Python, after installing what it lacks."""
     if shutil.which("tritonserver"):  # as in NVIDIA's images
-        return this
+        return this_python()
     if sysconfig.get_platform() != "linux-x86_64":
         raise Unavailable(NO_TRITON)
     if sysconfig.get_python_version() == VERSION:
-        if not (wheel := find_spec("pytriton")) or not wheel.origin:
-            raise Unavailable(NO_TRITON)
-        if not (this.libraries / LIBRARY).exists():
-            raise Unavailable(
-                f"Triton needs a shared libpython, which this Python lacks (try: apt install libpython{VERSION})."
-            )
-        return this._replace(triton=Path(wheel.origin).with_name("tritonserver"))
+        return this_python_with_wheel()
+    return separate_python()
 
-    folder = installed_environment()
-    python, site_packages = folder / "bin" / "python", folder / "lib" / f"python{VERSION}" / "site-packages"
-    if not (libraries := libraries_of(python)):
+
+def this_python() -> ModelPython:
+    libraries = Path(sysconfig.get_config_var("LIBDIR"))
+    return ModelPython(executable=Path(sys.executable), site_packages=None, libraries=libraries, triton=None)
+
+
+def this_python_with_wheel() -> ModelPython:
+    """Return this Python, with the Triton of the wheel that is installed in it."""
+    wheel = find_spec("pytriton")
+    if not wheel or not wheel.origin:
+        raise Unavailable(NO_TRITON)
+    python = this_python()
+    if not (python.libraries / LIBRARY).exists():
+        raise Unavailable(NO_LIBPYTHON)
+    return python._replace(triton=Path(wheel.origin).with_name("tritonserver"))
+
+
+def separate_python() -> ModelPython:
+    """Return the Python of an environment that is installed for the model processes alone."""
+    folder = ensure_environment()
+    executable = folder / "bin" / "python"
+    libraries = libpython_folder(executable)
+    if not libraries:
         raise Unavailable(NO_PYTHON)
-    return ModelPython(python, site_packages, libraries, site_packages / "pytriton" / "tritonserver")
+    site_packages = folder / "lib" / f"python{VERSION}" / "site-packages"
+    return ModelPython(executable, site_packages, libraries, triton=site_packages / "pytriton" / "tritonserver")
 
 
-def installed_environment() -> Path:
-    """It lies in this one if that is virtual, so that it goes when nmtserve does."""
-    is_ours = sys.prefix != sys.base_prefix and os.access(sys.prefix, os.W_OK)
-    parent = Path(sys.prefix) if is_ours else platformdirs.user_cache_path("nmtserve", ensure_exists=True)
+def ensure_environment() -> Path:
+    """Install or update the model processes' virtual environment if that is due, and return its folder."""
+    parent = environment_parent()
     folder = parent / "model-python"
+    python = folder / "bin" / "python"
+    receipt = folder / "installed.txt"
     packages = requirements()
-    wanted = "\n".join(packages)
-    receipt, python = folder / "installed.txt", folder / "bin" / "python"
+    package_list = "\n".join(packages)
+
     with locked_folder(parent):
-        if python.exists() and receipt.exists() and receipt.read_text() == wanted:
+        if python.exists() and receipt.exists() and receipt.read_text() == package_list:
             return folder
-        base = find_python()
-        print(
-            f"Installing the model processes' packages for Python {VERSION} (a minute or two, once).", file=sys.stderr
-        )
-        run_installer(base, "-m", "venv", *([] if python.exists() else ["--clear"]), folder)
+        base_python = find_python()
+        print(INSTALLING, file=sys.stderr)
+        venv_options = [] if python.exists() else ["--clear"]
+        run_installer(base_python, "-m", "venv", *venv_options, folder)
         run_installer(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *packages)
-        receipt.write_text(wanted)
+        receipt.write_text(package_list)
     return folder
 
 
+def environment_parent() -> Path:
+    """Return the folder to install into: nmtserve's own virtual environment if possible, so that both go together."""
+    is_virtual = sys.prefix != sys.base_prefix
+    if is_virtual and os.access(sys.prefix, os.W_OK):
+        return Path(sys.prefix)
+    return platformdirs.user_cache_path("nmtserve", ensure_exists=True)
+
+
 def requirements() -> list[str]:
-    """Return nmtserve's, with those of the `gpu` extra if this environment has it."""
-    lines = metadata.requires("nmtserve") or []
+    """Return nmtserve's requirements, with those of the `gpu` extra if this environment has it."""
+    declared = metadata.requires("nmtserve") or []
+    packages = [line for line in declared if "extra ==" not in line]
     has_gpu_extra = any(metadata.distributions(name="nvidia-cublas-cu12"))
-    for_gpu = [line.removesuffix(GPU_MARKER) for line in lines if has_gpu_extra and line.endswith(GPU_MARKER)]
-    return [line for line in lines if "extra ==" not in line] + for_gpu
+    if has_gpu_extra:
+        packages += [line.removesuffix(GPU_MARKER) for line in declared if line.endswith(GPU_MARKER)]
+    return packages
 
 
 def run_installer(*command: str | Path) -> None:
+    """Run venv or pip. If it fails, raise an error with the last line of its output."""
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     result = subprocess.run(command, capture_output=True, text=True, env=environment, cwd="/")
     if result.returncode:
-        cause = (result.stderr or result.stdout).strip().rpartition("\n")[2]
-        raise Unavailable(f"The model processes' packages could not be installed. {cause}")
+        output = result.stderr or result.stdout
+        _, _, last_line = output.strip().rpartition("\n")
+        raise Unavailable(f"The model processes' packages could not be installed. {last_line}")
 
 
 def find_python() -> Path:
-    for python in candidates():
-        if libraries_of(python):
+    """Return the first Python that Triton's backend can run on."""
+    for python in candidate_pythons():
+        if libpython_folder(python):
             return python
     raise Unavailable(NO_PYTHON)
 
 
-def candidates() -> Iterator[Path]:
+def candidate_pythons() -> Iterator[Path]:
+    """Yield the Python that the user has named, or else those that may be on PATH, among pyenv's and among uv's."""
     if named := os.environ.get("NMTSERVE_MODEL_PYTHON"):
         yield Path(shutil.which(named) or named)
         return
     name = f"python{VERSION}"
-    yield from (Path(folder, name) for folder in os.get_exec_path())
-    yield from Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv").glob(f"versions/{VERSION}*/bin/{name}")
+    for folder in os.get_exec_path():
+        yield Path(folder, name)
+    pyenv_root = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
+    yield from pyenv_root.glob(f"versions/{VERSION}*/bin/{name}")
     yield from platformdirs.user_data_path("uv").glob(f"python/cpython-{VERSION}*/bin/{name}")
 
 
-def libraries_of(python: Path) -> Path | None:
-    """Return the folder of its libpython, if that is shared and of the right version."""
+def libpython_folder(python: Path) -> Path | None:
+    """Return the folder of a Python's libpython, if that is shared and of the right version."""
     with suppress(OSError):
-        result = subprocess.run([python, "-I", "-c", ASK_FOR_LIBRARIES], capture_output=True, text=True)
-        if not result.returncode and (folder := Path(result.stdout.strip())).joinpath(LIBRARY).exists():
+        result = subprocess.run([python, "-I", "-c", PRINT_LIBRARY_FOLDER], capture_output=True, text=True)
+        folder = Path(result.stdout.strip())
+        if result.returncode == 0 and (folder / LIBRARY).exists():
             return folder
     return None

@@ -13,9 +13,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-PTRACE_TRACEME, PTRACE_DETACH = 0, 17
-# In /proc/PID/stat, counted from after the program's name.
-STACK_FIELD, ENVIRONMENT_FIELD = 25, 47
+PTRACE_TRACEME = 0
+PTRACE_DETACH = 17
+
+# The fields `startstack` and `env_start` of /proc/PID/stat, counted from after the program's name.
+STACK_FIELD = 25
+ENVIRONMENT_FIELD = 47
+
 POINTER = struct.Struct("P")
 PLACEHOLDER = "--(hidden)"
 VARIABLE = "NMTSERVE_HIDDEN_{}"
@@ -29,22 +33,25 @@ def ptrace(request: int, pid: int) -> None:
 def start_with_secrets(
     command: Sequence[str], secrets: Sequence[str], env: dict[str, str], preexec_fn: Callable[[], None], **options: Any
 ) -> subprocess.Popen[bytes] | None:
-    """None where the system forbids a parent to trace its child."""
-    variables = {VARIABLE.format(number): secret for number, secret in enumerate(secrets)}
+    """Start the command with the secrets as its last arguments. The options are those of `Popen`.
 
-    def hold() -> None:
+    Return None where the system forbids a parent to trace its child.
+    """
+    variables = {VARIABLE.format(number): secret for number, secret in enumerate(secrets)}
+    visible_command = [*command, *(PLACEHOLDER for _ in secrets)]
+
+    def stop_at_exec() -> None:
         preexec_fn()
         ptrace(PTRACE_TRACEME, 0)
 
     try:
-        process = subprocess.Popen(
-            [*command, *[PLACEHOLDER] * len(secrets)], env=env | variables, preexec_fn=hold, **options
-        )
+        process = subprocess.Popen(visible_command, env=env | variables, preexec_fn=stop_at_exec, **options)
     except subprocess.SubprocessError:
         return None
+
     try:
         os.waitpid(process.pid, 0)  # until it stops
-        point_arguments(process.pid, [*variables])
+        point_arguments_at_variables(process.pid, list(variables))
         ptrace(PTRACE_DETACH, process.pid)
     except (OSError, ValueError):
         process.kill()
@@ -53,15 +60,28 @@ def start_with_secrets(
     return process
 
 
-def point_arguments(pid: int, variables: Sequence[str]) -> None:
-    folder = Path("/proc", str(pid))
-    fields = (folder / "stat").read_bytes().rpartition(b")")[2].split()
-    stack, environment_start = int(fields[STACK_FIELD]), int(fields[ENVIRONMENT_FIELD])
-    environment = b"\0" + (folder / "environ").read_bytes()
-    with (folder / "mem").open("r+b", buffering=0) as memory:
-        memory.seek(stack)  # which starts with the count of arguments; a script has its interpreter's too
-        [count] = POINTER.unpack(memory.read(POINTER.size))
-        for index, name in enumerate(variables, count - len(variables)):
-            value = environment_start + environment.index(f"\0{name}=".encode()) + len(name) + 1
-            memory.seek(stack + POINTER.size * (1 + index))
-            memory.write(POINTER.pack(value))
+def point_arguments_at_variables(pid: int, names: Sequence[str]) -> None:
+    """Point the last entries of a stopped process's `argv` at the values of these environment variables."""
+    proc = Path("/proc", str(pid))
+    _, _, after_program_name = (proc / "stat").read_bytes().rpartition(b")")
+    fields = after_program_name.split()
+    stack_address = int(fields[STACK_FIELD])
+    environment_address = int(fields[ENVIRONMENT_FIELD])
+    environment = (proc / "environ").read_bytes()
+
+    with (proc / "mem").open("r+b", buffering=0) as memory:
+        # The stack starts with `argc`, and `argv` follows. A script's count includes its interpreter's arguments.
+        memory.seek(stack_address)
+        [argument_count] = POINTER.unpack(memory.read(POINTER.size))
+        argv_address = stack_address + POINTER.size
+        for index, name in enumerate(names, start=argument_count - len(names)):
+            value_address = environment_address + value_offset(environment, name)
+            memory.seek(argv_address + index * POINTER.size)
+            memory.write(POINTER.pack(value_address))
+
+
+def value_offset(environment: bytes, name: str) -> int:
+    """Return where a variable's value starts, in a block of `NAME=value` strings that each end with NUL."""
+    key = f"{name}=".encode()
+    variable_offset = (b"\0" + environment).index(b"\0" + key)
+    return variable_offset + len(key)

@@ -11,6 +11,8 @@ SIGEV_SIGNAL = 0
 
 
 class SignalEvent(ctypes.Structure):
+    """C's `struct sigevent`."""
+
     _fields_ = (
         ("value", ctypes.c_void_p),
         ("signal", ctypes.c_int),
@@ -19,15 +21,31 @@ class SignalEvent(ctypes.Structure):
     )
 
 
+class TimerSetting(ctypes.Structure):
+    """C's `struct itimerspec`."""
+
+    _fields_ = (
+        ("interval_seconds", ctypes.c_long),
+        ("interval_nanoseconds", ctypes.c_long),
+        ("seconds", ctypes.c_long),
+        ("nanoseconds", ctypes.c_long),
+    )
+
+
 class DeadManSwitch:
+    """A timer that kills this process unless it is set again in time."""
+
     def __init__(self) -> None:
         self._library = ctypes.PyDLL("librt.so.1", use_errno=True)
         self._timer = ctypes.c_void_p()
-        event = SignalEvent(None, signal.SIGKILL, SIGEV_SIGNAL)
+        event = SignalEvent(signal=signal.SIGKILL, notify=SIGEV_SIGNAL)
         if self._library.timer_create(time.CLOCK_MONOTONIC, ctypes.byref(event), ctypes.byref(self._timer)):
             raise OSError(ctypes.get_errno(), "timer_create failed")
 
     def kill_in(self, seconds: int) -> None:
-        """Replaces the previous deadline; 0 sets none."""
-        no_interval_then_deadline = (ctypes.c_long * 4)(0, 0, seconds, 0)
-        self._library.timer_settime(self._timer, 0, no_interval_then_deadline, None)
+        """Set the deadline, in place of the previous one."""
+        setting = TimerSetting(seconds=seconds)
+        self._library.timer_settime(self._timer, 0, ctypes.byref(setting), None)
+
+    def disarm(self) -> None:
+        self.kill_in(0)  # to the kernel, 0 means never

@@ -19,4 +19,5 @@ def test_the_autoscaler_reads_a_metric_that_exists(server):
     [rule] = yaml.safe_load((FOLDER / "prometheus-adapter-values.yaml").read_text())["rules"]["custom"]
     [metric] = yaml.safe_load((FOLDER / "base" / "autoscaling.yaml").read_text())["spec"]["metrics"]
     assert metric["pods"]["metric"]["name"] == rule["name"]["as"]
-    assert rule["seriesQuery"].partition("{")[0] in server.get("/metrics").text
+    series_name, _, _ = rule["seriesQuery"].partition("{")
+    assert series_name in server.get("/metrics").text
