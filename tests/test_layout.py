@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-SHARED_PACKAGES = {"contract", "documents", "messages"}
+SHARED_PACKAGES = {"contract", "documents", "messages", "text"}
 
 
 def packages_imported_by(module):

@@ -94,14 +94,15 @@ def translate(
     tasks = planner.tasks()
     summary = Summary(say, has_many_outputs=origin.is_dir() or len(outputs) > 1, only_checks=check)
 
-    is_quiet = not sys.stderr.isatty() or (origin == STANDARD and sys.stdin.isatty())
+    is_typed = origin == STANDARD and sys.stdin.isatty()
+    is_quiet = is_typed or not sys.stderr.isatty()
     total = sum(task.size for task in tasks) or None
     with tqdm(total=total, unit="B", unit_scale=True, leave=False, disable=is_quiet) as bar:
-        job = ServerTranslator(Client(url, api_key, on_trouble=say), configs, bar)
+        translator = ServerTranslator(Client(url, api_key, on_trouble=say), configs, bar)
         try:
-            for task, outcome in Updates(options, job).carry_out(tasks):
+            for task, outcome in Updates(options, translator).carry_out(tasks):
                 summary.add(task, outcome)
-                job.advance(task, max(task.size - task.bytes_done, 0))
+                translator.advance(task, max(task.size - task.bytes_done, 0))
         finally:
             if not check:
                 planner.records.save()

@@ -9,6 +9,7 @@ DIGEST_BYTES = 6
 
 
 def digest(content: str | bytes) -> str:
+    """Return eight characters that stand for the content."""
     data = content.encode(errors="surrogatepass") if isinstance(content, str) else content
     return digest_of_parts([data])
 

@@ -1,19 +1,38 @@
 """What every format gives."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
+from nmtserve.contract.replies import Hypothesis
 from nmtserve.contract.settings import Format
 
 
 class Segment(NamedTuple):
+    """A text for the server to translate."""
+
     text: str
     format: Format
-    place: str  # for a warning; a segment that is a whole file has its name here, or nothing
-    is_whole_file: bool = False
+    place: str  # for a warning: the name of its part or entry, if it has one
+    first_line: int | None = None  # if it is a stretch of a file as that is written
 
 
-Translations = Mapping[str, str]  # by a segment's text
+Results = Mapping[str, Hypothesis]  # by a segment's text
+Translations = Mapping[str, str]  # their texts alone
+
+
+class TranslatableFile(Protocol):
+    """A document or a catalogue on its way into one language."""
+
+    source: str | None  # its language, if the user or the file has named it
+
+    def source_texts(self) -> Iterable[str]:
+        """Return all of its texts, whether or not they need translating."""
+
+    def segments(self) -> list[Segment]:
+        """Return what needs translating."""
+
+    def merge(self, results: Results) -> bytes:
+        """Return the output, given the result for each segment."""
 
 
 class Paragraph(NamedTuple):
@@ -25,9 +44,29 @@ class Paragraph(NamedTuple):
 
 
 class Document(NamedTuple):
+    """What a reader finds in a file, or in a part of one. Unlike a catalogue, it is the same for every target."""
+
     segments: list[Segment]
     merge: Callable[[Translations, str], bytes]  # given the target language too
     paragraphs: Sequence[Paragraph] = ()  # of subtitles
+
+
+class DocumentFile:
+    """A document as a `TranslatableFile`."""
+
+    def __init__(self, document: Document, target: str, source: str | None) -> None:
+        self.source = source
+        self._document = document
+        self._target = target
+
+    def source_texts(self) -> Iterable[str]:
+        return (segment.text for segment in self._document.segments)
+
+    def segments(self) -> list[Segment]:
+        return self._document.segments
+
+    def merge(self, results: Results) -> bytes:
+        return self._document.merge({text: result.text for text, result in results.items()}, self._target)
 
 
 def warnings_of(kinds: Iterable[str]) -> tuple[str, ...]:

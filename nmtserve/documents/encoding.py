@@ -1,4 +1,4 @@
-"""Turns a file's bytes into text. A byte-order mark decides the encoding, and else its label, as the web reads that."""
+"""Turns a file's bytes into text as a browser does: a byte-order mark overrides the encoding that is named."""
 
 import codecs
 import re
@@ -10,6 +10,7 @@ from nmtserve.contract.errors import InvalidInput
 UTF16_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 DECLARATION = re.compile(rb"""(?:<\?xml[^>]*?encoding|<meta\b[^>]*?charset)\s*=\s*["']?([\w.:-]+)""", re.I)
 DECLARED_WITHIN = 4096  # bytes
+FORMATS_THAT_DECLARE = "html", "xml", "xliff", "android"
 ADVICE = "Save the file as UTF-8, or give the command its --encoding."
 
 
@@ -29,7 +30,7 @@ def decode(data: bytes, encoding: str = "utf-8", first_line: int = 1) -> str:
 
 
 def is_transcoded(data: bytes, encoding: str | None) -> bool:
-    """Return whether a file that starts so is first turned into UTF-8, which is all that the readers know."""
+    """Return whether a file with this start must be converted to UTF-8, which is all that the readers know."""
     return bool(encoding) or data.startswith(UTF16_MARKS)
 
 
@@ -38,7 +39,7 @@ def as_utf8(data: bytes, file_format: str, encoding: str | None = None) -> bytes
     if not is_transcoded(data, encoding):
         return data
     converted = decode(data, encoding or "utf-8").encode()
-    return declared_as_utf8(converted) if file_format in ("html", "xml", "xliff", "android") else converted
+    return declared_as_utf8(converted) if file_format in FORMATS_THAT_DECLARE else converted
 
 
 def declared_as_utf8(data: bytes) -> bytes:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
 import regex
 
@@ -40,7 +41,7 @@ def read_whole(text_format: Format, data: bytes, name: str = "") -> Document:
             return data
         return declared_as_utf8(translation.encode()) if declaration else translation.encode()
 
-    return Document([Segment(text, text_format, name, is_whole_file=True)], merge)
+    return Document([Segment(text, text_format, name, first_line=1)], merge)
 
 
 def is_utf8(data: bytes) -> bool:
@@ -63,7 +64,9 @@ def read_text(data: bytes) -> Document:
     def merge(translations: Translations, _language: str) -> bytes:
         return "".join([translations.get(piece, piece) for piece in pieces]).encode()
 
-    return Document([Segment(piece, "text", "") for piece in pieces], merge)
+    first_lines = accumulate((piece.count("\n") for piece in pieces), initial=1)
+    segments = [Segment(piece, "text", "", first_line) for piece, first_line in zip(pieces, first_lines, strict=False)]
+    return Document(segments, merge)
 
 
 def cut_into_pieces(text: str) -> Iterator[str]:

@@ -9,10 +9,11 @@ from nmtserve.contract import limits
 from nmtserve.engine.lane import Ticket
 from nmtserve.engine.numbering import NumberedJob, NumberedResult
 from nmtserve.engine.queue import Queue
-from nmtserve.translation.finish.blocks import FinishedBlock
+from nmtserve.translation.finish.finished import FinishedBlock
 from nmtserve.translation.render.replies import Reply, render
 from nmtserve.translation.source import Source
-from nmtserve.translation.split.blocks import BATCH_WEIGHT, SENTENCE_WEIGHT, Block, Outline, Split, in_groups, split
+from nmtserve.translation.split.batches import Split, split
+from nmtserve.translation.split.blocks import BATCH_WEIGHT, SENTENCE_WEIGHT, Block, Outline, in_groups
 from nmtserve.translation.tasks import (
     Translated,
     is_bulk,

@@ -8,7 +8,8 @@ from nmtserve.engine.alternatives import alternatives
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.jobs import Decoded
 from nmtserve.engine.numbering import Submit
-from nmtserve.translation.finish.blocks import FinishedBlock, finish
+from nmtserve.translation.finish.blocks import finish
+from nmtserve.translation.finish.finished import FinishedBlock
 from nmtserve.translation.judge.answers import judge
 from nmtserve.translation.prepare.jobs import PendingJob, Progress, pending_jobs, prepare
 from nmtserve.translation.split.blocks import Block

@@ -7,11 +7,12 @@ from msgspec import Struct
 
 from nmtserve.engine.numbering import NumberedJob, NumberedResult
 from nmtserve.translation.context import ModelContext
-from nmtserve.translation.finish.blocks import FinishedBlock
+from nmtserve.translation.finish.finished import FinishedBlock
 from nmtserve.translation.render.replies import Reply, render
 from nmtserve.translation.retry_loop import translate_blocks
 from nmtserve.translation.source import Source
-from nmtserve.translation.split.blocks import Block, Split, split
+from nmtserve.translation.split.batches import Split, split
+from nmtserve.translation.split.blocks import Block
 from nmtserve.translation.workers.parcel import Parcel
 
 LIGHT_WEIGHT = 10_000  # anything heavier could hold up whatever shares its process

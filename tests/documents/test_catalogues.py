@@ -8,20 +8,29 @@ from hypothesis import strategies as st
 from nmtserve.contract.errors import NmtserveError
 from nmtserve.contract.replies import Hypothesis, SentenceWarning
 from nmtserve.documents.catalogues.catalogue import Catalogue
-from nmtserve.documents.catalogues.formats import read_catalogue
+from nmtserve.documents.formats import read_catalogue
+from nmtserve.text.protect import hidden_spans
 from tests.documents.catalogues import SAMPLES, android, xliff, xliff2
-from tests.documents.files import shout
+
+
+def shout(text):
+    """Put in capitals all that the server would let a model see. Tags are among what it hides."""
+    shouted = [character.upper() if character.isascii() else character for character in text]
+    for start, end, _ in hidden_spans(text):
+        shouted[start:end] = text[start:end]
+    return "".join(shouted)
 
 
 def run(text, file_format, existing=None, target="de", translator=shout, warns=False):
     catalogue = read_catalogue(Catalogue(target), file_format, text.encode(), existing and existing.encode())
     warnings = [SentenceWarning("too_short", (0, 0))] * warns
-    results = {each.text: Hypothesis(translator(each.text), 0, None, warnings) for each in catalogue.segments()}
+    texts = [segment.text for segment in catalogue.segments()]
+    results = {text: Hypothesis(translator(text), 0, None, warnings) for text in texts}
     return catalogue.merge(results).decode()
 
 
-def swap(xml):
-    first, second = re.findall("<x [^>]*>", xml)
+def swap(text):
+    first, second = re.findall(r"<x [^>]*>|%\S+", text)
     return f"{second} von {first}"
 
 
@@ -150,16 +159,21 @@ def test_arb_translates_a_recorded_change():
 KEYS = st.sampled_from("abcd")
 TREES = st.dictionaries(
     KEYS,
-    st.recursive(st.sampled_from(["a door", 'say "no"\n', 5]), lambda own: st.dictionaries(KEYS, own), max_leaves=6),
+    st.recursive(
+        st.sampled_from(["a door", 'say "no"\n', 5]), lambda values: st.dictionaries(KEYS, values), max_leaves=6
+    ),
 )
 
 
 @given(TREES, TREES, st.sampled_from([None, 2, "\t"]), st.sampled_from([None, 4]))
 def test_json_merges_as_trees_do(source, old, indent, old_indent):
-    def merged(new, own):
-        if isinstance(new, dict) and isinstance(own, dict | None):
-            return (own or {}) | {key: merged(value, (own or {}).get(key)) for key, value in new.items()}
-        return own if own is not None else new.upper() if isinstance(new, str) else new
+    def merged(new, present):
+        if isinstance(new, dict) and isinstance(present, dict | None):
+            present = present or {}
+            return present | {key: merged(value, present.get(key)) for key, value in new.items()}
+        if present is not None:
+            return present
+        return new.upper() if isinstance(new, str) else new
 
     text = json.dumps(source, indent=indent)
     assert run(text, "json", translator=str) == text

@@ -6,13 +6,14 @@ from nmtserve.contract.errors import TooLarge
 from nmtserve.messages.access_keys import find_key, with_key, without_key
 from nmtserve.messages.branches import branches_of
 from nmtserve.messages.icu import Choice, Number, arguments_in
-from nmtserve.messages.phrase import Count, read_phrase
+from nmtserve.messages.phrase import Count, TranslatedText, read_phrase
 
 FILES = "{n, plural, one {# file} other {# files}}"
 
 
 def expanded(text, target="de"):
-    return "".join(p if isinstance(p, str) else p.written(p.text) for p in branches_of(text, ("en", target)))
+    parts = branches_of(text, ("en", target))
+    return "".join(part if isinstance(part, str) else part.written(part.text) for part in parts)
 
 
 @pytest.mark.parametrize(
@@ -85,16 +86,17 @@ def test_deep_messages_are_refused(depth):
 
 @pytest.mark.parametrize(
     ("translation", "expected"),
-    [("Aveți 1 mesaj", "Aveți %d mesaj"), ("Aveți un mesaj", "Aveți %d mesaj"), ("Aveți mesajul", "other view %d")],
+    [("Aveți 1 mesaj", "Aveți %d mesaj"), ("Aveți un mesaj", "Aveți %d mesaj"), ("Aveți mesajul", "other variant %d")],
 )
 def test_a_sample_number_becomes_the_placeholder_again(translation, expected):
     phrase = read_phrase("You have %d message", [Count("%d", (1,))], None, "ro")
-    assert phrase.views == ["You have 1 message", "You have %d message"]
-    assert phrase.written([translation, "other view %d"], [0, 0])[1] == expected
+    assert phrase.variants == ["You have 1 message", "You have %d message"]
+    _, written = phrase.written([TranslatedText(translation), TranslatedText("other variant %d")])
+    assert written.text == expected
 
 
 def test_a_sample_differs_from_the_numbers_of_the_text():
-    assert read_phrase("%d files in 14 days", [Count("%d", (14, 24))], None, "de").views[0] == "24 files in 14 days"
+    assert read_phrase("%d files in 14 days", [Count("%d", (14, 24))], None, "de").variants[0] == "24 files in 14 days"
 
 
 @pytest.mark.parametrize(

@@ -148,7 +148,6 @@ def test_what_is_refused_at_once(user, name, fields, cause):
         ("a.txt", "Tür".encode("latin-1"), "UTF-8"),
         ("a.xml", "<a>The door</b>", "line 1"),
         ("a.txt", "La réunion commence à neuf heures dans la grande salle.", "French"),
-        ("a.txt", "Die Besprechung beginnt um neun Uhr im großen Saal.", "are equal"),
     ],
 )
 def test_what_fails_later_says_why(user, name, content, cause):

@@ -1,7 +1,8 @@
 import pytest
 from hypothesis import given
 
-from nmtserve.text import protect
+from nmtserve.messages.placeholders import PLACEHOLDER
+from nmtserve.text import protect, verbatim
 from tests.samples import any_text
 
 
@@ -51,6 +52,7 @@ def test_watched_spans(span):
         ("詳細は https://a.example/wiki/東京 をご覧ください。", ["https://a.example/wiki/東京"]),
         ("访问https://a.example/文档/index.html了解", ["https://a.example/文档/index.html"]),
         ("ส่งถึงann@mail.exampleวันนี้", ["ann@mail.example"]),
+        (".gitignore lists them", [".gitignore"]),
         ("main.py를 여세요", ["main.py"]),
         ("افتح وmain.py الآن", ["main.py"]),
         ("变量user_name的值是{名字}", ["user_name", "{名字}"]),
@@ -63,10 +65,30 @@ def test_a_token_does_not_hide_its_neighbours(text, expected):
 
 @given(any_text)
 def test_the_quick_clues_miss_nothing(text):
-    assert protect.HIDDEN_CLUE.search(text) or not protect.HIDDEN.search(text)
-    assert protect.WATCHED_CLUE.search(text) or not protect.WATCHED.search(text)
+    assert verbatim.HIDDEN_CLUE.search(text) or not verbatim.HIDDEN.search(text)
+    assert verbatim.WATCHED_CLUE.search(text) or not verbatim.WATCHED.search(text)
 
 
 def test_a_later_span_gets_what_is_left_of_it():
     merged = protect.merge_spans(10, [protect.Span(3, 5, "term")], [protect.Span(1, 8)])
     assert merged == [(1, 3, None), (3, 5, "term"), (5, 8, None)]
+
+
+PLACEHOLDERS = [
+    *("%s", "%lld", "%1$s", "%(user)s", "%<n>d", "%<PRIu64>", "%#@files@", "%H", "%%", "%L1", "%count%", "%PATH%"),
+    *("{0}", "{{- name }}", "#{name}", "<%= name %>", "[[name]]"),
+    *("$t(menu.name)", "@:menu.name", "$NAME$", "$HOME", "$(CC)"),
+]
+
+
+@pytest.mark.parametrize("placeholder", PLACEHOLDERS)
+@pytest.mark.parametrize("around", ["Go to {} now", "See /home/{} now", "See https://a.example/{} now", "请打开{}文件"])
+def test_what_a_catalogue_takes_for_a_placeholder_is_hidden_whole(placeholder, around):
+    text = around.format(placeholder)
+    assert PLACEHOLDER.findall(text) == [placeholder]
+    assert any(placeholder in text[start:end] for start, end, _ in protect.hidden_spans(text))
+
+
+@pytest.mark.parametrize(("text", "expected"), [("%lld%%", ["%lld", "%%"]), ("%dmin%s", ["%d", "%s"]), ("50%off", [])])
+def test_percent_signs_side_by_side(text, expected):
+    assert PLACEHOLDER.findall(text) == expected

@@ -10,7 +10,7 @@ from nmtserve.translation.judge.answers import check
 from nmtserve.translation.judge.hypothesis import RawHypothesis
 from nmtserve.translation.prepare.jobs import prepare
 from nmtserve.translation.source import Source
-from nmtserve.translation.split.blocks import split
+from nmtserve.translation.split.batches import split
 
 
 @pytest.fixture(scope="module")

@@ -1,1 +1,5 @@
-"""Works off the stored document jobs. Every frontend process takes part."""
+"""Works off the stored document jobs. Every frontend process takes part.
+
+`runner.py` takes a job from the store and holds its lease. `translation.py` leads its file through the server, while
+`parser.py` reads and writes that file in a process of its own, and `pace.py` estimates when it will be done.
+"""

@@ -6,35 +6,42 @@ from contextlib import contextmanager
 
 
 class Pace:
-    """Requests that run side by side share the engine, so each is charged only its share of the time."""
+    """Requests that run side by side share the engine, so their clock runs slower by their number."""
 
     def __init__(self) -> None:
-        self.left = 0  # characters
-        self._done, self._charged = 0, 0.0  # the characters and seconds of the requests that have ended
-        self._running: list[float] = []  # the clock when each began
-        self._clock, self._wound = 0.0, 0.0  # it runs slower by their number
+        self.characters_left = 0
+        self._characters_done = 0
+        self._seconds_taken = 0.0  # by the requests that have ended
+        self._running: list[float] = []  # the shared clock when each began
+        self._shared_clock = 0.0
+        self._last_read = 0.0  # when that was brought up to date
 
     @property
     def due(self) -> float | None:
-        if not self._done:
+        """The time at which the job will be done, once a request has shown its speed."""
+        if not self._characters_done:
             return None
-        spent = sum(self._read_clock() - start for start in self._running)
-        return time.time() + self.left * self._charged / self._done - spent
+        seconds_per_character = self._seconds_taken / self._characters_done
+        already_spent = sum(self._read_clock() - start for start in self._running)
+        return time.time() + self.characters_left * seconds_per_character - already_spent
 
     @contextmanager
     def request(self, characters: int) -> Iterator[None]:
-        self._running.append(start := self._read_clock())
+        """Time a request. One that fails does not count."""
+        start = self._read_clock()
+        self._running.append(start)
         try:
             yield
         finally:
             end = self._read_clock()
             self._running.remove(start)
-        self._charged += end - start
-        self._done += characters
-        self.left -= characters
+        self._seconds_taken += end - start
+        self._characters_done += characters
+        self.characters_left -= characters
 
     def _read_clock(self) -> float:
         now = time.monotonic()
-        self._clock += (now - self._wound) / len(self._running) if self._running else 0
-        self._wound = now
-        return self._clock
+        if self._running:
+            self._shared_clock += (now - self._last_read) / len(self._running)
+        self._last_read = now
+        return self._shared_clock

@@ -29,17 +29,23 @@ MOST_ATTEMPTS = 8  # a file that exhausts the memory would otherwise end one pro
 
 
 class Runner:
+    """Runs a job in each of its lanes, and deletes those that have expired."""
+
     def __init__(self, service: Service, database: Database, document_seconds: float) -> None:
-        self._service, self._database, self._document_seconds = service, database, document_seconds
-        self._calls = [asyncio.Event() for _ in LANES]
+        """A finished job is kept for `document_seconds`."""
+        self._service = service
+        self._database = database
+        self._document_seconds = document_seconds
+        self._wakeups = [asyncio.Event() for _ in LANES]
 
     def loops(self) -> list[Coroutine[Any, Any, None]]:
-        """To be run until they are cancelled."""
-        return [self._sweep(), *map(self._lane, LANES, self._calls)]
+        """Return its coroutines, which run until they are cancelled."""
+        return [self._sweep(), *map(self._lane, LANES, self._wakeups)]
 
     def wake(self) -> None:
-        for call in self._calls:
-            call.set()
+        """Have the idle lanes look for a job now."""
+        for wakeup in self._wakeups:
+            wakeup.set()
 
     async def _sweep(self) -> None:
         while True:
@@ -47,36 +53,38 @@ class Runner:
                 await self._database.write(jobs.delete_expired)
             await asyncio.sleep(min(SWEEP_SECONDS, max(self._document_seconds, TICK_SECONDS)))
 
-    async def _lane(self, most_bytes: float, call: asyncio.Event) -> None:
-        parser, last_used = Parser(), 0.0
+    async def _lane(self, most_bytes: float, wakeup: asyncio.Event) -> None:
+        parser = Parser()
+        last_used = 0.0
         while True:
-            call.clear()
+            wakeup.clear()
             with suppress(Unavailable):
                 if job := await self._take(most_bytes):
-                    await self._see_through(job, parser)
+                    await self._run_job(job, parser)
                     last_used = time.monotonic()
                     continue
             if time.monotonic() > last_used + IDLE_SECONDS:
                 parser.stop()
             with suppress(TimeoutError):
-                await asyncio.wait_for(call.wait(), TICK_SECONDS)
+                await asyncio.wait_for(wakeup.wait(), TICK_SECONDS)
 
     async def _take(self, most_bytes: float) -> DocumentJob | None:
-        """Frontends with different models may share a store."""
+        """Lease a job whose languages this frontend serves. Others that share the store may serve other ones."""
         available = await self._database.read(leases.available)
         router = self._service.router()
         wanted = [job for job in available if job.size <= most_bytes and router.can_translate(job.source, job.target)]
         return await self._database.write(leases.take, wanted) if wanted else None
 
-    async def _see_through(self, job: DocumentJob, parser: Parser) -> None:
+    async def _run_job(self, job: DocumentJob, parser: Parser) -> None:
+        """Store the job's outcome, or else give the job back for another attempt."""
         translation = JobTranslation(job, parser, self._service, self._database)
-        work, keeps_parser = asyncio.create_task(self._outcome(job, translation)), False
+        work = asyncio.create_task(self._outcome(job, translation))
+        keeps_parser = False
         try:
-            while not (await asyncio.wait([work], timeout=RENEWAL_SECONDS))[0]:
-                with suppress(Unavailable):
-                    if not await self._database.write(leases.renew, job, translation.pace.due):
-                        return
-            await self._finish(job, outcome := work.result())
+            if not await self._hold_lease(job, translation, work):
+                return
+            outcome = work.result()
+            await self._finish(job, outcome)
             keeps_parser = job.size <= SMALL_BYTES and not outcome.error  # else its memory is given back
         except (Unavailable, ParserDied, asyncio.CancelledError) as error:
             with suppress(Unavailable):
@@ -88,8 +96,18 @@ class Runner:
             if not keeps_parser:
                 parser.stop()
 
+    async def _hold_lease(self, job: DocumentJob, translation: JobTranslation, work: asyncio.Task[JobOutcome]) -> bool:
+        """Renew the lease until the work is done. Return False if it is lost first."""
+        while True:
+            await asyncio.wait([work], timeout=RENEWAL_SECONDS)
+            if work.done():
+                return True
+            with suppress(Unavailable):
+                if not await self._database.write(leases.renew, job, translation.pace.due):
+                    return False
+
     async def _finish(self, job: DocumentJob, outcome: JobOutcome) -> None:
-        """Waits out a store that is away."""
+        """Store the outcome, however long the store is away."""
         while True:
             with suppress(Unavailable):
                 return await self._database.write(leases.finish, job, outcome, self._document_seconds)
@@ -104,7 +122,8 @@ class Runner:
         except (Unavailable, ParserDied):
             raise
         except NmtserveError as error:
-            return JobOutcome(error=str(error).replace("\0", "").encode(errors="replace").decode())
+            storable = str(error).replace("\0", "").encode(errors="replace").decode()  # it may quote the file
+            return JobOutcome(error=storable)
         except Exception as error:
             logger.error("%s", error if isinstance(error, ParserCrashed) else describe_crash(error))
             return JobOutcome(error="Internal server error.")

@@ -6,6 +6,7 @@ import select
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 import webencodings
 
@@ -16,38 +17,56 @@ from nmtserve.text.wrapping import ends_a_sentence
 
 CHUNK_BYTES = 64 * 1024
 CHUNK_LINES = 2000
-LONGEST_RUN = 200  # lines that are held back for the end of their sentence
-PATIENCE_SECONDS = 0.05
+MOST_HELD_LINES = 200  # that wait for the end of their sentence
+PATIENCE_SECONDS = 0.05  # for the next line of a sentence
 
 
-def chunks_of_lines(
-    file: io.BufferedReader, split_lines: bool | None, encoding: str | None
-) -> Iterator[tuple[int, list[bytes]]]:
-    """Whatever whole lines have arrived, with the number of the first: a line that is typed is answered at once."""
-    number, rest, lines = 1, b"", list[bytes]()
+class LineChunk(NamedTuple):
+    first_line: int  # its number
+    lines: list[bytes]
+
+
+def chunks_of_lines(file: io.BufferedReader, split_lines: bool | None, encoding: str | None) -> Iterator[LineChunk]:
+    """Yield whatever whole lines have arrived, so that a line that is typed is answered at once."""
+    first_line = 1
+    lines: list[bytes] = []
+    unfinished = b""
     for data in filter(None, parts_in_utf8(file, encoding)):
-        lines += (rest + data).splitlines(keepends=True)
-        rest = b"" if data.endswith(b"\n") else lines.pop()
-        if len(rest) > limits.BODY_BYTES:
-            raise TooLarge(f"Line {number + len(lines)} is longer than the limit of {limits.CHARACTERS:,} characters.")
+        lines += (unfinished + data).splitlines(keepends=True)
+        unfinished = b"" if data.endswith(b"\n") else lines.pop()
+        if len(unfinished) > limits.BODY_BYTES:
+            number = first_line + len(lines)
+            raise TooLarge(f"Line {number} is longer than the limit of {limits.CHARACTERS:,} characters.")
+
         while lines:
             count = min(len(lines), CHUNK_LINES)
-            if not split_lines and (whole := whole_sentences(lines[:count])) < count:
-                has_more = count < len(lines) or rest or select.select([file], [], [], PATIENCE_SECONDS)[0]
-                count = whole if has_more else count
+            in_sentences = count if split_lines else count_lines_in_sentences(lines[:count])
+            if in_sentences < count and (count < len(lines) or unfinished or is_more_coming(file)):
+                count = in_sentences
             if not count:
                 break
-            yield number, lines[:count]
-            number, lines = number + count, lines[count:]
-    if lines or rest:
-        yield number, [*lines, rest] if rest else lines
+            yield LineChunk(first_line, lines[:count])
+            first_line += count
+            lines = lines[count:]
+
+    if unfinished:
+        lines.append(unfinished)
+    if lines:
+        yield LineChunk(first_line, lines)
+
+
+def is_more_coming(file: io.BufferedReader) -> bool:
+    readable, _, _ = select.select([file], [], [], PATIENCE_SECONDS)
+    return bool(readable)
 
 
 def parts_in_utf8(file: io.BufferedReader, encoding: str | None) -> Iterator[bytes]:
     # Not file.read1: a thread that is blocked in it holds a lock that Python needs in order to exit.
     read = partial(os.read, file.fileno(), CHUNK_BYTES)
     first = read()
-    parts = chain([first], iter(read, b"")) if first else iter(())
+    if not first:
+        return
+    parts = chain([first], iter(read, b""))
     if not is_transcoded(first, encoding):
         yield from parts
         return
@@ -58,13 +77,13 @@ def parts_in_utf8(file: io.BufferedReader, encoding: str | None) -> Iterator[byt
         raise InvalidInput(f"It is not {(encoding or 'utf-16').upper()}. {ADVICE}") from None
 
 
-def whole_sentences(lines: list[bytes]) -> int:
-    """How many lines there are up to the last end of a sentence."""
-    size = 0
-    for count in range(len(lines), 0, -1):
-        size += len(lines[count - 1])
-        if len(lines) - count == LONGEST_RUN or size > CHUNK_BYTES:
+def count_lines_in_sentences(lines: list[bytes]) -> int:
+    """Return how many lines there are up to the last end of a sentence, or all if too much would be held back."""
+    held_bytes = 0
+    for held_lines, line in enumerate(reversed(lines)):
+        held_bytes += len(line)
+        if held_lines == MOST_HELD_LINES or held_bytes > CHUNK_BYTES:
             return len(lines)
-        if ends_a_sentence(lines[count - 1].decode(errors="replace")):
-            return count
+        if ends_a_sentence(line.decode(errors="replace")):
+            return len(lines) - held_lines
     return 0

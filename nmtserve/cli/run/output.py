@@ -16,8 +16,8 @@ PART_BYTES = 1 << 16
 
 
 @contextmanager
-def whole_or_nothing(path: Path, model: Path | None = None) -> Iterator[IO[bytes]]:
-    """The file gets the mode of `model`, or else keeps its own."""
+def whole_or_nothing(path: Path, mode_from: Path | None = None) -> Iterator[IO[bytes]]:
+    """Open a draft that replaces the file if the block succeeds. It keeps the file's mode, or gets another file's."""
     if path == Path("-"):
         yield sys.stdout.buffer
     elif path.exists() and not path.is_file():  # such as /dev/null
@@ -26,15 +26,16 @@ def whole_or_nothing(path: Path, model: Path | None = None) -> Iterator[IO[bytes
     else:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".nmtserve-") as folder:
             draft = Path(folder, path.name)
-            with draft.open("wb") as out:
-                yield out
-            if (model := model or path).exists():
-                draft.chmod(model.stat().st_mode)
+            with draft.open("wb") as output:
+                yield output
+            mode_from = mode_from or path
+            if mode_from.exists():
+                draft.chmod(mode_from.stat().st_mode)
             draft.replace(path)
 
 
 def writer(data: bytes) -> Callable[[IO[bytes]], object]:
-    return lambda out: out.write(data)
+    return lambda output: output.write(data)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -44,7 +45,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def digest_of_file(path: Path) -> str | None:
-    """Return None if there is no such file."""
+    """Return a file's digest, or None if there is no such file."""
     try:
         with path.open("rb", buffering=0) as file:
             return digest_of_parts(iter(partial(file.read, PART_BYTES), b""))

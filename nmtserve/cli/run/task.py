@@ -1,24 +1,26 @@
 """One output that a run is to bring up to date, and what comes of that."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple, Protocol
 
-from nmtserve.contract.replies import Hypothesis
-from nmtserve.documents.catalogues.catalogue import is_same_language, other_language
-from nmtserve.documents.document import Segment
+from nmtserve.documents.document import Results, Segment
+from nmtserve.documents.existing_output import is_same_language, other_language
+from nmtserve.documents.job import SourceLanguage
 from nmtserve.record.facts import FileLine, Past
 from nmtserve.record.record import Record
 
-STANDARD = Path("-")
+STANDARD = Path("-")  # standard input or output
 COPY = ""  # in place of a format
 LISTED_PLACES = 10
 
 
 class RunOptions(NamedTuple):
+    """The command's options that decide what becomes of an output."""
+
     source_language: str | None = None
     split_lines: bool | None = None
     overwrites: bool = False
@@ -30,6 +32,8 @@ class RunOptions(NamedTuple):
 
 @dataclass
 class Task:
+    """One source in one language."""
+
     source: Path
     output: Path
     language: str
@@ -42,11 +46,12 @@ class Task:
 
     @cached_property
     def name(self) -> str:
-        """Return the output's name in its record."""
+        """The output's name in its record."""
         return self.record.name_of(self.output) if self.record else ""
 
     @property
     def past(self) -> Past:
+        """What the record says of the output."""
         return self.record.past_of(self.name) if self.record else Past()
 
     @cached_property
@@ -55,7 +60,7 @@ class Task:
 
     @property
     def is_in_place(self) -> bool:
-        return self.source == self.output != STANDARD
+        return self.source == self.output and self.source != STANDARD
 
     def check_language(self) -> None:
         """Refuse to add to an output that the record has in another language."""
@@ -64,7 +69,8 @@ class Task:
                 raise other_language(line.language, self.language)
 
     def file_line(self, source_digest: str = "") -> FileLine:
-        source = self.record.name_of(self.source) if self.record and self.source != STANDARD else "-"
+        """Return the start of the record's line for a new output."""
+        source = self.record.name_of(self.source) if self.record and self.source != STANDARD else str(STANDARD)
         return FileLine(self.name, source, self.language, self.format, source_digest)
 
 
@@ -85,23 +91,26 @@ class EntryCounts(NamedTuple):
 
 @dataclass
 class Outcome:
+    """What is to become of a task's output. Nothing has been written yet."""
+
     state: OutputState
     remark: str = ""
     reviews: list[str] = field(default_factory=list)
     past: Past | None = None  # what the record is to say from now on
     write: Callable[[IO[bytes]], object] | None = None
-    seen: str | None = None  # the digest of the output that `write` replaces
+    replaced_digest: str | None = None  # of the output that `write` replaces
     entries: EntryCounts | None = None  # of a catalogue
 
 
 class FileTranslator(Protocol):
-    def translate(self, segments: Sequence[Segment], task: Task, source: str | None) -> Mapping[str, Hypothesis]:
+    def translate(self, segments: Sequence[Segment], task: Task, language: SourceLanguage) -> Results:
         """Return the results by their segment's text."""
 
-    def stream(self, task: Task, out: IO[bytes], warn: Callable[[str], object] | None, encoding: str | None) -> None:
+    def stream(self, task: Task, output: IO[bytes], warn: Callable[[str], object] | None, encoding: str | None) -> None:
         """Translate plain text in constant memory. Without `warn`, its warnings are printed as they come."""
 
 
 def shortened(places: list[str]) -> str:
+    """List the first few places, and count the others."""
     more = f" and {len(places) - LISTED_PLACES:,} more" if len(places) > LISTED_PLACES else ""
     return ", ".join(places[:LISTED_PLACES]) + more

@@ -14,7 +14,7 @@ from nmtserve.cli.run.documents import DocumentUpdate
 from nmtserve.cli.run.output import digest_of_file, whole_or_nothing
 from nmtserve.cli.run.task import COPY, FileTranslator, Outcome, OutputState, RunOptions, Task
 from nmtserve.contract.errors import NmtserveError, Unavailable
-from nmtserve.documents.catalogues.formats import CATALOGUE_READERS
+from nmtserve.documents.formats import CATALOGUE_READERS
 from nmtserve.record.facts import Past
 
 FILES_AT_ONCE = 32
@@ -35,6 +35,7 @@ class FilesInWork:
         self._condition = threading.Condition()
 
     def admitted(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, int]]:
+        """Yield each task once there is room for it, with the room that it takes."""
         for task in tasks:
             size = min(task.size, BYTES_AT_ONCE // 2)
             with self._condition:
@@ -44,7 +45,7 @@ class FilesInWork:
             yield task, size
 
     @contextmanager
-    def leaving(self, size: int) -> Iterator[None]:
+    def freed_after(self, size: int) -> Iterator[None]:
         try:
             yield
         finally:
@@ -55,7 +56,8 @@ class FilesInWork:
 
 class Updates:
     def __init__(self, options: RunOptions, translator: FileTranslator) -> None:
-        self._options, self._translator = options, translator
+        self._options = options
+        self._translator = translator
 
     def carry_out(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Outcome]]:
         """Yield each task when it is done. One that fails stops no other, unless the server is away."""
@@ -63,10 +65,11 @@ class Updates:
 
         def prepare(admitted: tuple[Task, int]) -> Outcome:
             task, size = admitted
-            with room.leaving(size):
+            with room.freed_after(size):
                 return self._outcome_of(task)
 
-        for task, outcome in zip(tasks, map_ahead(prepare, room.admitted(tasks), FILES_AT_ONCE), strict=True):
+        outcomes = map_ahead(prepare, room.admitted(tasks), FILES_AT_ONCE)
+        for task, outcome in zip(tasks, outcomes, strict=True):
             yield task, outcome if self._options.only_checks else self._committed(task, outcome)
 
     def _outcome_of(self, task: Task) -> Outcome:
@@ -77,8 +80,10 @@ class Updates:
             return failure(error)
 
     def _committed(self, task: Task, outcome: Outcome) -> Outcome:
+        """Write an outcome. If someone has saved the output meanwhile, decide again."""
         for attempt in range(ATTEMPTS):
-            outcome = self._outcome_of(task) if attempt else outcome
+            if attempt:
+                outcome = self._outcome_of(task)
             try:
                 commit(task, outcome)
             except OutputChanged:
@@ -96,15 +101,17 @@ def failure(error: Exception) -> Outcome:
 
 
 def commit(task: Task, outcome: Outcome) -> None:
+    """Write the output, and then settle its lines in the record."""
     past = outcome.past
     if outcome.write:
         task.output.parent.mkdir(parents=True, exist_ok=True)  # such as a new language's
-        with whole_or_nothing(task.output, task.source if task.format == COPY else None) as draft:
+        with whole_or_nothing(task.output, mode_from=task.source if task.format == COPY else None) as draft:
             outcome.write(draft)
             if task.record and past:
                 draft.flush()
-                past = past if outcome.entries else completed(past, Path(draft.name), outcome.reviews)
-                announce(task, past, outcome.seen)
+                if not outcome.entries:
+                    past = completed(past, Path(draft.name), outcome.reviews)
+                announce(task, past, outcome.replaced_digest)
     if task.record and past:
         task.record.settle(task.name, past)
 
@@ -118,12 +125,12 @@ def completed(past: Past, draft: Path, reviews: list[str]) -> Past:
     return Past(files=[line], wordings=past.wordings)
 
 
-def announce(task: Task, past: Past, seen: str | None) -> None:
-    """The last steps before the output is replaced."""
+def announce(task: Task, past: Past, replaced_digest: str | None) -> None:
+    """Record what is about to be written, in case the run is killed, and check that the output is still as it was."""
     assert task.record
     before = task.past
-    pending = [replace(line, replaces=seen or "-") for line in past.files]
+    pending = [replace(line, replaces=replaced_digest or "-") for line in past.files]
     task.record.announce(task.name, dataclasses.replace(past, files=pending))
-    if digest_of_file(task.output) != seen:
+    if digest_of_file(task.output) != replaced_digest:
         task.record.settle(task.name, before)
         raise OutputChanged

@@ -1,32 +1,26 @@
-"""What every catalogue's module fills in: the entries to translate, and the file around them."""
+"""What every catalogue's reader fills in: the entries to translate, and the file around them."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-import langcodes
-
-from nmtserve.contract.errors import InvalidInput
+from nmtserve.documents.catalogues.edits import Chunk
 from nmtserve.documents.catalogues.history import History, Place
 from nmtserve.documents.catalogues.markers import Markers
-from nmtserve.documents.catalogues.message import CatalogueMessage, Results, Syntax
-from nmtserve.documents.document import Segment, warnings_of
-from nmtserve.messages.phrase import Count
+from nmtserve.documents.catalogues.message import CatalogueMessage, Syntax
+from nmtserve.documents.document import Results, Segment, warnings_of
+from nmtserve.documents.existing_output import is_same_language, other_language
+from nmtserve.documents.inline import Piece
 from nmtserve.messages.placeholders import count_in
-from nmtserve.messages.plurals import categories_of, form_for, rule_of
+from nmtserve.messages.plurals import Form, Samples, categories_of, form_for, rule_of
 
-Piece = bytes | Callable[[], bytes]  # the latter is called once the entries are translated
-
-
-class Edit(NamedTuple):
-    start: int
-    end: int
-    pieces: list[Piece]
+DEFAULT_SOURCE = "en"  # for the plural rule, where neither the user nor the file names the source's language
 
 
 @dataclass
 class Entry:
-    place: str
+    """What people count as one entry. A plural or a list has several messages."""
+
+    label: str
     messages: list[CatalogueMessage] = field(default_factory=list)
 
     @property
@@ -35,46 +29,66 @@ class Entry:
 
     @property
     def note(self) -> str:
+        """The comment that marks it in the file, or nothing."""
         return f"nmtserve: {self.warnings}" if self.warnings else ""
 
 
 class Catalogue:
+    """A catalogue as a `TranslatableFile`."""
+
     def __init__(
-        self, target: str, source: str | None = None, renews: bool = False, history: History | None = None
+        self, target: str, source: str | None = None, *, renews: bool = False, history: History | None = None
     ) -> None:
-        self.target, self.source = target, source
-        self.renews = renews  # whether the translations in the source file itself are replaced
+        """With `renews`, the translations in the source file itself are replaced."""
+        self.target = target
+        self.source = source
+        self.renews = renews
         self.history = history or History()
-        self.entries: list[Entry] = []
+        self.entries: list[Entry] = []  # those that have something to translate
         self.messages: dict[str, list[CatalogueMessage]] = {}  # of those entries, by their place's key
-        self.kept = 0
+        self.kept = 0  # the number of the other entries
         self.markers = Markers()
-        self.pieces: list[Piece] = []
+        self.chunks: list[Chunk] = []  # of the output
+
+    @property
+    def likely_source(self) -> str:
+        return self.source or DEFAULT_SOURCE
 
     def keep(self, *sources: str) -> None:
+        """Count an entry whose translation stays."""
         self.kept += 1
         self.markers.texts += sources
 
-    def entry(self, place: str) -> Entry:
-        self.entries.append(entry := Entry(place))
+    def new_entry(self, label: str) -> Entry:
+        entry = Entry(label)
+        self.entries.append(entry)
         return entry
 
+    def count(self, entry: Entry, *sources: str) -> None:
+        """Count an entry of an existing output as translated if it has got messages, and else as kept."""
+        if entry.messages:
+            self.entries.append(entry)
+        else:
+            self.keep(*sources)
+
     def add(
-        self, entry: Entry, place: Place, text: str, syntax: Syntax, samples: tuple[float, ...] = ()
+        self, entry: Entry, place: Place, content: Sequence[Piece], syntax: Syntax, samples: Samples = ()
     ) -> CatalogueMessage:
-        counts = [Count(count, samples)] if samples and (count := count_in(text)) else []
-        entry.messages.append(message := CatalogueMessage(text, syntax, counts))
+        """Add a string to translate. It has `samples` if it is the source for a form of a plural."""
+        message = CatalogueMessage(content, syntax, samples)
+        entry.messages.append(message)
         self.messages.setdefault(place.key, []).append(message)
-        self.markers.texts.append(text)
+        self.markers.texts.append(message.source)
         return message
 
     def forms[K: Hashable](
         self, given: Mapping[str, str], wanted: Mapping[K, list[float]], ordinal: bool = False
-    ) -> Iterator[tuple[K, str, tuple[float, ...]]]:
-        """Each wanted form of a plural, with the source's category to translate it from, and its sample numbers."""
-        counting = [category for category, text in given.items() if count_in(text)]
+    ) -> Iterator[tuple[K, Form]]:
+        """Yield the target's forms of a plural. `given` has the source's text by category, `wanted` forms' numbers."""
+        source_rule = rule_of(self.likely_source, ordinal)
+        with_number = [category for category, text in given.items() if count_in(text)]
         for key, numbers in wanted.items():
-            yield key, *form_for(numbers, rule_of(self.source or "en", ordinal), given, counting)
+            yield key, form_for(numbers, source_rule, given, with_number)
 
     def categories(self, ordinal: bool = False) -> dict[str, list[float]]:
         return categories_of(self.target, ordinal)
@@ -83,65 +97,25 @@ class Catalogue:
         return is_same_language(language, self.target)
 
     def check_language(self, language: str | None) -> None:
-        """Of the translations that are about to be kept."""
+        """Refuse to keep translations that the file declares to be in another language."""
         if language and not self.is_target(language):
             raise other_language(language, self.target)
 
+    def source_texts(self) -> list[str]:
+        return self.markers.texts
+
     def segments(self) -> list[Segment]:
-        languages = self.source or "en", self.target
-        return [
-            Segment(text, "xml" if "<" in text or "&" in text else "text", entry.place)  # which is quicker
-            for entry in self.entries
-            for message in entry.messages
-            for text in message.prepare(languages, self.markers.marker_of(message.source))
-        ]
+        """Return what the server is to translate, once the reader has added all entries."""
+        languages = self.likely_source, self.target
+        segments = []
+        for entry in self.entries:
+            for message in entry.messages:
+                segments += message.prepare(languages, self.markers, entry.label)
+        return segments
 
     def merge(self, results: Results) -> bytes:
+        """Return the output, given the translation of each segment."""
         for entry in self.entries:
             for message in entry.messages:
                 message.finish(results)
-        return b"".join([piece if isinstance(piece, bytes) else piece() for piece in self.pieces])
-
-
-def read_output[T](read: Callable[[bytes], T], existing: bytes) -> T:
-    try:
-        return read(existing)
-    except InvalidInput as error:
-        raise InvalidInput(f"The output cannot be read, and is left as it is. {error}") from None
-
-
-def other_language(language: str, target: str) -> InvalidInput:
-    return InvalidInput(f"Its translations are in {language}, not {target}. --overwrite replaces them.")
-
-
-def is_same_language(one: str, other: str) -> bool:
-    one = one.partition("@")[0].partition(".")[0]  # sr@latin, de_DE.UTF-8
-    return langcodes.tag_is_valid(one) and langcodes.get(one).language == langcodes.get(other).language
-
-
-def spliced(data: bytes, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> list[Piece]:
-    pieces: list[Piece] = []
-    for edit in sorted(edits, key=lambda edit: edit[:2]):
-        pieces += data[start : edit.start], *edit.pieces
-        start = edit.end
-    return [*pieces, data[start:end]]
-
-
-def with_neighbours[K: Hashable, T](keys: Iterable[K], present: Mapping[K, T]) -> Iterator[tuple[K, T | None]]:
-    """Each key, with the last one before it that is present: a missing entry goes where the source has it."""
-    before = None
-    for key in keys:
-        yield key, before
-        before = present.get(key, before)
-
-
-def line_end(data: bytes) -> bytes:
-    return b"\r\n" if b"\r\n" in data else b"\n"
-
-
-def space_before(data: bytes, position: int) -> bytes:
-    """The last line break before a place and the indentation, or else the spaces."""
-    start = position
-    while start and data[start - 1] in b" \t":
-        start -= 1
-    return data[start - data.endswith(b"\n", 0, start) - data.endswith(b"\r\n", 0, start) : position]
+        return b"".join([chunk if isinstance(chunk, bytes) else chunk() for chunk in self.chunks])

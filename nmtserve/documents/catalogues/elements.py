@@ -1,126 +1,146 @@
-"""What the XML catalogues share: edits to their elements, and the elements inside a message."""
+"""What the XML catalogues share: edits to their elements, and the codes for the elements inside a message."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from itertools import groupby
 
-from nmtserve.contract.errors import InvalidInput
-from nmtserve.documents.catalogues.catalogue import Edit, Piece, space_before, with_neighbours
+from nmtserve.documents.catalogues.edits import Chunk, Edit, insertion, space_before, with_predecessors
+from nmtserve.documents.inline import Code, Piece, plain
 from nmtserve.documents.part import ATTRIBUTE, Element, Part, quoted
-from nmtserve.messages.placeholders import CLOSES, OPENS, PLACEHOLDER, WHOLE, WHOLE_END
+from nmtserve.messages.placeholders import PLACEHOLDER
 
-FIRST_NUMBER, MOST_CODES = 0x100000, 0xFFFD  # private use, so that a number is neither a letter nor a digit
-CODE = re.compile(rf"{WHOLE}(.)([^{WHOLE_END}]*){WHOLE_END}|([{OPENS}{CLOSES}])(.)")
-RESERVED = re.compile(f"[{WHOLE}-{CLOSES}]")
-NAMESPACE = re.compile(rb"""\s(xmlns:[^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
+NAMESPACE_DECLARATION = re.compile(rb"""\s(xmlns:[^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 
 
-class Codes:
-    """The markup of one entry."""
-
-    def __init__(self) -> None:
-        self._ends: list[list[bytes]] = []
-
-    def whole(self, markup: bytes, shown: str = "") -> str:
-        """A placeholder that it shows stays in sight, so that it can be numbered."""
-        is_placeholder = shown[:1] == "%" and PLACEHOLDER.fullmatch(shown) and shown.encode() in markup
-        before, own, after = markup.rpartition(shown.encode()) if is_placeholder else (markup, b"", b"")
-        return f"{WHOLE}{self._add(before, after)}{own.decode()}{WHOLE_END}"
-
-    def pair(self, opening: bytes, closing: bytes) -> tuple[str, str]:
-        number = self._add(opening, closing)
-        return OPENS + number, CLOSES + number
-
-    def written(self, text: str, escape: Callable[[str], bytes], copy: Callable[[bytes], bytes] = bytes) -> bytes:
-        parts, position = list[bytes](), 0
-        for code in CODE.finditer(text):
-            before, after = self._ends[ord(code[1] or code[4]) - FIRST_NUMBER]
-            markup = before + code[2].encode() + after if code[1] else before if code[3] == OPENS else after
-            parts += escape(text[position : code.start()]), copy(markup)
-            position = code.end()
-        return b"".join([*parts, escape(text[position:])])
-
-    def _add(self, before: bytes, after: bytes) -> str:
-        if len(self._ends) == MOST_CODES:
-            raise InvalidInput(f"An entry has more than {MOST_CODES:,} elements.")
-        self._ends.append([before, after])
-        return chr(FIRST_NUMBER + len(self._ends) - 1)
+def word_code(part: Part, element: Element, shown: str) -> Code:
+    """Return the code for an element that stands for a word. If what it shows is printf's, that is the code's child."""
+    markup = bytes_of(part, element)
+    if shown.startswith("%") and PLACEHOLDER.fullmatch(shown) and shown.encode() in markup:
+        before, _, after = markup.rpartition(shown.encode())
+        return Code("x", before, after, children=[shown])
+    return Code("x", markup)
 
 
-def checked(text: str) -> str:
-    if found := RESERVED.search(text):
-        raise InvalidInput(f"It has the noncharacter U+{ord(found[0]):X}.")
-    return text
+def tag_codes(part: Part, element: Element) -> tuple[Code, Code]:
+    """Return the codes for the tags of an element that lies around words."""
+    opening, closing = tags_of(part, element)
+    return Code("mark", opening, starts=element.start), Code("mark", closing, ends=element.start)
 
 
-def child(parent: Element, name: str) -> Element | None:
+def with_texts_joined(pieces: Iterable[Piece]) -> list[Piece]:
+    """Join neighbouring texts, so that there is a code between any two."""
+    joined: list[Piece] = []
+    for is_text, group in groupby(pieces, lambda piece: isinstance(piece, str)):
+        run = list(group)
+        joined += [plain(run)] if is_text else run
+    return joined
+
+
+def markup_of(pieces: Iterable[Piece], escape: Callable[[str], bytes], copy: Callable[[bytes], bytes] = bytes) -> bytes:
+    """Write a message's content. Its text goes through `escape`, and the markup of its codes through `copy`."""
+    written = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            written.append(escape(piece))
+        else:
+            written.append(copy(piece.opening + plain(piece.children).encode() + (piece.closing or b"")))
+    return b"".join(written)
+
+
+def child_named(parent: Element, name: str) -> Element | None:
     return next((element for element in parent.children if element.name == name), None)
 
 
-def removal(part: Part, element: Element) -> Edit:
-    """Return the edit that takes the element out, with the space before it."""
-    return Edit(element.start - len(space_before(part.data, element.start)), element.end, [])
+def bytes_of(part: Part, element: Element) -> bytes:
+    return part.data[element.start : element.end]
 
 
 def content_of(part: Part, element: Element) -> str:
-    """Return what is between its tags, however that is wrapped and indented."""
-    return re.sub(r"\s*\n\s*", " ", part.data[element.content_start : element.content_end].decode().strip(" \t\r\n"))
+    """Return what is between an element's tags, however that is wrapped and indented."""
+    content = part.data[element.content_start : element.content_end].decode()
+    return re.sub(r"\s*\n\s*", " ", content.strip(" \t\r\n"))
 
 
 def tags_of(part: Part, element: Element) -> tuple[bytes, bytes]:
-    """With an end tag, even if it has none."""
-    opening = part.data[element.start : element.content_start]
-    return re.sub(rb"\s*/>\Z", b">", opening), b"</" + part.prefix(element) + element.name.encode() + b">"
+    """Return an element's start and end tags, even if the file has it as one empty tag."""
+    opening = re.sub(rb"\s*/>\Z", b">", part.data[element.start : element.content_start])
+    closing = b"</" + part.prefix(element) + element.name.encode() + b">"
+    return opening, closing
+
+
+def is_empty_tag(element: Element) -> bool:
+    return element.end == element.content_start
+
+
+def attributes_start(part: Part, element: Element) -> int:
+    """Return the position after the name in an element's start tag."""
+    return element.start + len(b"<") + len(part.prefix(element)) + len(element.name)
 
 
 def with_attribute(tag: bytes, name: str, value: str) -> bytes:
-    for found in ATTRIBUTE.finditer(tag):
-        if found[1] == name.encode():
-            return tag[: found.start(2)] + quoted(value) + tag[found.end(2) :]
+    """Return a start tag with an attribute changed or added."""
+    for attribute in ATTRIBUTE.finditer(tag):
+        if attribute[1] == name.encode():
+            return tag[: attribute.start(2)] + quoted(value) + tag[attribute.end(2) :]
     end = len(tag.removesuffix(b">").removesuffix(b"/").rstrip())
     return tag[:end] + f" {name}=".encode() + quoted(value) + tag[end:]
 
 
-def keyed(parent: Element, key_of: Callable[[Element], Hashable]) -> dict[Hashable, Element]:
-    """Its children that have a key. One that comes again is counted."""
-    result: dict[Hashable, Element] = {}
-    seen: dict[Hashable, int] = {}
+def children_by_key(parent: Element, key_of: Callable[[Element], Hashable]) -> dict[Hashable, Element]:
+    """Return the children that have a key. As a key may come again, each is paired with its count so far."""
+    children: dict[Hashable, Element] = {}
+    counts: Counter[Hashable] = Counter()
     for child in parent.children:
-        if (key := key_of(child)) is not None:
-            seen[key] = seen.get(key, 0) + 1
-            result[key, seen[key]] = child
-    return result
+        key = key_of(child)
+        if key is not None:
+            counts[key] += 1
+            children[key, counts[key]] = child
+    return children
+
+
+def removal(part: Part, element: Element) -> Edit:
+    """Return the edit that takes an element out, with the space before it."""
+    return Edit(element.start - len(space_before(part.data, element.start)), element.end, [])
 
 
 def insertions(
-    old: Part,
+    output: Part,
     parent: Element,
-    present: dict[Hashable, Element],
-    missing: dict[Hashable, list[Piece] | None],
+    present: Mapping[Hashable, Element],
+    missing: Mapping[Hashable, list[Chunk] | None],
     gap: bytes,
 ) -> Iterator[Edit]:
-    """`missing` has all of the source's keys in order, with None for those that are not to be added."""
-    first, last = next(iter(present.values()), None), list[Piece]()
-    for key, before in with_neighbours(missing, present):
-        if (pieces := missing[key]) is None:
+    """Yield the edits that add children to an element of the output, each where the source has it.
+
+    `missing` has all of the source's keys in order, with None for those that are not to be added. `gap` goes before
+    each new child if none is present to show the output's own.
+    """
+    first = next(iter(present.values()), None)
+    only_children: list[Chunk] = []
+    for key, predecessor in with_predecessors(missing, present):
+        chunks = missing[key]
+        if chunks is None:
             continue
-        if before:
-            yield Edit(before.end, before.end, [space_before(old.data, before.start), *pieces])
+        if predecessor:
+            yield insertion(predecessor.end, space_before(output.data, predecessor.start), *chunks)
         elif first:
-            yield Edit(first.start, first.start, [*pieces, space_before(old.data, first.start)])
+            yield insertion(first.start, *chunks, space_before(output.data, first.start))
         else:
-            last += gap, *pieces
-    if last and parent.end == parent.content_start:
-        yield Edit(
-            parent.end - 2, parent.end, [b">", *last, space_before(old.data, parent.start), tags_of(old, parent)[1]]
-        )
-    elif last:
-        end = len(old.data[: parent.content_end].rstrip())
-        yield Edit(end, end, last)
+            only_children += [gap, *chunks]
+
+    if only_children and is_empty_tag(parent):
+        _, closing = tags_of(output, parent)
+        chunks = [b">", *only_children, space_before(output.data, parent.start), closing]
+        yield Edit(parent.end - len(b"/>"), parent.end, chunks)
+    elif only_children:
+        content_end = len(output.data[: parent.content_end].rstrip())
+        yield insertion(content_end, *only_children)
 
 
-def namespaces_for(source: Part, old: Part) -> Edit:
-    """Those that an entry of the source may need."""
-    declared = NAMESPACE.findall(old.data, old.root.start, old.root.content_start)
-    needed = NAMESPACE.finditer(source.data, source.root.start, source.root.content_start)
-    place = old.root.start + 1 + len(old.prefix(old.root)) + len(old.root.name)
-    return Edit(place, place, [found[0] for found in needed if found[1] not in declared])
+def namespace_additions(source: Part, output: Part) -> Edit:
+    """Return the edit that declares in the output the namespaces that an entry of the source may need."""
+    declared = NAMESPACE_DECLARATION.findall(output.data, output.root.start, output.root.content_start)
+    needed = NAMESPACE_DECLARATION.finditer(source.data, source.root.start, source.root.content_start)
+    lacking = [declaration[0] for declaration in needed if declaration[1] not in declared]
+    return insertion(attributes_start(output, output.root), *lacking)

@@ -1,132 +1,118 @@
 """One string of a catalogue, on its way through the server."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
-from nmtserve.contract.replies import Fault, Hypothesis
-from nmtserve.documents.inline import NOT_IN_XML, Code, Inline, Piece, flattened, with_ranges
-from nmtserve.messages.branches import QUOTES_SYNTAX, Branch, branches_of
-from nmtserve.messages.icu import HEAD
-from nmtserve.messages.phrase import Count, read_phrase
-from nmtserve.messages.placeholders import (
-    CLOSES,
-    OPENS,
-    PLACEHOLDER,
-    UNNUMBERED,
-    WHOLE,
-    numbered,
-    replaced,
-    unnumbered_in,
-)
+from nmtserve.contract.replies import Fault
+from nmtserve.documents.catalogues import printf
+from nmtserve.documents.catalogues.markers import Markers
+from nmtserve.documents.catalogues.stand_ins import StandIns
+from nmtserve.documents.catalogues.variant import Variant
+from nmtserve.documents.document import Results, Segment
+from nmtserve.documents.inline import Piece, plain
+from nmtserve.messages.branches import QUOTING_APOSTROPHE
+from nmtserve.messages.icu import has_choices
+from nmtserve.messages.message import Message, message_sentences, read_message
+from nmtserve.messages.phrase import Count, TranslatedText
+from nmtserve.messages.placeholders import count_in
+from nmtserve.messages.plurals import Samples
+from nmtserve.text.protect import Span, blank_out, hidden_spans
+from nmtserve.text.segments import find_segments, shield
+from nmtserve.text.wrapping import wrapping_breaks
 
-Results = Mapping[str, Hypothesis]  # by a segment's text
-
-# A code inside one of these would keep the server from knowing it.
-ADDRESS = rf"\b[a-z]{{2,15}}://[^\s<>\"'(){WHOLE}-{CLOSES}\u2e80-\uffef]*(?<![.,;:!?])"
-COLOUR = r"\x1b\[[0-9;]{0,40}[A-Za-z]"
-CODE = re.compile(
-    rf"(?P<whole>{ADDRESS}|{COLOUR}|{PLACEHOLDER.pattern}|{NOT_IN_XML.pattern})|{OPENS}(?P<opens>.)|{CLOSES}(?P<closes>.)"
-    r"|<(?P<slash>/?)(?P<tag>\w[\w:.-]{0,60})(?:\s[^<>]{0,500})?(?<!/)>|\r"
-)
-PAIRED = re.compile(r"</(\w[\w:.-]*)>")
-SINGLE_BRACE = re.compile(r"(?<!\{)\{\w+[,}]")
+ICU_ARGUMENT = re.compile(r"(?<!\{)\{\w+[,}]")  # {name} or {n, number}, but not {{name}}
+APOSTROPHE_BEFORE_SYNTAX = re.compile(f"{QUOTING_APOSTROPHE.pattern}(?=.)")
 
 
 class Syntax(NamedTuple):
+    """What a catalogue's format says about a string."""
+
     is_printf: bool = False  # so that % must be doubled
-    may_number: bool = False  # %1$s
+    may_number: bool = False  # %1$s is understood
     is_icu: bool = False  # also where it has no choices
 
 
 class CatalogueMessage:
-    def __init__(self, source: str, syntax: Syntax, counts: Sequence[Count]) -> None:
-        self.source = self.text = source
-        self.warnings: list[Fault] = []
-        self._syntax, self._counts = syntax, counts
-        self._parts: list[str | tuple[Branch | None, SimpleMessage]] = [source]
+    """A reader makes it from a string's content, and writes `pieces` or `text` once it is finished."""
 
-    def prepare(self, languages: tuple[str, str], marker: str | None) -> Iterator[str]:
-        """Its segments."""
-        if not HEAD.search(self.source):
-            self._parts = [(None, SimpleMessage(self.source, self._counts, marker, self._syntax, languages[1]))]
-        elif (parts := branches_of(self.source, languages)) is None:
-            self.warnings.append("untranslated")
-        else:
-            self._parts = [
-                part
-                if isinstance(part, str)
-                else (part, SimpleMessage(part.text, part.counts, marker, self._syntax, languages[1]))
-                for part in parts
-            ]
-        wordings = (part[1] for part in self._parts if not isinstance(part, str))
-        return (view.xml for wording in wordings for view in wording.views if view.has_words)
+    def __init__(self, content: Sequence[Piece], syntax: Syntax, samples: Samples) -> None:
+        self._stand_ins = StandIns()
+        self.source = self._stand_ins.spell(content)
+        self.warnings: list[Fault] = []
+        self._syntax = syntax
+        self._samples = samples
+        self._has_choices = has_choices(self.source)
+        may_number = syntax.may_number and not self._has_choices  # each branch would need numbers of its own
+        self._numbered = printf.numbered_for_translation(self.source) if may_number else self.source
+        self._parts: list[tuple[Message, list[Variant]]] = []
+        self._translation = self.source
+
+    @property
+    def is_changed(self) -> bool:
+        return self._translation != self.source
+
+    @property
+    def pieces(self) -> list[Piece]:
+        """The translation, with the reader's own codes. A plural's new branch repeats them."""
+        return self._stand_ins.read(self._translation)
+
+    @property
+    def text(self) -> str:
+        """The translation of a string that has no codes."""
+        return plain(self.pieces)
+
+    def prepare(self, languages: tuple[str, str], markers: Markers, label: str) -> list[Segment]:
+        """Return the segments to translate."""
+        count = count_in(self._numbered) if self._samples else None
+        counts = [Count(count, self._samples)] if count else []
+        self._parts = []
+        for text in self._cut_around_choices(languages[0]):
+            message = read_message(text, languages, markers.marker_of(text), counts)
+            variants = [Variant(variant, self._stand_ins, label) for variant in message.variants]
+            self._parts.append((message, variants))
+        return [variant.segment for _, variants in self._parts for variant in variants if variant.segment]
 
     def finish(self, results: Results) -> None:
+        """Take the translations of the segments."""
         texts = []
-        for part in self._parts:
-            if isinstance(part, str):
-                texts.append(part)
-                continue
-            branch, wording = part
-            text, warnings = wording.translated(results)
-            self.warnings += warnings
-            if not branch and self._syntax.is_icu and SINGLE_BRACE.search(text) and text != self.source:
-                text = re.sub(f"{QUOTES_SYNTAX.pattern}(?=.)", "’", text)
-            texts.append(branch.written(text) if branch else text)
-        self.text = "".join(texts)
+        for message, variants in self._parts:
+            translated = message.written([self._translation_of(variant, results) for variant in variants])
+            texts.append(translated.text)
+            self.warnings += translated.faults
+        translation = "".join(texts)
+
+        is_icu = self._syntax.is_icu or self._has_choices
+        if is_icu and translation != self._numbered:
+            translation = "".join(map(without_quoting_apostrophes, texts))
+        self._translation = printf.without_needless_numbers(translation, self._numbered, self.source)
+
+    def _cut_around_choices(self, language: str) -> list[str]:
+        """Return each sentence that has choices, and the stretches between them, as the server does for a text."""
+        text = self._numbered
+        if not self._has_choices:
+            return [text]
+        ranges = message_sentences(text, None, partial(sentences_of, language=language))
+        cuts = [0, *(position for sentence in ranges for position in sentence), len(text)]
+        return [text[start:end] for start, end in pairwise(cuts) if start < end]
+
+    def _translation_of(self, variant: Variant, results: Results) -> TranslatedText:
+        translation = variant.translation(results[variant.segment.text] if variant.segment else None)
+        if not self._syntax.is_printf:
+            return translation
+        return translation._replace(text=printf.with_percent_signs_doubled(translation.text, self._numbered))
 
 
-class SimpleMessage:
-    """A message without choices."""
-
-    def __init__(self, text: str, counts: Sequence[Count], marker: str | None, syntax: Syntax, language: str) -> None:
-        self._source, self._syntax = text, syntax
-        self._unnumbered = self._shown = own = unnumbered_in(text)
-        if syntax.may_number and len(own) > 1 and all("%" in each and "*" not in each for each in own):
-            renamed = [*zip(PLACEHOLDER.findall(text), PLACEHOLDER.findall(text := numbered(text)), strict=True)]
-            self._shown = [new for old, new in renamed if old != new]
-            counts = [Count(dict(renamed)[count.placeholder], count.samples) for count in counts]
-        self._phrase = read_phrase(text, counts, marker, language)
-        self.views = [Inline(pieces_of(view)) for view in self._phrase.views]
-
-    def translated(self, results: Results) -> tuple[str, list[Fault]]:
-        texts, warnings = [], []
-        for view in self.views:
-            result = results[view.xml] if view.has_words else Hypothesis(view.xml, 0.0)
-            texts.append("".join(map(self._written, flattened(view.decode(result.text)))))
-            warnings.append([warning.kind for warning in result.warnings])
-        best, text = self._phrase.written(texts, [*map(len, warnings)])
-        if texts[best] == self._phrase.views[best]:
-            return self._source, warnings[best]
-        if len(self._shown) < 2:
-            return text, warnings[best]
-        shown = UNNUMBERED if self._shown is self._unnumbered else re.compile("|".join(map(re.escape, self._shown)))
-        is_in_order = [each for each in PLACEHOLDER.findall(text) if shown.fullmatch(each)] == self._shown
-        if not is_in_order and shown is not UNNUMBERED:
-            return text, warnings[best]
-        originals = iter(self._unnumbered)
-        text = replaced(text, shown, lambda own: next(originals, own))
-        return text, warnings[best] if is_in_order else [*warnings[best], "altered"]
-
-    def _written(self, piece: Piece) -> str:
-        if isinstance(piece, Code):
-            return str(piece.opening)
-        is_added = self._syntax.is_printf and "%" not in PLACEHOLDER.sub("", self._source)
-        return piece.replace("%", "%%") if is_added else piece
+def without_quoting_apostrophes(text: str) -> str:
+    """Keep the apostrophe of d'{name} from hiding the argument. The branches of a choice have seen to their own."""
+    if has_choices(text) or not ICU_ARGUMENT.search(text):
+        return text
+    return APOSTROPHE_BEFORE_SYNTAX.sub("’", text)
 
 
-def pieces_of(text: str) -> list[Piece]:
-    """Each code's `opening` is its own text. Placeholders are told apart by their place, if they are spelt alike."""
-    pieces: list[Piece] = []
-    position, paired = 0, set(PAIRED.findall(text))
-    for found in CODE.finditer(text):
-        pieces += [text[position : found.start()]] if found.start() > position else []
-        position = found.end()
-        if found["whole"] or (found["tag"] and found["tag"] not in paired):
-            pieces.append(Code("x", found[0]))
-        elif found["closes"] or found["slash"]:
-            pieces.append(Code("mark", found[0], ends=found["closes"] or found["tag"]))
-        else:
-            pieces.append(Code("mark", found[0], starts=found["opens"] or found["tag"]))
-    return with_ranges([*pieces, text[position:]])
+def sentences_of(text: str, language: str) -> Iterator[tuple[int, int]]:
+    shielded = shield(text, hidden_spans(text))
+    unwrapped = blank_out(shielded, [Span(*line_break) for line_break in wrapping_breaks(shielded)])
+    return find_segments(unwrapped, language)

@@ -23,6 +23,7 @@ class HtmlOrXml:
 
     def __init__(self, source: str, settings: Settings) -> None:
         self.source = source
+        self._settings = settings
         self._xml = settings.format == "xml"
         self._detects_outline = self._xml and settings.outline_detection
 
@@ -67,6 +68,10 @@ class HtmlOrXml:
             for node in self._root.children
             if node.name == "html" and not self._is_excluded(node)
         ]
+
+    def fragment(self, source: str) -> "HtmlOrXml":
+        """Parse another piece of markup as this page would read it."""
+        return HtmlOrXml(source, self._settings)
 
     def _passages_in(self, parent: Node) -> Iterator[Passage]:
         is_running_text = not self._detects_outline or self._is_running_text(parent.children)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -35,6 +36,8 @@ EMBEDDED_NODES = frozenset(("Code", "Image", "Autolink", "FootnoteReference", "I
 INLINE_NODES = TEXT_NODES | EMPHASIS_NODES | EMBEDDED_NODES | {"Link", "LabelLink", "InlineHtml"}
 
 HTML_TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)")
+LABEL = re.compile(r"\[([^\[\]]+)\]")
+DEFINED_LABEL = re.compile(rf"{LABEL.pattern}:")  # of a link or a footnote
 LONE_CARRIAGE_RETURN = re.compile("\r(?!\n)")
 
 
@@ -60,6 +63,15 @@ class Markdown:
     def edits(self, language: str) -> list[tuple[Range, str]]:
         """Return what changes besides the text, which in Markdown is nothing."""
         return []
+
+    def fragment(self, source: str) -> "Markdown":
+        """Parse another piece of Markdown as this page would read it. It gets the definitions that it refers to."""
+        labels = [label for label in dict.fromkeys(LABEL.findall(source)) if label_key(label) in self._defined_labels]
+        return Markdown(source + "".join(f"\n\n[{label}]: #" for label in labels))
+
+    @cached_property
+    def _defined_labels(self) -> set[str]:
+        return set(map(label_key, DEFINED_LABEL.findall(self.source)))
 
     def _normalize(self, nodes: list[Node]) -> list[Node]:
         """Shape siblings as HTML's are: one node for each stretch of text, escapes and line breaks, and tags nested."""
@@ -150,6 +162,10 @@ def close_html_element(name: str, end_tag: Node, siblings: list[Node], open_tags
     else:
         node_name = "Html"
     siblings[index:] = [Node(node_name, start_tag.start, start_tag.end, end_tag.start, end_tag.end, children)]
+
+
+def label_key(label: str) -> str:
+    return " ".join(label.casefold().split())
 
 
 def is_embedded(node: Node) -> bool:

@@ -4,42 +4,16 @@ from array import array
 from collections.abc import Sequence
 from itertools import islice
 
-from msgspec import Struct
-
-from nmtserve.contract.replies import Fault
 from nmtserve.text.markup.passage import Passage
 from nmtserve.text.markup.projection import put_markup_back
 from nmtserve.text.markup.values import Value
-from nmtserve.text.words import Range, Word, copy_words, join
+from nmtserve.text.words import Word, copy_words, join
+from nmtserve.translation.finish.finished import BlockHypothesis, FinishedBlock
+from nmtserve.translation.finish.messages import message_hypotheses
 from nmtserve.translation.finish.sentences import finish_sentence, finish_with_gaps
 from nmtserve.translation.prepare.jobs import Progress
 from nmtserve.translation.sentence import Translation, best_translations
-from nmtserve.translation.split.blocks import Block
-from nmtserve.translation.split.message import SentenceMessage
-
-NUMBERS_PER_LINK = 4  # a word's start and end, and those of a source word
-
-
-class BlockHypothesis(Struct):
-    """One translation of a block. Its source ranges count from the start of the whole text."""
-
-    text: str
-    log_probability: float = 0.0
-    tokens: int = 0
-    warnings: Sequence[tuple[Fault, Range]] = ()
-    visible: str = ""  # the text with its markup blanked out
-    links: "array[int] | None" = None  # NUMBERS_PER_LINK for each
-
-
-class FinishedBlock(Struct):
-    """A range of a text, and the hypotheses for what takes its place."""
-
-    text_number: int
-    start: int
-    end: int
-    hypotheses: list[BlockHypothesis]
-    context: Range | None = None  # for an attribute's value: the tag that it stands in
-    is_markup: bool = False  # an edit of the markup, and no translation
+from nmtserve.translation.split.blocks import Block, BlockMessage
 
 
 def finish(block: Block, sentences: Sequence[Progress]) -> FinishedBlock:
@@ -61,23 +35,22 @@ def finish(block: Block, sentences: Sequence[Progress]) -> FinishedBlock:
     return FinishedBlock(block.number, block.start, block.start + len(block.text), hypotheses)
 
 
-def finish_message(block: Block, message: SentenceMessage, sentences: Sequence[Progress]) -> FinishedBlock:
-    """Put a message together from its views. Its words have no links, as a branch can repeat what is said once."""
+def finish_message(block: Block, message: BlockMessage, sentences: Sequence[Progress]) -> FinishedBlock:
+    """Finish a message's variants, and put it together. It has no links, as a branch can repeat what is said once."""
     remaining = iter(sentences)
-    view_translations = []
-    view_start = 0
-    for view, count in zip(message.views(), message.sentence_counts, strict=True):
-        parts = finish_with_gaps(view, view_start, list(islice(remaining, count)))
-        view_translations.append(best_translations(parts, block.n_best))
-        view_start += len(view)
+    variant_blocks = []
+    for blocks in message.variant_blocks:
+        variant_blocks.append([finish(inner, list(islice(remaining, len(inner.sentences)))) for inner in blocks])
 
-    end = block.start + message.length
-    hypotheses = []
-    for translation in best_translations(message.written(iter(view_translations)), block.n_best):
-        faults = dict.fromkeys(fault for fault, _ in translation.warnings)
-        warnings = [(fault, (block.start, end)) for fault in faults]
-        hypotheses.append(unlinked(join(translation.words), translation, warnings))
-    return FinishedBlock(block.number, block.start, end, hypotheses)
+    value = block.value
+    start, end = (value.start, value.end) if value else (block.start, block.start + len(block.text))
+    hypotheses = message_hypotheses(message.message, variant_blocks, (start, end), block.n_best)
+    for hypothesis in hypotheses:
+        if value:
+            hypothesis.text = value.written(hypothesis.text)
+        hypothesis.visible = " " * len(hypothesis.text)
+    context = value.context if value else None
+    return FinishedBlock(block.number, start, end, hypotheses, context=context, repeats_tags=True)
 
 
 def write_plain(block: Block, translation: Translation) -> BlockHypothesis:
@@ -107,11 +80,7 @@ def write_passage(block: Block, passage: Passage, translation: Translation) -> B
 def write_value(value: Value, translation: Translation) -> BlockHypothesis:
     """Write a translation as it must stand inside markup, such as in an attribute."""
     warnings = [(fault, (value.start, value.end)) for fault, _ in translation.warnings]
-    return unlinked(value.written(join(translation.words)), translation, warnings)
-
-
-def unlinked(text: str, translation: Translation, warnings: list[tuple[Fault, Range]]) -> BlockHypothesis:
-    """Return a hypothesis with a translation's score, whose text has no words for `align`."""
+    text = value.written(join(translation.words))
     return BlockHypothesis(text, translation.log_probability, translation.tokens, warnings, visible=" " * len(text))
 
 

@@ -7,7 +7,7 @@ from operator import attrgetter, itemgetter
 
 from nmtserve.contract.replies import Link, SentenceLink, WordRange
 from nmtserve.text.words import Range, WordIndex
-from nmtserve.translation.finish.blocks import BlockHypothesis
+from nmtserve.translation.finish.finished import BlockHypothesis
 from nmtserve.translation.render.nesting import Choice
 
 Stretch = BlockHypothesis | Range  # a part of a translation; a range is copied from the source

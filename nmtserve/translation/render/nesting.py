@@ -1,14 +1,15 @@
 """Puts the translations of attributes into the tags that have moved with their sentence."""
 
+import re
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, product
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from nmtserve.translation.finish.blocks import NUMBERS_PER_LINK, BlockHypothesis, FinishedBlock
+from nmtserve.translation.finish.finished import NUMBERS_PER_LINK, BlockHypothesis, FinishedBlock
 
 Choice = tuple[FinishedBlock, BlockHypothesis]  # a block, and one of its hypotheses
 
@@ -31,12 +32,12 @@ def outermost(choices: Sequence[Choice], source: str) -> Iterator[Choice]:
         while index < len(choices) and choices[index][0].start < block.end:
             index += 1
         if index > first_inner:
-            edits = locate_values(hypothesis.text, choices[first_inner:index], source)
+            edits = locate_values(hypothesis.text, choices[first_inner:index], source, block.repeats_tags)
             hypothesis = apply_edits(hypothesis, edits)
         yield block, hypothesis
 
 
-def locate_values(text: str, values: Sequence[Choice], source: str) -> list[ValueEdit]:
+def locate_values(text: str, values: Sequence[Choice], source: str, repeats_tags: bool) -> list[ValueEdit]:
     """Return an edit for each value whose tag is in the translated text, in the order of that text."""
     edits: dict[int, ValueEdit] = {}  # by start
     taken: set[int] = set()
@@ -48,11 +49,12 @@ def locate_values(text: str, values: Sequence[Choice], source: str) -> list[Valu
         tag_start = find_tag(text, tag, last_tag_end, taken)
         if tag_start < 0:
             continue
-        taken.add(tag_start)
+        tag_starts = [found.start() for found in re.finditer(re.escape(tag), text)] if repeats_tags else [tag_start]
+        taken.update(tag_starts)
         last_tag_end = tag_start + len(tag)
 
-        shift = tag_start - source_start
-        for value, hypothesis in tag_values:
+        shifts = [start - source_start for start in tag_starts]
+        for (value, hypothesis), shift in product(tag_values, shifts):
             edits[value.start + shift] = ValueEdit(value.start + shift, value.end + shift, hypothesis.text)
     return sorted(edits.values())
 

@@ -12,7 +12,7 @@ from nmtserve.contract.replies import Hypothesis, Link, SentenceWarning
 from nmtserve.text.punctuation import fit_gap
 from nmtserve.text.words import WordIndex
 from nmtserve.translation.context import ModelContext
-from nmtserve.translation.finish.blocks import BlockHypothesis, FinishedBlock
+from nmtserve.translation.finish.finished import BlockHypothesis, FinishedBlock
 from nmtserve.translation.render.links import Stretch, sentence_links, word_links
 from nmtserve.translation.render.nesting import Choice, outermost
 from nmtserve.translation.sentence import best_combinations, mean_score

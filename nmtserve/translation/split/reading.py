@@ -1,9 +1,10 @@
-"""Finds in running text what is protected, the glossary's terms, and the sentences."""
+"""Finds in running text what is protected, the glossary's terms, and where its sentences end."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from nmtserve.config.layers import Resolved
+from nmtserve.config.model import ModelConfig
 from nmtserve.text.glossary import find_terms
 from nmtserve.text.markup.passage import SOFT_BREAK
 from nmtserve.text.protect import Span, blank_out, hidden_spans, merge_spans
@@ -20,23 +21,34 @@ class Reading(NamedTuple):
 
 
 def read(text: str, settings: Resolved, language: str, kept: Sequence[Span] = ()) -> Reading:
-    """`kept` is protected too."""
+    """Read a text in that language. The `kept` spans are protected too."""
     config, glossaries = settings
     spans = hidden_spans(text)
-    if spans and (breaks := [span for span in spans if is_escaped_break(text, span)]):
-        text = unescape(text, breaks)
+    escaped_breaks = [span for span in spans if is_escaped_break(text, span)]
+    if escaped_breaks:
+        text = unescape(text, escaped_breaks)
         spans = hidden_spans(text)
-    if (lookalikes := marker_lookalikes(text, config.marker)) or kept:
+    lookalikes = marker_lookalikes(text, config.marker)
+    if lookalikes or kept:
         spans = merge_spans(len(text), spans, kept, lookalikes)
-    lines, unwrapped = (
-        config.split_lines is not False and (config.split_lines or config.format != "html"),
-        text,
-    )
-    if lines and config.split_lines is None and ("\n" in text or "\r" in text):
-        unwrapped = blank_out(text, [Span(*place) for place in wrapping_breaks(shield(text, spans))])
-    if config.split_lines and config.format == "markdown":
-        unwrapped = text.replace(SOFT_BREAK, "\n")
+
+    lines = splits_lines(config)
+    unwrapped = with_sentence_breaks_only(text, spans, config) if lines else text
     if glossaries and (terms := find_terms(unwrapped, glossaries, spans, language, lines=lines)):
         spans = merge_spans(len(text), terms, spans)
     segments = find_segments(shield(unwrapped, spans), language, sentences=config.split_sentences, lines=lines)
     return Reading(text, spans, segments)
+
+
+def splits_lines(config: ModelConfig) -> bool:
+    """Return whether a line break may end a sentence. By default it may, except in HTML."""
+    return config.format != "html" if config.split_lines is None else config.split_lines
+
+
+def with_sentence_breaks_only(text: str, spans: Sequence[Span], config: ModelConfig) -> str:
+    """Return a text of the same length whose line breaks are those that end a sentence."""
+    if config.split_lines:
+        return text.replace(SOFT_BREAK, "\n") if config.format == "markdown" else text
+    if "\n" not in text and "\r" not in text:
+        return text
+    return blank_out(text, [Span(*line_break) for line_break in wrapping_breaks(shield(text, spans))])
