@@ -34,6 +34,7 @@ SENTENCES = (
 
 
 def tiny_checkpoint(family, folder):
+    """Import a tiny random checkpoint of the family, and return the folder of its weights."""
     from tests.models import tiny  # PyTorch takes seconds to import
 
     getattr(tiny, family)(folder / "tiny")
@@ -42,13 +43,15 @@ def tiny_checkpoint(family, folder):
 
 
 def awkward_shape(name, folder, **more):
+    """Save a random model of one of the SHAPES."""
     options, conventions = SHAPES[name]
     return save(random_spec(**options, **more, end_bias=0), folder, **conventions)
 
 
 def marians_own_format(folder, **more):
     spec = random_spec(pre_norm=False, activation=Activation.SWISH, positions=200, end_bias=0, **more)
-    spec.decoder.start_from_zero_embedding, spec.decoder.scale_embeddings = True, 3.0
+    spec.decoder.start_from_zero_embedding = True
+    spec.decoder.scale_embeddings = 3.0
     return save(spec, folder, add_source_eos=True)
 
 
@@ -58,28 +61,34 @@ def real_flan_t5(folder):
 
 
 def random_sources(weights, lengths=(1, 5, 17, 64, 130), end=()):
+    """Return a source of each length, followed by an unknown token and `end`."""
     tokens = [token for token in read_vocabularies(weights)[0].tokens if "<" not in token]
     return [(*random.Random(length).choices(tokens, k=length), "unheard of", *end) for length in lengths]
 
 
 def english(weights):
+    """Return the SENTENCES as sources for a T5 model."""
     tokenizer = SentencePieceTokenizer(weights / "shared.spm")
     return [(*TASK, *tokenizer.encode(sentence).pieces, "</s>") for sentence in SENTENCES]
 
 
-def random_job(chance, longest):
-    """For a model from `random_spec`, with any search."""
+def random_job(rng, max_length):
+    """Return a job with any search, for a model from `random_spec`."""
 
     def tokens(letter, count):
-        return tuple(f"{letter}{chance.randrange(80)}" for _ in range(count))
+        return tuple(f"{letter}{rng.randrange(80)}" for _ in range(count))
 
-    limit = chance.choice([1, 2, 9, 20, longest])
-    beam = chance.choice([None, None, 1, 2, 5, 16])
-    penalties = chance.choice([0, 0.6, 1, 3]), chance.choice([1, 1, 2]), chance.choice([0, 0, 1, 3, 16])
+    limit = rng.choice([1, 2, 9, 20, max_length])
+    beam = rng.choice([None, None, 1, 2, 5, 16])
+    penalties = {
+        "length_penalty": rng.choice([0, 0.6, 1, 3]),
+        "repetition_penalty": rng.choice([1, 1, 2]),
+        "no_repeat_ngram_size": rng.choice([0, 0, 1, 3, 16]),
+    }
     return Job(
-        tokens("s", chance.choice([0, 1, 7, 30, longest - 1, longest])),
-        tokens("t", chance.choice([0, 0, limit // 2, limit - 1])),
-        limit,
-        Search(beam, chance.randint(1, beam or 1), *penalties),
-        chance.random() < 0.7,
+        source=tokens("s", rng.choice([0, 1, 7, 30, max_length - 1, max_length])),
+        prefix=tokens("t", rng.choice([0, 0, limit // 2, limit - 1])),
+        limit=limit,
+        search=Search(beam_size=beam, hypotheses=rng.randint(1, beam or 1), **penalties),
+        wants_attention=rng.random() < 0.7,
     )

@@ -8,12 +8,12 @@ import pytest
 from benchmarks.random_models import random_spec, save
 from nmtserve.engine.jobs import Job, Search
 from nmtserve.engine.lane import Ticket
-from nmtserve.engine.stepping.conversion import QUICK_BEAM, cells_for
+from nmtserve.engine.stepping.conversion import QUICK_BEAM_SIZE, kv_slots_needed
 from tests.engine.jobs import exactly
 from tests.engine.stepping import models
-from tests.engine.stepping.decoding import Stepped, load
+from tests.engine.stepping.decoding import ManualBatch, load
 
-LONGEST = 64
+MAX_LENGTH = 64
 
 
 @pytest.fixture(scope="module")
@@ -21,44 +21,59 @@ def network(tmp_path_factory):
     spec = random_spec(inner=300)
     for layer in (*spec.encoder.layer, *spec.decoder.layer):
         layer.ffn.linear_0.bias -= 1.3  # so few pass the ReLU that some batches skip zeros, and others do not
-    return load(save(spec, tmp_path_factory.mktemp("random")), LONGEST)
+    return load(save(spec, tmp_path_factory.mktemp("random")), MAX_LENGTH)
 
 
-def random_job(chance):
-    return models.random_job(chance, LONGEST)
+def random_job(rng):
+    return models.random_job(rng, MAX_LENGTH)
 
 
 def beam_of(job):
-    return job.search.beam_size or QUICK_BEAM
+    return job.search.beam_size or QUICK_BEAM_SIZE
 
 
-def cells_of(job):
-    return cells_for(len(job.source), len(job.prefix), job.limit, beam_of(job))
+def kv_slots_of(job):
+    return kv_slots_needed(len(job.source), len(job.prefix), job.limit, beam_of(job))
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_joining_pausing_and_leaving_change_no_bit(network, seed):
     """Bulk sentences pause beside small ones, and any under a low `max_batch_size`."""
-    chance, alone = random.Random(seed), Stepped(network)
-    hypotheses, cells = 40, 2000
-    batch, stopped, checked = Stepped(network, hypotheses, cells), None, 0
-    tickets = Ticket(False), Ticket(True), Ticket(True), Ticket(True, max_batch_size=3), Ticket(False, max_batch_size=1)
+    rng = random.Random(seed)
+    hypotheses = 40
+    kv_slots = 2000
+    batch = ManualBatch(network, hypotheses, kv_slots)
+    alone = ManualBatch(network)
+    tickets = (
+        Ticket(bulk=False),
+        Ticket(bulk=True),
+        Ticket(bulk=True),
+        Ticket(bulk=True, max_batch_size=3),
+        Ticket(bulk=False, max_batch_size=1),
+    )
+    aborted = None
+    checked = 0
     while checked < 60:
-        jobs = [*batch.jobs.values(), job := random_job(chance)]
-        if sum(map(beam_of, jobs)) <= hypotheses and sum(map(cells_of, jobs)) <= cells:
-            batch.join(job, chance.choice(tickets))
-        if batch.jobs and chance.random() < 0.05:
-            batch.stop(slot := chance.choice([*batch.jobs]))
-            stopped = batch.jobs[slot]
+        job = random_job(rng)
+        jobs = [*batch.jobs.values(), job]
+        if sum(map(beam_of, jobs)) <= hypotheses and sum(map(kv_slots_of, jobs)) <= kv_slots:
+            batch.add(job, rng.choice(tickets))
+        if batch.jobs and rng.random() < 0.05:
+            batch_slot = rng.choice([*batch.jobs])
+            batch.abort(batch_slot)
+            aborted = batch.jobs[batch_slot]
         for job, results in batch.step():
-            assert exactly(results) == ([] if job is stopped else exactly(alone.decode(job)))
-            checked += job is not stopped
+            if job is aborted:
+                assert results == []
+            else:
+                assert exactly(results) == exactly(alone.decode(job))
+                checked += 1
 
 
-def test_a_job_needs_no_more_cells_than_it_reserves(network):
-    chance = random.Random(0)
-    for job in (random_job(chance) for _ in range(100)):
-        results = Stepped(network, beam_of(job), cells_of(job)).decode(job)
+def test_a_job_needs_no_more_kv_slots_than_it_reserves(network):
+    rng = random.Random(0)
+    for job in (random_job(rng) for _ in range(100)):
+        results = ManualBatch(network, beam_of(job), kv_slots_of(job)).decode(job)
         assert results
         for decoded in results:
             assert len(decoded.pieces) + decoded.finished == len(job.prefix) + decoded.chosen_tokens <= job.limit
@@ -68,29 +83,33 @@ def test_a_job_needs_no_more_cells_than_it_reserves(network):
 
 
 def plain_beam_search(alone, job):
-    """Over the decoder's own probabilities for the next token."""
-    search, live, ended = job.search, [(0.0, job.prefix)], []
+    """Return the best hypotheses by a textbook search over the decoder's own probabilities for the next token."""
+    search = job.search
+    widest_search = search._replace(beam_size=16, hypotheses=16)
+    live = [(0.0, job.prefix)]
+    ended = []
     while live and len(ended) < search.beam_size:
-        candidates = [
-            (score + each.log_probability, tuple(each.pieces), each.finished)
-            for score, prefix in live
-            for each in alone.decode(
-                Job(job.source, prefix, len(prefix) + 1, search._replace(beam_size=16, hypotheses=16))
-            )
-        ]
+        candidates = []
+        for score, prefix in live:
+            for decoded in alone.decode(Job(job.source, prefix, len(prefix) + 1, widest_search)):
+                candidates.append((score + decoded.log_probability, tuple(decoded.pieces), decoded.finished))
+
         live = []
         for rank, (score, pieces, finished) in enumerate(sorted(candidates, reverse=True)[: 2 * search.beam_size]):
             if not finished and len(pieces) < job.limit:
                 live.append((score, pieces))
             elif rank < search.beam_size:
-                ended.append((score / (len(pieces) + finished) ** search.length_penalty, list(pieces)))
+                length = len(pieces) + 1 if finished else len(pieces)
+                ended.append((score / length**search.length_penalty, list(pieces)))
         live = live[: search.beam_size]
     return [pieces for _, pieces in sorted(ended, reverse=True)[: search.hypotheses]]
 
 
 def test_the_search_is_a_plain_beam_search(network):
-    chance, alone, endings = random.Random(0), Stepped(network), set()
-    for job in (random_job(chance) for _ in range(100)):
+    rng = random.Random(0)
+    alone = ManualBatch(network)
+    endings = set()
+    for job in (random_job(rng) for _ in range(100)):
         if job.search.beam_size in (1, 2, 5) and job.search.length_penalty:
             hypotheses = alone.decode(job)
             assert [decoded.pieces for decoded in hypotheses] == plain_beam_search(alone, job)
@@ -101,4 +120,4 @@ def test_the_search_is_a_plain_beam_search(network):
 @pytest.mark.skipif(not numba.config.BOUNDSCHECK, reason="needs bounds checks")
 def test_the_bounds_checks_are_on(network):
     with pytest.raises(IndexError):
-        Stepped(network, cells=8).decode(Job(("s1",), (), 5, Search(16)))
+        ManualBatch(network, kv_slots=8).decode(Job(("s1",), (), 5, Search(16)))

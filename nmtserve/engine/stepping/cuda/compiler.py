@@ -26,10 +26,11 @@ from nmtserve.engine.stepping.cuda.binaries import Binary
 from nmtserve.engine.stepping.cuda.graphs import SCRATCH_POINTERS
 from nmtserve.engine.stepping.cuda.launch import Variant
 
-ALIGNED = [["tt.divisibility", 16]]
+ALIGNED = [["tt.divisibility", 16]]  # tells the compiler that a pointer is a multiple of 16
 
 
 def find_kernel(name: str) -> Any:
+    """Import a kernel by a name such as "attention.attend"."""
     return pkgutil.resolve_name(f"{kernels.__name__}.{name}")
 
 
@@ -46,16 +47,25 @@ def compile_variant(capability: int, variant: Variant) -> Binary:
     result = triton.compile(source, GPUTarget("cuda", capability, WARP), options)
     if result.metadata.global_scratch_size or result.metadata.profile_scratch_size:
         raise ValueError(f"{variant.kernel} wants scratch memory")
+
     parameters = [name for name in kernel.arg_names if name in pointers]
     check_signature(result.asm["ptx"], len(parameters) + len(SCRATCH_POINTERS), variant)
-    return Binary(result.asm["cubin"], result.metadata.name, parameters, result.metadata.shared)
+    return Binary(
+        code=result.asm["cubin"],
+        function=result.metadata.name,
+        parameters=parameters,
+        shared_bytes=result.metadata.shared,
+    )
 
 
-def check_signature(assembly: str, pointers: int, variant: Variant) -> None:
+def check_signature(ptx: str, pointer_count: int, variant: Variant) -> None:
     """Refuse a kernel that cannot be launched as we launch them, as that changes between the compiler's releases."""
-    entry = assembly.partition(".entry")[2].partition("{")[0]
-    threads = re.findall(r"\.reqntid (\d+)", entry)
-    if re.findall(r"\.param (\S+)", entry) != [".u64"] * pointers or threads != [str(WARP * variant.warps)]:
+    # The header reads like ".entry attend(.param .u64 attend_param_0, ...) .reqntid 64 {".
+    _, _, entry = ptx.partition(".entry")
+    header, _, _ = entry.partition("{")
+    parameter_types = re.findall(r"\.param (\S+)", header)
+    thread_counts = re.findall(r"\.reqntid (\d+)", header)
+    if parameter_types != [".u64"] * pointer_count or thread_counts != [str(WARP * variant.warps)]:
         raise ValueError(f"{variant.kernel} takes other parameters or threads than expected")
 
 

@@ -13,7 +13,7 @@ class Buffer(NamedTuple):
     address: int
     dtype: np.dtype[Any]
 
-    def after(self, elements: int) -> "Buffer":
+    def offset_by(self, elements: int) -> "Buffer":
         return Buffer(self.address + elements * self.dtype.itemsize, self.dtype)
 
 
@@ -28,6 +28,8 @@ class Variant(NamedTuple):
 
 
 class Launch(NamedTuple):
+    """One call of a kernel, over a grid of programs."""
+
     kernel: str
     grid: tuple[int, int]
     arguments: dict[str, Any]  # by name: buffers, and constants
@@ -35,7 +37,7 @@ class Launch(NamedTuple):
     stages: int = 1  # of loads that run ahead of the arithmetic
 
     def variant(self, overlaps: bool) -> Variant:
-        """With `overlaps`, the kernel may be started before the one ahead of it has ended."""
+        """Return what to compile. With `overlaps`, the kernel may start before the one ahead of it has ended."""
         pointers = []
         constants: list[tuple[str, Any]] = [("OVERLAPS", overlaps)]
         for name, value in self.arguments.items():

@@ -1,7 +1,6 @@
-"""A model on one GPU. All memory is taken and all kernels are compiled at the start, so a step cannot run out."""
+"""The CUDA network, which sets up each batch's memory, stream and graphs."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +8,9 @@ from numpy.typing import NDArray
 from nmtserve.engine.driver import Gpu
 from nmtserve.engine.stepping.cuda.graphs import Graphs
 from nmtserve.engine.stepping.cuda.launch import Buffer
-from nmtserve.engine.stepping.cuda.memory import RowCounts, count_rows, device_arrays, plan_batches
-from nmtserve.engine.stepping.cuda.passes import Pass
-from nmtserve.engine.stepping.cuda.steps import Handles, run_steps
+from nmtserve.engine.stepping.cuda.memory import device_arrays, kv_layer_length, max_padded_rows, plan_batches
+from nmtserve.engine.stepping.cuda.passes import PassBuilder
+from nmtserve.engine.stepping.cuda.steps import BatchHandles, run_steps
 from nmtserve.engine.stepping.cuda.tiles import BUCKETS
 from nmtserve.engine.stepping.cuda.weights import DeviceWeights
 from nmtserve.engine.stepping.exchange import ROW, Exchange, allocate_exchange
@@ -19,12 +18,15 @@ from nmtserve.engine.stepping.jit import entry_point
 from nmtserve.engine.stepping.model.description import Model
 from nmtserve.engine.stepping.model.variables import Unsupported
 from nmtserve.engine.stepping.network import Capacity
-from nmtserve.engine.stepping.search.records import State
+from nmtserve.engine.stepping.search.state import SearchState
 
 OLDEST_CAPABILITY = 80  # before it, the compiler uses no tensor cores
+PASSES = PassBuilder.encoder, PassBuilder.decoder, PassBuilder.output_layer  # in the order of `RowCounts`
 
 
 class CudaNetwork:
+    """A `Network` on one GPU. It takes all memory and compiles all kernels at the start, so a step cannot run out."""
+
     compute_type = "float16"
     screened_pairs: frozenset[tuple[str, str]] = frozenset()
 
@@ -39,55 +41,62 @@ class CudaNetwork:
             raise Unsupported(f"the GPU is older than Ampere (compute capability {self._gpu.capability / 10})")
         return plan_batches(self.model, replicas, self._gpu.free_memory())
 
-    def stepper(self, capacity: Capacity, state: State) -> Callable[[], None]:
+    def build_step_loop(self, capacity: Capacity, state: SearchState) -> Callable[[], None]:
         gpu = self._gpu
-        rows = count_rows(capacity, self.model.longest)
-        exchange = allocate_exchange(gpu.pinned_zeros, *rows, self.model.longest)
-        buffers = self._allocate(capacity, exchange)
+        max_positions = self.model.max_positions
+        exchange = allocate_exchange(gpu.pinned_zeros, max_padded_rows(capacity, max_positions), max_positions)
+        buffers = self._allocate_buffers(capacity, exchange)
+        padding_row = np.zeros(1, ROW)
+        padding_row["kv_slot"] = capacity.kv_slots  # the one after those that the search knows
+
         # Small requests go first on the GPU, and their thread spins where the others' sleep.
         is_urgent = capacity.small.hypotheses > 0
         stream = gpu.stream(is_urgent)
-        filler = np.zeros(1, ROW)
-        filler["cell"] = capacity.cells
-        handles = Handles(
+        handles = BatchHandles(
             stream=stream,
             event=gpu.event(sleeps=not is_urgent),
-            graphs=self._record_graphs(buffers, capacity.cells + 1, rows, stream),
-            sources=buffers["sources"].address,
-            targets=buffers["targets"].address,
+            graphs=self._record_graphs(capacity, buffers, stream),
+            encoder_rows=buffers["encoder_rows"].address,
+            decoder_rows=buffers["decoder_rows"].address,
             lists=buffers["lists"].address,
-            filler=filler,
+            padding_row=padding_row,
         )
         arguments = gpu.step_calls, handles, state, exchange
-        run = entry_point(run_steps, *arguments, nogil=True)
+        compiled_steps = entry_point(run_steps, *arguments, nogil=True)
 
-        def step() -> None:
+        def step_loop() -> None:
             gpu.enter()
-            gpu.check(run(*arguments))
+            status = compiled_steps(*arguments)
+            gpu.check(status)
 
-        return step
+        return step_loop
 
     def close(self) -> None:
         self._gpu.close()
 
-    def _allocate(self, capacity: Capacity, exchange: Exchange) -> dict[str, Buffer]:
+    def _allocate_buffers(self, capacity: Capacity, exchange: Exchange) -> dict[str, Buffer]:
+        """Return all that a batch's kernels reach: its arrays on the GPU, and its outputs in pinned host memory."""
         buffers = {
             "rankings": Buffer(exchange.rankings.ctypes.data, np.dtype(np.int32)),
             "attention": Buffer(exchange.attention.ctypes.data, np.dtype(np.float16)),
         }
         for name, array in device_arrays(self.model, capacity).items():
-            dtype: np.dtype[Any] = np.dtype(array.dtype)
-            buffers[name] = Buffer(self._gpu.allocate(array.length * dtype.itemsize), dtype)
+            buffers[name] = Buffer(self._gpu.allocate(array.nbytes), np.dtype(array.dtype))
         return buffers
 
-    def _record_graphs(self, buffers: dict[str, Buffer], cells: int, rows: RowCounts, stream: int) -> NDArray[np.int64]:
-        graphs = np.zeros((len(rows), len(BUCKETS)), np.int64)
-        is_needed = np.array(BUCKETS) <= np.array(rows)[:, None]
-        passes = [
-            list(launches(Pass(self.model, self._weights, buffers, cells, bucket)))
-            for launches, most_rows in zip((Pass.encode, Pass.decode, Pass.rank), rows, strict=True)
-            for bucket in BUCKETS
-            if bucket <= most_rows
-        ]
-        graphs[is_needed] = self._graphs.record(passes, stream)
-        return graphs
+    def _record_graphs(self, capacity: Capacity, buffers: dict[str, Buffer], stream: int) -> NDArray[np.int64]:
+        """Return a table of graphs by pass and bucket, with 0 for the buckets that the batch is too small for."""
+        max_rows = max_padded_rows(capacity, self.model.max_positions)
+        layer_length = kv_layer_length(self.model, capacity)
+        launches = {}
+        for pass_index, list_launches in enumerate(PASSES):
+            for bucket_index, bucket in enumerate(BUCKETS):
+                if bucket <= max_rows[pass_index]:
+                    builder = PassBuilder(self.model, self._weights, buffers, layer_length, row_count=bucket)
+                    launches[pass_index, bucket_index] = list(list_launches(builder))
+
+        table = np.zeros((len(PASSES), len(BUCKETS)), np.int64)
+        graphs = self._graphs.record(list(launches.values()), stream)
+        for indices, graph in zip(launches, graphs, strict=True):
+            table[indices] = graph
+        return table

@@ -1,4 +1,4 @@
-"""The tables through which a model knows where a token stands, as CTranslate2 computes them."""
+"""Tables of absolute and of relative positions, as CTranslate2 computes them."""
 
 import numpy as np
 
@@ -6,20 +6,36 @@ from nmtserve.engine.stepping.arrays import Floats
 
 
 def sinusoids(count: int, width: int) -> Floats:
-    """For a model that stores no table. Positions count from 1."""
-    angles = np.outer(np.arange(1, count + 1), 10000.0 ** (-np.arange(width // 2) / (width // 2 - 1)))
+    """Return the encodings for a model that stores no table. Positions count from 1."""
+    half_width = width // 2
+    frequencies = 10000.0 ** (-np.arange(half_width) / (half_width - 1))
+    angles = np.outer(np.arange(1, count + 1), frequencies)
     return np.hstack([np.sin(angles), np.cos(angles)]).astype(np.float32)
 
 
-def relative_biases(by_bucket: Floats, farthest: int, distances: range, both_ways: bool) -> Floats:
-    """T5's bias for each head and distance. Near keys have a bucket each, and further ones share ever wider buckets."""
-    buckets = len(by_bucket) // 2 if both_ways else len(by_bucket)
-    exact, signed = buckets // 2, np.array(distances)
-    sizes = np.abs(signed) if both_ways else np.maximum(-signed, 0)
+def relative_biases(by_bucket: Floats, max_distance: int, distances: range, bidirectional: bool) -> Floats:
+    """Return T5's bias by head and distance, which is a key's position less its query's.
+
+    Near keys have a bucket each, and further ones share ever wider buckets.
+    """
+    signed_distances = np.array(distances)
+    if bidirectional:
+        # The second half of the buckets is for keys after the query.
+        bucket_count = len(by_bucket) // 2
+        first_buckets = np.where(signed_distances > 0, bucket_count, 0)
+        gaps = np.abs(signed_distances)
+    else:
+        bucket_count = len(by_bucket)
+        first_buckets = np.zeros_like(signed_distances)
+        gaps = np.maximum(-signed_distances, 0)
+
     # In single precision, on which the bucket of a distance at a border depends.
-    ratios = np.maximum(sizes, exact).astype(np.float32) / np.float32(exact)
-    shares = np.log(ratios, dtype=float).astype(np.float32) / np.float32(np.log(farthest / exact))
-    shared = (np.float32(exact) + shares * np.float32(buckets - exact)).astype(int)
-    chosen = np.where(sizes < exact, sizes, np.minimum(shared, buckets - 1))
-    biases: Floats = by_bucket[chosen + buckets * (both_ways & (signed > 0))].T
+    exact_count = bucket_count // 2
+    ratios = np.maximum(gaps, exact_count).astype(np.float32) / np.float32(exact_count)
+    log_ratios = np.log(ratios, dtype=float).astype(np.float32)
+    fractions = log_ratios / np.float32(np.log(max_distance / exact_count))
+    shared_buckets = (np.float32(exact_count) + fractions * np.float32(bucket_count - exact_count)).astype(int)
+
+    buckets = np.where(gaps < exact_count, gaps, np.minimum(shared_buckets, bucket_count - 1))
+    biases: Floats = by_bucket[first_buckets + buckets].T
     return biases

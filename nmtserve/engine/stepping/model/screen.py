@@ -1,4 +1,4 @@
-"""A cheap stand-in for the output layer, which picks the few tokens whose logits are then computed exactly.
+"""A screen is a low-rank copy of the output layer. It shortlists the tokens whose logits are then computed exactly.
 
 `nmtserve add` fits it, and writes it beside the weights only for the pairs of languages that it has proved it on.
 """
@@ -14,12 +14,13 @@ from nmtserve.engine.model_file import SCREEN_FILE
 from nmtserve.engine.stepping.arrays import Floats
 from nmtserve.engine.stepping.model.description import Model, Norm
 
-CANDIDATES = 192  # that are computed exactly, at most, besides the source's own tokens
-MOST_TOKENS = 512 * 1024
+CANDIDATES = 192  # the most tokens on a shortlist, besides the source's own
+MOST_TOKENS = 512 * 1024  # in a vocabulary that can be screened
+FINGERPRINT_ROWS = 4096
 
 
 class Screen(NamedTuple):
-    """Approximate logits are `expansion @ reduction @ state`, plus the layer's biases."""
+    """The two factors. Approximate logits are `expansion @ reduction @ state`, plus the layer's biases."""
 
     reduction: Floats
     expansion: Floats
@@ -37,17 +38,30 @@ def write_screen(screen: Screen, model: Model) -> None:
 
 
 def read_screen(model: Model) -> Screen | None:
-    """Return None if there is none, or it is damaged or of other weights. The whole layer always works."""
+    """Return the model's screen, or None if it is missing, damaged or of other weights.
+
+    That is no error, as the whole output layer always works.
+    """
     try:
         with np.load(screen_file(model)) as arrays:
-            screen = Screen(arrays["reduction"], arrays["expansion"], frozenset(map(tuple, arrays["pairs"].tolist())))
-            belongs = arrays["fingerprint"] == fingerprint(model)
+            pairs = frozenset(map(tuple, arrays["pairs"].tolist()))
+            screen = Screen(arrays["reduction"], arrays["expansion"], pairs)
+            is_of_this_model = arrays["fingerprint"] == fingerprint(model)
     except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
         return None
+    return screen if is_of_this_model and has_usable_shape(screen, model) else None
+
+
+def has_usable_shape(screen: Screen, model: Model) -> bool:
     rank = len(screen.reduction)
-    shapes = (rank, model.width.size), (model.tokens.target_count, rank)
-    fits = (screen.reduction.shape, screen.expansion.shape) == shapes and model.tokens.target_count <= MOST_TOKENS
-    return screen if belongs and fits and rank <= model.width.size else None
+    width = model.width.size
+    vocabulary_size = model.tokens.target_count
+    return (
+        screen.reduction.shape == (rank, width)
+        and screen.expansion.shape == (vocabulary_size, rank)
+        and rank <= width
+        and vocabulary_size <= MOST_TOKENS
+    )
 
 
 def screen_file(model: Model) -> Path:
@@ -55,7 +69,7 @@ def screen_file(model: Model) -> Path:
 
 
 def fingerprint(model: Model) -> int:
-    """Any training changes the decoder's norms or some of the output layer's first rows."""
+    """Return a checksum of what any training changes: the decoder's norms, or the output layer's first rows."""
     norms = [block.gains for block in model.decoder.blocks if isinstance(block, Norm)]
-    parts = [*norms, model.file.read(model.projection.name)[:4096]]
-    return zlib.crc32(b"".join(part.tobytes() for part in parts))
+    first_rows = model.file.read(model.projection.name)[:FINGERPRINT_ROWS]
+    return zlib.crc32(b"".join(array.tobytes() for array in [*norms, first_rows]))

@@ -4,96 +4,116 @@ import math
 
 from nmtserve.engine.stepping.arrays import IMPOSSIBLE, NONE, Record, Records
 from nmtserve.engine.stepping.jit import inlined
-from nmtserve.engine.stepping.search.cells import add_token
-from nmtserve.engine.stepping.search.records import State
+from nmtserve.engine.stepping.search.kv_slots import add_token
+from nmtserve.engine.stepping.search.state import SearchState
 
-REJOINED_TOKENS = 3
+RECOMBINATION_TOKENS = 3  # the quick search keeps only the better of two hypotheses that end in so many equal tokens
 
 
 @inlined
-def advance(state: State, sentence: Record, rows: Records, rankings: Records) -> None:
-    """Extend the hypotheses, whose rows and rankings these are, by their best tokens."""
+def advance_beam(state: SearchState, sentence: Record, rows: Records, rankings: Records) -> None:
+    """Replace the live hypotheses, whose rows and rankings these are, by their best continuations.
+
+    Each ranking is sorted, so merging them gives the candidates best first.
+    """
     job = sentence.job
     is_quick_search = job.margin < math.inf
     is_last_token = rows[0].position + 1 == job.limit
     sentence.live_count = 0
-    for index in range(len(rows)):
-        sentence.taken[index] = 0
+    for hypothesis in range(len(rows)):
+        sentence.next_rank[hypothesis] = 0
 
     best_score = IMPOSSIBLE
-    for rank in range(2 * job.beam):
-        chosen, score = best_candidate(sentence, rows, rankings, state.nodes)
+    for rank in range(2 * job.beam_size):
+        hypothesis, score = best_candidate(sentence, rows, rankings, state.nodes)
         best_score = max(best_score, score)
-        if chosen == NONE or score < best_score - job.margin or sentence.live_count == job.beam:
+        if hypothesis == NONE or score < best_score - job.margin or sentence.live_count == job.beam_size:
             break
-        parent = rows[chosen].cell
-        token = rankings[chosen].tokens[sentence.taken[chosen]]
-        sentence.taken[chosen] += 1
-        ends = token == state.progress[0].end_token or is_last_token
-        if ends and rank >= job.beam:
+        parent = rows[hypothesis].kv_slot
+        token = rankings[hypothesis].tokens[sentence.next_rank[hypothesis]]
+        sentence.next_rank[hypothesis] += 1
+
+        ends = token == state.control[0].end_token or is_last_token
+        if ends and rank >= job.beam_size:
             continue  # only a candidate within the beam may finish
-        if not ends and is_quick_search and rejoins(sentence, state.nodes, parent, token):
+        if not ends and is_quick_search and recombines(sentence, state.nodes, parent, token):
             continue
 
-        cell = add_token(state, sentence, parent, token, score)
+        kv_slot = add_token(state, sentence, parent, token, score)
         if ends:
-            keep_ended(sentence, state.nodes, cell)
-            sentence.best_has_ended |= rank == 0
+            insert_ended(sentence, state.nodes, kv_slot)
+            if rank == 0:
+                sentence.best_has_ended = True
         else:
-            sentence.live[sentence.live_count] = cell
+            sentence.live[sentence.live_count] = kv_slot
             sentence.live_count += 1
-    if has_enough(sentence):
+
+    if can_stop(sentence):
         sentence.live_count = 0
 
 
 @inlined
 def best_candidate(sentence: Record, rows: Records, rankings: Records, nodes: Records) -> tuple[int, float]:
-    """Return the row whose next untaken token makes the likeliest hypothesis, and the log-probability of that."""
-    chosen, best = NONE, IMPOSSIBLE / 2
-    for index in range(len(rows)):
-        ranking = rankings[index]
-        gain = ranking.logits[sentence.taken[index]] - ranking.peak - math.log(ranking.mass)
-        score = nodes[rows[index].cell].log_probability + gain
-        if score > best:
-            chosen, best = index, score
-    return chosen, best
+    """Return the hypothesis whose next unused token makes the likeliest candidate, and that one's log-probability."""
+    best_hypothesis = NONE
+    best_score = IMPOSSIBLE / 2  # no banned token gets past this
+    for hypothesis in range(len(rows)):
+        ranking = rankings[hypothesis]
+        logit = ranking.logits[sentence.next_rank[hypothesis]]
+        token_log_probability = logit - ranking.max_logit - math.log(ranking.sum_exp)
+        score = nodes[rows[hypothesis].kv_slot].log_probability + token_log_probability
+        if score > best_score:
+            best_hypothesis = hypothesis
+            best_score = score
+    return best_hypothesis, best_score
 
 
 @inlined
-def rejoins(sentence: Record, nodes: Records, parent: int, token: int) -> bool:
+def recombines(sentence: Record, nodes: Records, parent: int, token: int) -> bool:
     """Tell whether a better hypothesis ends in the same few tokens. The two would go on alike, and block the beam."""
     for index in range(sentence.live_count):
         better = nodes[sentence.live[index]]
-        if better.token == token:
-            same, one, other = 1, parent, better.parent
-            while same < REJOINED_TOKENS and nodes[one].token == nodes[other].token:
-                same, one, other = same + 1, nodes[one].parent, nodes[other].parent
-            if same == REJOINED_TOKENS:
-                return True
+        if better.token != token:
+            continue
+        equal_tokens = 1
+        candidate_slot = parent
+        better_slot = better.parent
+        while equal_tokens < RECOMBINATION_TOKENS and nodes[candidate_slot].token == nodes[better_slot].token:
+            equal_tokens += 1
+            candidate_slot = nodes[candidate_slot].parent
+            better_slot = nodes[better_slot].parent
+        if equal_tokens == RECOMBINATION_TOKENS:
+            return True
     return False
 
 
 @inlined
-def keep_ended(sentence: Record, nodes: Records, cell: int) -> None:
-    """Sort a hypothesis in. From a full list the worst drops out, and its cell serves the next token."""
+def insert_ended(sentence: Record, nodes: Records, kv_slot: int) -> None:
+    """Sort a hypothesis into `ended`. From a full list the worst drops out, and its slot serves the next token."""
     length_penalty = sentence.job.length_penalty
     for index in range(sentence.ended_count):
-        if merit(nodes[cell], length_penalty) > merit(nodes[sentence.ended[index]], length_penalty):
-            cell, sentence.ended[index] = sentence.ended[index], cell
-    if sentence.ended_count == sentence.job.beam:
-        sentence.spare_cell = cell
+        listed_slot = sentence.ended[index]
+        if normalized_score(nodes[kv_slot], length_penalty) > normalized_score(nodes[listed_slot], length_penalty):
+            sentence.ended[index] = kv_slot
+            kv_slot = listed_slot  # which now moves down the list
+
+    if sentence.ended_count == sentence.job.beam_size:
+        sentence.spare_slot = kv_slot
     else:
-        sentence.ended[sentence.ended_count] = cell
+        sentence.ended[sentence.ended_count] = kv_slot
         sentence.ended_count += 1
 
 
 @inlined
-def merit(node: Record, length_penalty: float) -> float:
-    return float(node.log_probability / node.position**length_penalty)
+def normalized_score(node: Record, length_penalty: float) -> float:
+    """Return the score by which ended hypotheses of different lengths are compared."""
+    length = node.position
+    return float(node.log_probability / length**length_penalty)
 
 
 @inlined
-def has_enough(sentence: Record) -> bool:
+def can_stop(sentence: Record) -> bool:
+    """Tell whether enough hypotheses have ended."""
     if sentence.job.length_penalty == 0:  # then no hypothesis can overtake the best by growing
-        return bool(sentence.best_has_ended and sentence.ended_count >= sentence.job.hypotheses)
-    return bool(sentence.ended_count == sentence.job.beam)
+        return bool(sentence.best_has_ended and sentence.ended_count >= sentence.job.n_best)
+    return bool(sentence.ended_count == sentence.job.beam_size)

@@ -1,54 +1,73 @@
-"""A step encodes the sentences that have joined, and gives each hypothesis in the turn its next token.
+"""A step prefills the scheduled sentences that are new, and gives each scheduled hypothesis its next token.
 
-A network runs `while begin_step(...)`: its own arithmetic, then `end_step(...)`.
+Each network has a loop of this form:
+
+    while begin_step(state, exchange):
+        ...  # run the encoder, the decoder and the output layer on the exchange's rows
+        end_step(state, exchange)
 """
 
-from nmtserve.engine.stepping.arrays import ALIGNMENT
+from nmtserve.engine.stepping.arrays import ALIGNMENT, Record
 from nmtserve.engine.stepping.exchange import Exchange
 from nmtserve.engine.stepping.jit import inlined
-from nmtserve.engine.stepping.search.beam import advance
-from nmtserve.engine.stepping.search.membership import mark_as_over
-from nmtserve.engine.stepping.search.records import State
+from nmtserve.engine.stepping.search.beam import advance_beam
+from nmtserve.engine.stepping.search.lifecycle import mark_as_done
 from nmtserve.engine.stepping.search.rows import list_rows
-from nmtserve.engine.stepping.search.turns import choose_turn
+from nmtserve.engine.stepping.search.scheduler import schedule
+from nmtserve.engine.stepping.search.state import SearchState
 
 
 @inlined
-def begin_step(state: State, exchange: Exchange) -> bool:
-    """List the next rows, or return false if all sentences are over or Python has something to do first."""
-    progress = state.progress[0]
-    if not progress.steps_left or progress.leaving == progress.present:
+def begin_step(state: SearchState, exchange: Exchange) -> bool:
+    """List the next rows, or return false if all sentences are done or Python has something to do first."""
+    control = state.control[0]
+    if not control.steps_left or control.done_count == control.active_count:
         return False
-    choose_turn(state)
+    schedule(state)
     list_rows(state, exchange)
     return True
 
 
 @inlined
-def end_step(state: State, exchange: Exchange) -> None:
-    progress = state.progress[0]
-    keep_attention(state, exchange)
-    for slot in state.turn[: progress.turn]:
-        sentence = state.sentences[slot]
-        first, end = sentence.first_row, sentence.first_row + sentence.live_count
-        advance(state, sentence, exchange.targets[first:end], exchange.rankings[first:end])
-        sentence.is_new = False
+def end_step(state: SearchState, exchange: Exchange) -> None:
+    """Advance each scheduled sentence's beam by the network's rankings."""
+    control = state.control[0]
+    save_attention(state, exchange)
+    for batch_slot in state.scheduled[: control.scheduled_count]:
+        sentence = state.sentences[batch_slot]
+        first_row = sentence.first_row
+        end_row = first_row + sentence.live_count
+        advance_beam(state, sentence, exchange.decoder_rows[first_row:end_row], exchange.rankings[first_row:end_row])
+        sentence.needs_prefill = False
         if not sentence.live_count:
-            mark_as_over(state, slot)
-
-    # The fuller the batch, the more endings are reported at once. On a CPU each step empties the caches, so the code
-    # that sends a reply is slow the first time, and quick for those that follow.
-    progress.unreported_steps += 1
-    has_waited = progress.unreported_steps >= min(progress.turn / 2, progress.report_steps)
-    progress.report_is_due = progress.has_unreported_endings and has_waited
-    progress.steps_left = 0 if progress.report_is_due or progress.has_news else progress.steps_left - 1
+            mark_as_done(state, batch_slot)
+    count_step(control)
 
 
 @inlined
-def keep_attention(state: State, exchange: Exchange) -> None:
-    for index in range(exchange.counts[0].targets):
-        row = exchange.targets[index]
-        for start in range(0, row.source_path.length, ALIGNMENT):
-            kept, weights = state.attention[start // ALIGNMENT, row.cell], exchange.attention[index, start:]
-            for position in range(min(row.source_path.length - start, ALIGNMENT)):
-                kept[position] = weights[position]
+def save_attention(state: SearchState, exchange: Exchange) -> None:
+    """Keep each decoder row's attention to the source under its KV slot, until the results are collected."""
+    for index in range(exchange.counts[0].decoder_rows):
+        row = exchange.decoder_rows[index]
+        source_length = row.cross_slots.length
+        for start in range(0, source_length, ALIGNMENT):
+            block = state.attention[start // ALIGNMENT, row.kv_slot]
+            weights = exchange.attention[index, start:]
+            for position in range(min(source_length - start, ALIGNMENT)):
+                block[position] = weights[position]
+
+
+@inlined
+def count_step(control: Record) -> None:
+    """Decide whether a report is due, and whether the loop goes on.
+
+    The fuller the batch, the more results are reported at once. On a CPU each step empties the caches, so the code
+    that sends a reply is slow the first time, and quick for the replies that follow.
+    """
+    control.unreported_steps += 1
+    steps_between_reports = min(control.scheduled_count / 2, control.report_steps)
+    control.report_is_due = control.has_unreported_results and control.unreported_steps >= steps_between_reports
+    if control.report_is_due or control.is_interrupted:
+        control.steps_left = 0
+    else:
+        control.steps_left -= 1

@@ -1,4 +1,4 @@
-"""What compiled threads need to work together: atomic access to an integer in an array, and ways to wait."""
+"""What compiled threads need to work together: atomic access to an array's first integer, and ways to wait."""
 
 from typing import Any
 
@@ -6,29 +6,31 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
-from nmtserve.engine.stepping.x86.vectors import call
+from nmtserve.engine.stepping.x86.codegen import INT64, call_llvm, unpack_array
 
-INDEX = ir.IntType(64)
-give_way = types.ExternalFunction("sched_yield", types.int32())  # to any thread that is waiting for this core
-
-
-def first_element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return context.make_array(signature.args[0])(context, builder, arguments[0]).data
+sched_yield = types.ExternalFunction("sched_yield", types.int32())  # to any thread that is waiting for this core
 
 
 @intrinsic
-def read(typing: Any, flag: Any) -> Any:
+def atomic_load(typing: Any, flag: Any) -> Any:
     """Return `flag[0]`. Whatever its writer wrote before it can be read afterwards."""
-    return types.int64(flag), lambda *site: site[1].load_atomic(first_element(*site), "acquire", 8, typ=INDEX)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = unpack_array(context, builder, flag, arguments[0]).data
+        return builder.load_atomic(pointer, ordering="acquire", align=8, typ=INT64)
+
+    return types.int64(flag), generate
 
 
 @intrinsic
-def replace(typing: Any, flag: Any, expected: Any, value: Any) -> Any:
+def compare_and_swap(typing: Any, flag: Any, expected: Any, value: Any) -> Any:
     """Set `flag[0]` to the value if it is as expected, and tell whether it was."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = first_element(context, builder, signature, arguments)
-        return builder.extract_value(builder.cmpxchg(pointer, *arguments[1:], "acq_rel", "acquire"), 1)
+        array, old, new = arguments
+        pointer = unpack_array(context, builder, flag, array).data
+        found_and_swapped = builder.cmpxchg(pointer, old, new, ordering="acq_rel", failordering="acquire")
+        return builder.extract_value(found_and_swapped, 1)
 
     return types.boolean(flag, types.int64, types.int64), generate
 
@@ -38,11 +40,16 @@ def pause(typing: Any) -> Any:
     """Tell the processor that this loop only waits."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        call(builder, "llvm.x86.sse2.pause", ir.VoidType())
+        call_llvm(builder, "llvm.x86.sse2.pause", ir.VoidType())
 
     return types.void(), generate
 
 
 @intrinsic
-def cycles(typing: Any) -> Any:
-    return types.int64(), lambda _, builder, *__: call(builder, "llvm.readcyclecounter", INDEX)
+def cycle_count(typing: Any) -> Any:
+    """Return the processor's time-stamp counter."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return call_llvm(builder, "llvm.readcyclecounter", INT64)
+
+    return types.int64(), generate

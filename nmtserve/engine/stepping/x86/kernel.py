@@ -1,7 +1,7 @@
-"""Generates the innermost loop, a few int8 rows times one panel of weights, for the processor at hand.
+"""Generates the microkernel, a *tile* of a few int8 rows times one panel of weights, for the processor at hand.
 
-A panel holds 64 outputs' weights as [inputs / 4][64][4], so that one instruction sums four products for each output.
-Those instructions need one side unsigned, so 128 is added to each weight.
+One instruction multiplies a *group* of four inputs, and sums the products for each output. So a *panel* holds 64
+outputs' weights as [group][output][4]. Those instructions need one side unsigned, so 128 is added to each weight.
 """
 
 from collections.abc import Callable
@@ -14,122 +14,227 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from nmtserve.engine.stepping.x86.vectors import INTEGER, LANES, address, fetch_soon, repeat
+from nmtserve.engine.stepping.x86.codegen import (
+    INT8,
+    INT32,
+    INT64,
+    broadcast,
+    element_pointer,
+    emit_prefetch,
+    unpack_array,
+)
+from nmtserve.engine.stepping.x86.vectors import LANES
 
-GROUP = 4  # inputs that are summed at once
-GROUP_BYTES = GROUP * LANES
+GROUP = 4
+GROUP_BYTES = GROUP * LANES  # of one group's weights in a panel
 WEIGHT_OFFSET = 128
 CACHE_LINE = 64
-BYTE, INDEX = ir.IntType(8), ir.IntType(64)
+TWO_INT16_ONES = 0x0001_0001
 
 llvmlite.binding.initialize_native_asmparser()
 
 
-def emit(builder: Any, assembly: str, constraints: str, *operands: Any) -> Any:
-    """Assembly keeps its order. LLVM would load all rows' inputs first, and run out of registers."""
+def emit_assembly(builder: Any, assembly: str, constraints: str, *operands: Any) -> Any:
+    """Emit one instruction as assembly, which keeps its order.
+
+    LLVM would load all rows' inputs first, and run out of registers.
+    """
     signature = ir.FunctionType(operands[0].type, [operand.type for operand in operands])
     return builder.asm(signature, assembly, constraints, operands, side_effect=True)
 
 
-def vnni(prefix: str, builder: Any, sums: Any, weights: Any, inputs: Any) -> Any:
-    return emit(builder, f"{prefix} vpdpbusd $3, $2, $0", "=v,0,v,v", sums, weights, inputs)
+def accumulate_vnni(builder: Any, sums: Any, weights: Any, inputs: Any, encoding: str = "") -> Any:
+    return emit_assembly(builder, f"{encoding} vpdpbusd $3, $2, $0", "=v,0,v,v", sums, weights, inputs)
 
 
-def avx2(builder: Any, sums: Any, weights: Any, inputs: Any) -> Any:
-    pairs = emit(builder, "vpmaddubsw $2, $1, $0", "=x,x,x", weights, inputs)
-    fours = emit(builder, "vpmaddwd $2, $1, $0", "=x,x,x", pairs, sums.type(0x0001_0001))
-    return emit(builder, "vpaddd $2, $1, $0", "=x,0,x", sums, fours)
+def accumulate_avx2(builder: Any, sums: Any, weights: Any, inputs: Any) -> Any:
+    sums_of_two = emit_assembly(builder, "vpmaddubsw $2, $1, $0", "=x,x,x", weights, inputs)
+    sums_of_four = emit_assembly(builder, "vpmaddwd $2, $1, $0", "=x,x,x", sums_of_two, sums.type(TWO_INT16_ONES))
+    return emit_assembly(builder, "vpaddd $2, $1, $0", "=x,0,x", sums, sums_of_four)
 
 
 class InstructionSet(NamedTuple):
+    """What the microkernel needs to know of a family of processors."""
+
     name: str
     features: set[str]
-    add_products: Callable[..., Any]
+    accumulate: Callable[..., Any]  # emits `sums + weights · inputs` for one register
     lanes: int  # sums in a register
-    registers: int  # to spare for sums
-    rows: int  # of the highest tile
+    accumulators: int  # registers to spare for sums
+    tile_rows: int  # of the highest tile
     saturates: bool = False  # it sums two products in 16 bits first
 
 
+# Fastest first.
 INSTRUCTION_SETS = (
-    InstructionSet("AVX-512 VNNI", {"+avx512vnni", "+avx512bw"}, partial(vnni, ""), 16, 24, 6),
-    InstructionSet("AVX-VNNI", {"+avxvnni", "+fma"}, partial(vnni, "{vex}"), 8, 12, 6),
-    InstructionSet("AVX2", {"+avx2", "+fma"}, avx2, 8, 10, 5, saturates=True),
+    InstructionSet(
+        name="AVX-512 VNNI",
+        features={"+avx512vnni", "+avx512bw"},
+        accumulate=accumulate_vnni,
+        lanes=16,
+        accumulators=24,
+        tile_rows=6,
+    ),
+    InstructionSet(
+        name="AVX-VNNI",
+        features={"+avxvnni", "+fma"},
+        accumulate=partial(accumulate_vnni, encoding="{vex}"),
+        lanes=8,
+        accumulators=12,
+        tile_rows=6,
+    ),
+    InstructionSet(
+        name="AVX2",
+        features={"+avx2", "+fma"},
+        accumulate=accumulate_avx2,
+        lanes=8,
+        accumulators=10,
+        tile_rows=5,
+        saturates=True,
+    ),
 )
 
 
 def best_instruction_set() -> InstructionSet | None:
-    """Of those that Numba compiles for: this processor's, unless NUMBA_CPU_FEATURES names others."""
-    features = numba.config.CPU_FEATURES
-    features = llvmlite.binding.get_host_cpu_features().flatten() if features is None else features
-    return next((each for each in INSTRUCTION_SETS if each.features <= set(features.split(","))), None)
+    """Return the fastest that Numba compiles for: this processor's, unless NUMBA_CPU_FEATURES names others."""
+    listed = numba.config.CPU_FEATURES
+    if listed is None:
+        listed = llvmlite.binding.get_host_cpu_features().flatten()
+    features = set(listed.split(","))
+    for instruction_set in INSTRUCTION_SETS:
+        if instruction_set.features <= features:
+            return instruction_set
+    return None
 
 
 AVAILABLE = best_instruction_set()
 TARGET = AVAILABLE or INSTRUCTION_SETS[-1]  # without one, nothing is compiled
-TILE_ROWS, SATURATES = TARGET.rows, TARGET.saturates
+TILE_ROWS = TARGET.tile_rows
+SATURATES = TARGET.saturates
+REGISTER = ir.VectorType(INT32, TARGET.lanes)
+REGISTER_BYTES = GROUP * TARGET.lanes
 
 
 @intrinsic
-def multiply_tile(typing: Any, panel: Any, rows: Any, used: Any, sums: Any, ahead: Any, pace: Any) -> Any:
-    """sums[n] = rows[n] @ panel over the `used` groups, for up to TILE_ROWS rows of groups.
+def multiply_tile(
+    typing: Any, panel: Any, rows: Any, groups: Any, sums: Any, prefetch_offset: Any, prefetch_pace: Any
+) -> Any:
+    """Set `sums[n] = rows[n] @ panel` over the listed groups, for up to TILE_ROWS rows of groups.
 
-    Meanwhile it fetches weights from `ahead` bytes past the panel's start on, `pace` bytes for each group.
+    Meanwhile prefetch from `prefetch_offset` bytes past the panel's start on, `prefetch_pace` bytes for each group.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        panel, rows, used = (context.make_array(signature.args[n])(context, builder, arguments[n]) for n in range(3))
+        panel_array, rows_array, groups_array, sums_array, offset, pace = arguments
+        panel_fields = unpack_array(context, builder, panel, panel_array)
+        rows_fields = unpack_array(context, builder, rows, rows_array)
+        groups_fields = unpack_array(context, builder, groups, groups_array)
 
-        def starts(argument: int, height: int) -> list[Any]:
-            kind, array = signature.args[argument], arguments[argument]
-            return [address(context, builder, kind, array, [INDEX(row), INDEX(0)], 1) for row in range(height)]
+        def row_pointers(array_type: Any, array: Any, height: int) -> list[Any]:
+            starts = [[INT64(row), INT64(0)] for row in range(height)]
+            return [element_pointer(context, builder, array_type, array, start, count=1) for start in starts]
 
-        choice = builder.switch(builder.extract_value(rows.shape, 0), done := builder.append_basic_block())
+        # Each height of tile has code of its own, unrolled so that its sums stay in registers.
+        done = builder.append_basic_block()
+        switch = builder.switch(builder.extract_value(rows_fields.shape, 0), done)
         for height in range(1, TILE_ROWS + 1):
-            choice.add_case(height, block := builder.append_basic_block())
-            builder.position_at_end(block)
-            generate_tile(builder, panel.data, starts(1, height), used, starts(3, height), *arguments[4:])
+            case = builder.append_basic_block()
+            switch.add_case(height, case)
+            builder.position_at_end(case)
+            operands = TileOperands(
+                panel=panel_fields.data,
+                rows=row_pointers(rows, rows_array, height),
+                groups=groups_fields,
+                results=row_pointers(sums, sums_array, height),
+                prefetch_offset=offset,
+                prefetch_pace=pace,
+            )
+            TileGenerator(builder, operands).emit()
             builder.branch(done)
         builder.position_at_end(done)
 
-    return types.void(panel, rows, used, sums, types.intp, types.intp), generate
+    return types.void(panel, rows, groups, sums, types.intp, types.intp), generate
 
 
-def generate_tile(
-    builder: Any, panel: Any, rows: list[Any], used: Any, results: list[Any], ahead: Any, pace: Any
-) -> None:
-    register = ir.VectorType(INTEGER, TARGET.lanes)
-    # Where the sums do not all fit into registers, the panel is taken in strips.
-    strips = next(count for count in (1, 2, 4) if len(rows) * LANES <= count * TARGET.registers * TARGET.lanes)
-    strip_bytes, pace = GROUP_BYTES // strips, builder.udiv(builder.add(pace, INDEX(strips - 1)), INDEX(strips))
+class TileOperands(NamedTuple):
+    """The arguments of `multiply_tile` as LLVM values, for one height of tile."""
 
-    def at(pointer: Any, *offsets: Any) -> Any:
-        bytes_in = builder.gep(builder.bitcast(pointer, BYTE.as_pointer()), [reduce(builder.add, offsets)])
-        return builder.bitcast(bytes_in, register.as_pointer())
+    panel: Any
+    rows: list[Any]  # a pointer to each row's groups
+    groups: Any  # the array of the groups to multiply
+    results: list[Any]  # a pointer to each row's sums
+    prefetch_offset: Any
+    prefetch_pace: Any
 
-    def fetch_ahead() -> None:
-        due = builder.load(fetched)
-        builder.store(builder.add(due, pace), fetched)
-        fetch_soon(builder, at(panel, due))
-        with builder.if_then(builder.icmp_signed(">", pace, INDEX(CACHE_LINE))):
-            for line in range(CACHE_LINE, strip_bytes, CACHE_LINE):
-                fetch_soon(builder, at(panel, due, INDEX(line)))
 
-    fetched = cgutils.alloca_once_value(builder, ahead)
-    with cgutils.for_range(builder, INDEX(strips)) as strip:
-        first = builder.mul(strip.index, INDEX(strip_bytes))
-        columns = [builder.add(first, INDEX(offset)) for offset in range(0, strip_bytes, GROUP * TARGET.lanes)]
-        sums = [[cgutils.alloca_once_value(builder, register(None)) for _ in columns] for _ in rows]
-        with cgutils.for_range(builder, used.nitems) as turn:
-            fetch_ahead()
-            group = builder.zext(builder.load(builder.gep(used.data, [turn.index])), INDEX)
-            start, weights = builder.mul(group, INDEX(GROUP_BYTES)), []
-            for row, row_sums in zip(rows, sums, strict=True):
-                inputs = repeat(builder, builder.load(builder.gep(row, [group])), TARGET.lanes)
-                for number, place in enumerate(row_sums):
-                    if row is rows[0]:
-                        weights.append(builder.load(at(panel, start, columns[number]), align=1))
-                    builder.store(TARGET.add_products(builder, builder.load(place), weights[number], inputs), place)
-        for result, row_sums in zip(results, sums, strict=True):
-            for column, place in zip(columns, row_sums, strict=True):
-                builder.store(builder.load(place), at(result, column), align=1)
+class TileGenerator:
+    """Emits the loops for one height of tile. Its Python loops are unrolled, and `for_range` is a loop at run time.
+
+    Where the sums do not all fit into registers, the panel's outputs are taken in *strips*. A column is an offset in
+    bytes, both within a group's weights and within a row's sums, as an output has four bytes in each.
+    """
+
+    def __init__(self, builder: Any, operands: TileOperands) -> None:
+        self._builder = builder
+        self._operands = operands
+        registers_for_all_sums = len(operands.rows) * LANES // TARGET.lanes
+        self._strips = min(count for count in (1, 2, 4) if registers_for_all_sums <= count * TARGET.accumulators)
+        self._strip_bytes = GROUP_BYTES // self._strips
+        # Each strip goes over all groups, and so prefetches its share of the pace, rounded up.
+        rounded_up = builder.add(operands.prefetch_pace, INT64(self._strips - 1))
+        self._pace = builder.udiv(rounded_up, INT64(self._strips))
+        self._next_prefetch = cgutils.alloca_once_value(builder, operands.prefetch_offset)
+
+    def emit(self) -> None:
+        builder = self._builder
+        with cgutils.for_range(builder, INT64(self._strips)) as strip:
+            first_column = builder.mul(strip.index, INT64(self._strip_bytes))
+            offsets = range(0, self._strip_bytes, REGISTER_BYTES)
+            self._emit_strip(columns=[builder.add(first_column, INT64(offset)) for offset in offsets])
+
+    def _emit_strip(self, columns: list[Any]) -> None:
+        builder = self._builder
+        operands = self._operands
+        zeros = REGISTER(None)
+        accumulators = [[cgutils.alloca_once_value(builder, zeros) for _ in columns] for _ in operands.rows]
+
+        with cgutils.for_range(builder, operands.groups.nitems) as loop:
+            self._emit_prefetches()
+            group = builder.load(builder.gep(operands.groups.data, [loop.index]))
+            self._emit_group(builder.zext(group, INT64), columns, accumulators)
+
+        for result, row_accumulators in zip(operands.results, accumulators, strict=True):
+            for column, accumulator in zip(columns, row_accumulators, strict=True):
+                builder.store(builder.load(accumulator), self._register_at(result, column), align=1)
+
+    def _emit_group(self, group: Any, columns: list[Any], accumulators: list[list[Any]]) -> None:
+        """Add the products of one group of inputs to each row's accumulators."""
+        builder = self._builder
+        group_start = builder.mul(group, INT64(GROUP_BYTES))
+        weights: dict[int, Any] = {}  # by register; loaded when the first row needs them, and kept for the others
+        for row, row_accumulators in zip(self._operands.rows, accumulators, strict=True):
+            inputs = broadcast(builder, builder.load(builder.gep(row, [group])), TARGET.lanes)
+            for register, accumulator in enumerate(row_accumulators):
+                if register not in weights:
+                    pointer = self._register_at(self._operands.panel, group_start, columns[register])
+                    weights[register] = builder.load(pointer, align=1)
+                sums = TARGET.accumulate(builder, builder.load(accumulator), weights[register], inputs)
+                builder.store(sums, accumulator)
+
+    def _emit_prefetches(self) -> None:
+        """Prefetch one cache line, or a strip's width of them if the pace is more than a line."""
+        builder = self._builder
+        panel = self._operands.panel
+        offset = builder.load(self._next_prefetch)
+        builder.store(builder.add(offset, self._pace), self._next_prefetch)
+        emit_prefetch(builder, self._register_at(panel, offset))
+        with builder.if_then(builder.icmp_signed(">", self._pace, INT64(CACHE_LINE))):
+            for line in range(CACHE_LINE, self._strip_bytes, CACHE_LINE):
+                emit_prefetch(builder, self._register_at(panel, offset, INT64(line)))
+
+    def _register_at(self, pointer: Any, *byte_offsets: Any) -> Any:
+        """Return a pointer to a register's worth of memory, the sum of the offsets past `pointer`."""
+        builder = self._builder
+        start = builder.bitcast(pointer, INT8.as_pointer())
+        address = builder.gep(start, [reduce(builder.add, byte_offsets)])
+        return builder.bitcast(address, REGISTER.as_pointer())

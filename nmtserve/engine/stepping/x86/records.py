@@ -7,31 +7,49 @@ from numpy.typing import NDArray
 
 from nmtserve.engine.stepping.arrays import Bytes, Floats, Indices, Records, record
 
-# Weights are named by their offsets in `Packed.packed` and `Packed.numbers`.
-MATRIX = record(packed=int, scales=int, biases=int, inputs=int, outputs=int, is_residual=bool, follows_relu=bool)
-NORM = record(gains=int, biases=int, centred=bool, epsilon=np.float32)  # without gains, there is none
-SELF_ATTENTION, CROSS_ATTENTION, FEED_FORWARD, NORMALIZE, REMEMBER = range(5)
+# These four mirror `model/description.py`. In place of an array, each has an offset into `PackedModel`.
+MATRIX = record(
+    weights=int,  # in `packed`; all other offsets are in `floats`
+    scales=int,
+    biases=int,
+    inputs=int,
+    outputs=int,
+    is_residual=bool,  # its outputs are added to the residual stream
+    follows_relu=bool,  # so most of its inputs are zero
+)
+NORM = record(gains=int, biases=int, centred=bool, epsilon=np.float32)  # with NONE for gains, there is no norm
 BLOCK = record(
     kind=int,
     norm=NORM,
-    inward=MATRIX,
-    outward=MATRIX,
-    layer=int,  # of the cells
+    in_proj=MATRIX,
+    out_proj=MATRIX,
+    kv_layer=int,
     position_bias=int,  # a table by head and distance
-    aligning_heads=int,
+    alignment_heads=int,
     curve=(np.float32, 3),  # of an activation other than ReLU
 )
 STACK = record(embeddings=MATRIX, positions=int, starts_from_zero=bool, first_block=int, end_block=int)
-ENCODER, DECODER = range(2)
-# A product, or the share of its outputs from `first` to `end`. It fills two cache lines.
-PRODUCT = record(matrix=MATRIX, first=int, end=int, rows=int, is_sparse=bool, tiles=int, pace=int, unused=(int, 4))
+SELF_ATTENTION, CROSS_ATTENTION, FEED_FORWARD, NORMALIZE, CROSS_KV = range(5)  # the kinds of block
+ENCODER, DECODER = range(2)  # the indices of the stacks
+
+# A matrix product, or one thread's share of its outputs.
+MATMUL = record(
+    matrix=MATRIX,
+    first_output=int,
+    end_output=int,
+    rows=int,
+    is_sparse=bool,  # each row is a tile of its own, and skips its inputs that are zero
+    tiles=int,  # for each panel
+    prefetch_pace=int,  # bytes of the next panel to prefetch for each group of inputs that is multiplied
+    padding=(int, 4),  # to two whole cache lines
+)
 
 
-class Packed(NamedTuple):
+class PackedModel(NamedTuple):
     """A model, as all threads share it."""
 
-    packed: Bytes
-    numbers: Floats
+    packed: Bytes  # all int8 weights, in panels
+    floats: Floats  # all scales, biases, gains and tables of positions
     stacks: Records
     blocks: Records
     projection: Records  # a matrix for each slice of the vocabulary
@@ -40,46 +58,51 @@ class Packed(NamedTuple):
     width: int  # before padding
     heads: int
     head_size: int
-    longest: int  # tokens in a source or a target
+    max_positions: int
 
 
-class Quantized(NamedTuple):
-    """Rows on their way into a product."""
+class QuantizedRows(NamedTuple):
+    """Rows on their way into a matrix product."""
 
     values: Bytes
     scales: Floats
     offsets: Floats  # what unsigned weights add to each of a row's sums
     groups: Indices  # `values` again, four at a time
-    nonzero: Indices  # for each row, the groups that are not zero; the last lists all groups
+    nonzero_groups: Indices  # for each row, its groups that are not zero; an extra last row lists all groups
     nonzero_counts: Indices
 
 
-class Crew(NamedTuple):
-    """Seat 0 is the batch's own thread, and the others are its helpers. Each seat has cache lines of its own."""
+class Team(NamedTuple):
+    """The threads that share a batch's matrix products. Thread 0 is the batch's own, and the others are helpers.
 
-    call: NDArray[np.int64]  # one number: helpers stay while it is the one that they came for
-    states: NDArray[np.int64]  # by seat, in the first column
-    shares: Records  # by seat
-    sums: Indices  # by seat: those of one tile
+    Each thread has cache lines of its own in each array.
+    """
+
+    invitation: NDArray[np.int64]  # one number: helpers stay while it is the one that they came for
+    statuses: NDArray[np.int64]  # by thread, in the first column
+    shares: Records  # by thread: its part of the current product
+    sums: Indices  # by thread: the accumulators of one tile
 
 
-class Screening(NamedTuple):
-    survivors: Floats  # by row: each group's best approximate logit, and then each one's second best
+class Shortlist(NamedTuple):
+    """The memory in which rows are screened."""
+
+    survivors: Floats  # by row: each bucket's best approximate logit, and then each one's second best
     candidates: Indices  # one row's tokens
-    logits: Floats  # theirs
-    is_listed: NDArray[np.bool_]  # by token; all false between uses
+    logits: Floats  # their exact logits
+    is_listed: NDArray[np.bool_]  # by token, for listing each once; all false between uses
 
 
 class Scratch(NamedTuple):
-    """One thread's memory."""
+    """One batch's KV cache and activations."""
 
-    cells: Bytes  # by layer and cell: keys, values, and room for their scales
-    cell_scales: Floats  # that room: one for each vector of keys, then of values
-    cell_tokens: Indices
+    kv_cache: Bytes  # by layer and KV slot: keys, values, and room for their scales
+    kv_scales: Floats  # that room: a scale for each vector of keys, then of values
+    slot_tokens: Indices  # by KV slot
     states: Floats  # each row's residual stream
-    inner: Floats  # each row inside a block
+    hidden: Floats  # each row inside a block
     scores: Floats  # one row's attention, by vector of keys
-    ranked_rows: Indices  # which hypotheses are in `quantized`
-    quantized: Quantized
-    screening: Screening
-    crew: Crew
+    ranked_rows: Indices  # in the output layer, which hypotheses are in `quantized`
+    quantized: QuantizedRows
+    shortlist: Shortlist
+    team: Team

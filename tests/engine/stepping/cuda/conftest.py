@@ -10,14 +10,15 @@ from tests.engine.stepping.decoding import describe
 
 @pytest.fixture(params=["interpreter", pytest.param("gpu", marks=pytest.mark.gpu)])
 def load(request):
-    """Loads weights into the CUDA network: in the interpreter, and on a GPU if there is one."""
+    """Return a function that loads weights into the CUDA network: in the interpreter, and on a GPU if there is one."""
 
     def load_network(weights, max_length=160):
         model = describe(weights, max_length)
         if request.param == "gpu":
             network = CudaNetwork(model, Gpu(0))
         else:
-            network = CudaNetwork(model, interpreter := Interpreter(), graphs=interpreter)
+            interpreter = Interpreter()
+            network = CudaNetwork(model, interpreter, graphs=interpreter)
         cleanup.callback(network.close)
         return network
 

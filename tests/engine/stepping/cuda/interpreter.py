@@ -10,10 +10,11 @@ from nmtserve.engine.stepping.arrays import aligned_zeros
 from nmtserve.engine.stepping.cuda.launch import Buffer
 
 NOT_A_NUMBER = 0xFF  # in every byte of a float
+POISONED_BYTES = 4 << 20
 
 
 class Interpreter:
-    """It has the methods of both `Gpu` and `Graphs`."""
+    """Stands in for both `Gpu` and `Graphs`."""
 
     def __init__(self, capability=90, free_bytes=80 << 30):
         self.capability = capability
@@ -42,10 +43,11 @@ class Interpreter:
         return self.free_bytes
 
     def allocate(self, size):
-        """New memory is poisoned, so that reading what nothing has written shows. Only a large one's start is."""
+        """Return memory whose start is poisoned, so that reading what nothing has written shows."""
         self.free_bytes -= size
-        self._allocations.append(memory := np.frombuffer(mmap.mmap(-1, size), np.uint8))
-        memory[: 1 << 22] = NOT_A_NUMBER
+        memory = np.frombuffer(mmap.mmap(-1, size), np.uint8)
+        self._allocations.append(memory)
+        memory[:POISONED_BYTES] = NOT_A_NUMBER
         return memory.ctypes.data
 
     def write(self, address, array):
@@ -83,11 +85,10 @@ class Interpreter:
 
 
 def as_argument(value):
-    """The interpreter follows raw addresses, so a tensor of one element is enough."""
+    """Return a buffer as a tensor. The interpreter follows raw addresses, so one element is enough."""
     import torch
 
     if not isinstance(value, Buffer):
         return value
-    return torch.from_numpy(
-        np.frombuffer((ctypes.c_char * value.dtype.itemsize).from_address(value.address), value.dtype)
-    )
+    first_element = (ctypes.c_char * value.dtype.itemsize).from_address(value.address)
+    return torch.from_numpy(np.frombuffer(first_element, value.dtype))

@@ -10,7 +10,7 @@ from nmtserve.engine.jobs import Job, Search
 from nmtserve.engine.vocabulary import read_vocabularies
 from tests.engine.jobs import exactly
 from tests.engine.stepping import models
-from tests.engine.stepping.decoding import Stepped
+from tests.engine.stepping.decoding import ManualBatch
 
 pytestmark = pytest.mark.filterwarnings("ignore:All-NaN slice")  # in rows that only fill a tile
 FEW_LAYERS = {"layers": (1, 2)}  # the interpreter takes a third of a second for each, in each step
@@ -18,10 +18,11 @@ only_on_a_gpu = pytest.mark.parametrize("load", [pytest.param("gpu", marks=pytes
 
 
 def check_agreement(network, weights, jobs, score_error=0.05):
-    """Each job joins a step after the one before it."""
-    batch, results = Stepped(network), {}
+    """Compare scores and attention with CTranslate2's. Each job joins a step after the one before it."""
+    batch = ManualBatch(network)
+    results = {}
     for job in jobs:
-        batch.join(job)
+        batch.add(job)
         results.update(batch.step())
     results.update(batch.finish())
     exact = Decoder(weights, Device("cpu", 0, "float32", 1))
@@ -35,7 +36,7 @@ def check_agreement(network, weights, jobs, score_error=0.05):
 
 
 def awkward_jobs(weights, end=()):
-    """The second source is longer than attention reads at once, and its rows are no multiple of a tile's."""
+    """Return two jobs. The second has more keys than attention reads at once, and no whole number of tiles."""
     short, long = models.random_sources(weights, (1, 16), end)
     prefix = tuple(token for token in read_vocabularies(weights)[1].tokens if "<" not in token)[5:7]
     return [Job(short, (), 3, Search(2, 2)), Job(long, prefix, 4, Search(1))]
@@ -63,12 +64,12 @@ def test_penalties(load, tmp_path):
     weights = save(random_spec(targets=140, layers=(1, 1), end_bias=0), tmp_path)
     network = load(weights)
     # The prefix holds the tokens that would come next, so that penalizing them changes the ranking.
-    likeliest = [decoded.pieces[0] for decoded in Stepped(network).decode(Job(("s1",), (), 1, Search(3, 3)))]
+    likeliest = [decoded.pieces[0] for decoded in ManualBatch(network).decode(Job(("s1",), (), 1, Search(3, 3)))]
     prefix = (*likeliest, *likeliest[:2])
     penalties = {"repetition_penalty": 1.7}, {"no_repeat_ngram_size": 1}, {"no_repeat_ngram_size": 3}, {}
     jobs = [Job(("s1",), prefix, len(prefix) + 1, Search(4, 4, **penalty)) for penalty in penalties]
     check_agreement(network, weights, jobs)
-    assert len({str(exactly(Stepped(network).decode(job))) for job in (jobs[0], jobs[1], jobs[-1])}) == 3
+    assert len({str(exactly(ManualBatch(network).decode(job))) for job in (jobs[0], jobs[1], jobs[-1])}) == 3
 
 
 def test_activations_past_the_range_of_float16(load, tmp_path):
@@ -84,13 +85,15 @@ def test_an_overflow_gives_no_result_and_harms_no_other_sentence(load, tmp_path)
     spec = random_spec(pre_norm=False, layers=(1, 1), end_bias=0)
     spec.encoder.embeddings[0].weight[-1] *= 1e6
     network = load(save(spec, tmp_path))
-    good, bad = Job(("s1",), (), 2), Job(("s1", "s72"), (), 2)
-    batch = Stepped(network)
+    good = Job(("s1",), (), 2)
+    bad = Job(("s1", "s72"), (), 2)
+    batch = ManualBatch(network)
     alone = batch.decode(good)
-    batch.join(bad)
-    batch.join(good)
+    batch.add(bad)
+    batch.add(good)
     results = batch.finish()
-    assert results[bad] == [] and exactly(results[good]) == exactly(alone)
+    assert results[bad] == []
+    assert exactly(results[good]) == exactly(alone)
 
 
 @only_on_a_gpu

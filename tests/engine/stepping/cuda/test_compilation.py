@@ -25,15 +25,15 @@ def launches_of(weights):
 
 @pytest.fixture(scope="module")
 def launches(starter_weights, tmp_path_factory):
-    """Each kernel with each of its tiles, from the starter and from a model that takes the other branches."""
+    """Return each kernel with each of its tiles, from the starter and from a model that takes the other branches."""
     spec = random_spec(
         width=256, heads=4, inner=256, layers=(1, 1), pre_norm=False, ffn_glu=True, activation=Activation.SWISH
     )
     other = launches_of(save(spec, tmp_path_factory.mktemp("random")))
-    deciding = "ROWS", "COLUMNS", "DEPTH", "IS_CROSS", "CENTRED"
+    distinguishing_constants = "ROWS", "COLUMNS", "DEPTH", "IS_CROSS", "CENTRED"
     distinct = {}
     for launch in (*other, *launches_of(starter_weights)):
-        distinct.setdefault((launch.kernel, *map(launch.arguments.get, deciding)), launch)
+        distinct.setdefault((launch.kernel, *map(launch.arguments.get, distinguishing_constants)), launch)
     return list(distinct.values())
 
 

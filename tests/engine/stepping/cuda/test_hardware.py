@@ -23,11 +23,11 @@ pytestmark = pytest.mark.gpu
 
 
 def check_that_no_bit_depends_on_the_batch(model, jobs):
-    """Batches of these sizes pass through every bucket of rows, and so through every tile."""
+    """Decode the jobs in batches that pass through every bucket of rows, and so through every tile."""
     with closing(SteppingEngine(CudaNetwork(model, Gpu(0)), replicas=2)) as engine:
 
-        def decode(some, bulk):
-            return list(map(exactly, Desk(engine, model.file.path.parent).run((Ticket(bulk), some))))
+        def decode(request, bulk):
+            return list(map(exactly, Desk(engine, model.file.path.parent).run((Ticket(bulk), request))))
 
         together = decode(jobs, bulk=True)
         assert [decode([job], bulk=False)[0] for job in jobs[::20]] == together[::20]
@@ -43,8 +43,8 @@ def test_the_starters_replies_do_not_depend_on_their_batch(starter_weights):
 
 def test_no_search_depends_on_its_batch(tmp_path):
     spec = random_spec(width=256, heads=4, inner=1024, pre_norm=False, ffn_glu=True, activation=Activation.GELU)
-    chance = random.Random(0)
-    jobs = [random_job(chance, 100) for _ in range(2000)]
+    rng = random.Random(0)
+    jobs = [random_job(rng, 100) for _ in range(2000)]
     check_that_no_bit_depends_on_the_batch(describe(save(spec, tmp_path), 100), jobs)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.random_models import random_spec, save
-from nmtserve.engine.stepping.conversion import cells_for_largest_job
+from nmtserve.engine.stepping.conversion import kv_slots_for_largest_job
 from nmtserve.engine.stepping.cuda.memory import DRIVER_BYTES, FAIR_SHARE, batch_bytes, plan_batches
 from nmtserve.engine.stepping.cuda.network import CudaNetwork
 from nmtserve.engine.stepping.cuda.weights import model_bytes
@@ -34,14 +34,19 @@ def test_the_plan_is_what_the_model_takes(starter):
 
 
 def test_many_models_share_a_card_and_each_has_room_for_any_sentence(starter):
-    free, sizes = 16 * GIGABYTE, []
+    free = 16 * GIGABYTE
+    sizes = []
     with pytest.raises(Unsupported, match=r"needs [\d,]+ MB on the GPU, and [\d,]+ are free"):
         while True:
-            small, bulk, _ = capacities = plan_batches(starter, 2, free)
-            assert min(small.small.cells, bulk.bulk.cells) >= cells_for_largest_job(starter.longest)
+            capacities = plan_batches(starter, 2, free)
+            small, bulk, _ = capacities
+            assert min(small.small.kv_slots, bulk.bulk.kv_slots) >= kv_slots_for_largest_job(starter.max_positions)
             free -= model_bytes(starter) + sum(batch_bytes(starter, capacity) for capacity in capacities)
             sizes.append(bulk.hypotheses)
-    assert free >= 0 and len(sizes) > 10 and sizes == sorted(sizes, reverse=True) and sizes[0] > sizes[-1]
+    assert free >= 0
+    assert len(sizes) > 10
+    assert sizes == sorted(sizes, reverse=True)
+    assert sizes[0] > sizes[-1]
 
 
 @pytest.mark.parametrize(("card", "cause"), [({"free_bytes": 1 << 20}, "MB"), ({"capability": 75}, "Ampere")])

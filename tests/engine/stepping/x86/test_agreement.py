@@ -17,15 +17,17 @@ from nmtserve.engine.model_file import TYPES, ModelFile
 from nmtserve.engine.tokenizers.base import UNKNOWN
 from nmtserve.engine.vocabulary import read_vocabularies
 from tests.engine.stepping import models
-from tests.engine.stepping.decoding import Stepped, load
+from tests.engine.stepping.decoding import ManualBatch, load
 from tests.engine.stepping.models import english, random_sources
 
 
 def check_agreement(weights, sources, limit=24, max_length=160):
-    ours = Stepped(load(weights, max_length))
+    """Check that our scores and attention are about as close to float32 as CTranslate2's are in int8."""
+    ours = ManualBatch(load(weights, max_length))
     exact, rounded = (Decoder(weights, Device("cpu", 0, kind, 1)) for kind in ("float32", "int8"))
     scorers = [ctranslate2.Translator(str(weights), compute_type=kind) for kind in ("float32", "int8")]
-    score_errors, attention_errors = [], []
+    score_errors = []
+    attention_errors = []
     for source in sources:
         [whole] = ours.decode(Job(source, (), limit))
         # Some starts of that output are forced, and each one's four likeliest next tokens are scored.
@@ -33,16 +35,18 @@ def check_agreement(weights, sources, limit=24, max_length=160):
             prefix = tuple(whole.pieces[:length])
             for decoded in ours.decode(Job(source, prefix, length + 1, Search(4, 4))):
                 pieces = ["<unk>" if piece == UNKNOWN else piece for piece in decoded.pieces]
-                truth, theirs = (each.score_batch([source], [pieces])[0].log_probs[length] for each in scorers)
+                truth, theirs = (scorer.score_batch([source], [pieces])[0].log_probs[length] for scorer in scorers)
                 score_errors.append((decoded.log_probability - truth, theirs - truth))
         # The attention of tokens that it chose one at a time, against that of the same tokens forced.
         forced = Job(source, tuple(whole.pieces), len(whole.pieces) + 1)
-        truth, theirs = (each.decode([forced])[0][0].attention[: len(whole.attention)] for each in (exact, rounded))
+        rows = len(whole.attention)
+        truth, theirs = (decoder.decode([forced])[0][0].attention[:rows] for decoder in (exact, rounded))
         attention_errors += zip((whole.attention - truth).ravel(), (theirs - truth).ravel(), strict=True)
     for errors, floor in ((score_errors, 0.005), (attention_errors, 0.0003)):
         our_error, their_error = np.abs(np.array(errors, float)).mean(axis=0)
         print(f"{len(errors)} values: ours are {our_error:.5f} off, CTranslate2's {their_error:.5f}")
-        assert len(errors) > 30 and our_error < 2 * their_error + floor
+        assert len(errors) > 30
+        assert our_error < 2 * their_error + floor
 
 
 @pytest.mark.parametrize("family", models.FAMILIES)
@@ -96,17 +100,18 @@ def test_real_flan_t5(tmp_path):
 
 @pytest.mark.parametrize("penalty", [{"repetition_penalty": 1.7}, *({"no_repeat_ngram_size": n} for n in (1, 2, 3))])
 def test_penalties(penalty, tmp_path):
-    """With so few tokens, a beam shows the log-probability of each."""
+    """With so few tokens, a beam shows the log-probability of decoded."""
     save(random_spec(targets=16), tmp_path)
-    ours, theirs = Stepped(load(tmp_path)), Decoder(tmp_path, Device("cpu", 0, "float32", 1))
+    ours = ManualBatch(load(tmp_path))
+    theirs = Decoder(tmp_path, Device("cpu", 0, "float32", 1))
     plain = Job(("s1", "s2"), tuple(f"t{n}" for n in (1, 2, 3, 4, 2, 5, 1, 2, 6, 3, 1, 2)), 13, Search(16, 16))
     penalized = plain._replace(search=Search(16, 16, **penalty))
 
     def scores(hypotheses):
         return {
-            each.pieces[-1]: each.log_probability
-            for each in hypotheses
-            if not each.finished and each.log_probability > -50
+            decoded.pieces[-1]: decoded.log_probability
+            for decoded in hypotheses
+            if not decoded.finished and decoded.log_probability > -50
         }
 
     expected = pytest.approx(scores(theirs.decode([penalized])[0]), abs=0.25)

@@ -20,7 +20,7 @@ print(Translator("starter", pathlib.Path(sys.argv[1]), "CPU").description.engine
 """
 
 
-@pytest.mark.parametrize("instructions", INSTRUCTION_SETS, ids=lambda each: each.name)
+@pytest.mark.parametrize("instructions", INSTRUCTION_SETS, ids=lambda instructions: instructions.name)
 def test_each_kernel_with_bounds_checks(instructions):
     if not instructions.features <= set(get_host_cpu_features().flatten().split(",")):
         pytest.skip("this processor lacks it")
@@ -44,6 +44,7 @@ def test_each_kernel_with_bounds_checks(instructions):
 
 
 def load(starter_weights, folder, **variables):
+    """Load the starter in a new process, and return Numba's log of its cache followed by the engine's name."""
     environment = {key: value for key, value in os.environ.items() if key not in ("XDG_CACHE_HOME", "NUMBA_CACHE_DIR")}
     command = [sys.executable, "-c", LOAD, starter_weights.parent]
     return subprocess.check_output(
@@ -62,12 +63,14 @@ def test_the_code_is_compiled_once_and_again_after_it_is_damaged_or_has_changed(
         file = max(tmp_path.glob(f".cache/nmtserve/*/code/{pattern}"), key=lambda file: file.stat().st_size)
         file.write_bytes(change(file.read_bytes()))
 
-    damage("*join*.nbi", lambda content: b"")
-    damage("*leave*.nbc", lambda content: content[:2000] + bytes(500) + content[2500:])
+    damage("*add_sentences*.nbi", lambda content: b"")
+    damage("*collect_results*.nbc", lambda content: content[:2000] + bytes(500) + content[2500:])
     third = load(starter_weights, tmp_path, HOME=str(tmp_path))
-    assert third.count("data saved") == 2 and "data loaded" in third and third.endswith("stepping\n")
+    assert third.count("data saved") == 2
+    assert "data loaded" in third
+    assert third.endswith("stepping\n")
     with (package / "engine/stepping/x86/attention.py").open("a") as file:
-        file.write("CELLS_AHEAD = 9\n")
+        file.write("PREFETCH_DISTANCE = 9\n")
     assert "data saved" in load(starter_weights, tmp_path, HOME=str(tmp_path))
 
 

@@ -14,7 +14,7 @@ from nmtserve.models.probe.screen import MOST_MISSED, fit, missed_share
 from nmtserve.translation.context import RequestedSettings
 from nmtserve.translation.translator import Translator
 from tests.engine.jobs import exactly
-from tests.engine.stepping.decoding import Stepped, describe, load
+from tests.engine.stepping.decoding import ManualBatch, describe, load
 from tests.engine.stepping.models import english, random_job
 
 SCREENED = Search(may_screen=True)
@@ -22,7 +22,7 @@ PAIRS = frozenset({("en", "de")})
 
 
 def with_screen(folder, is_perfect=True, **options):
-    """A perfect screen is the layer itself. Any other is noise."""
+    """Load a random model with a screen. A perfect screen is the layer itself, and any other is noise."""
     model = describe(save(random_spec(**{"targets": 2500, **options}), folder))
     layer = model.file.read(model.projection.name) * model.projection.scales[:, None]
     expansion = layer if is_perfect else np.random.default_rng(0).permutation(layer) * 10
@@ -31,17 +31,18 @@ def with_screen(folder, is_perfect=True, **options):
 
 
 def test_a_perfect_screen_finds_the_best_token_with_its_probability(tmp_path):
-    batch = Stepped(with_screen(tmp_path))
+    batch = ManualBatch(with_screen(tmp_path))
     for number in range(60):
         job = Job((f"s{number}",), (f"t{number}",), 2, SCREENED)
         [screened] = batch.decode(job)
-        whole = {str(each.pieces): each.log_probability for each in batch.decode(job._replace(search=Search(4, 4)))}
+        likeliest = batch.decode(job._replace(search=Search(4, 4)))
+        whole = {str(decoded.pieces): decoded.log_probability for decoded in likeliest}
         assert screened.log_probability == pytest.approx(whole[str(screened.pieces)], abs=0.15)
         assert screened.log_probability > max(whole.values()) - 0.15
 
 
 def test_the_sources_tokens_are_candidates_and_a_banned_one_is_not(tmp_path):
-    batch = Stepped(with_screen(tmp_path, is_perfect=False, sources=2600))
+    batch = ManualBatch(with_screen(tmp_path, is_perfect=False, sources=2600))
     # A target token has the number of the source token with the same digits. The last source token has no twin.
     source = tuple(f"s{number}" for number in (*range(100, 160), 2590))
     likeliest = batch.decode(Job(source, ("t1",), 2, Search(16, 16)))
@@ -49,20 +50,22 @@ def test_the_sources_tokens_are_candidates_and_a_banned_one_is_not(tmp_path):
     without, copying = (Job((*source, last), ("t1",), 2, SCREENED) for last in ("s0", twin))
     assert batch.decode(without)[0].pieces[1:] != batch.decode(copying)[0].pieces[1:] == [twin.replace("s", "t")]
 
-    eager = Stepped(with_screen(tmp_path, end_bias=50))
+    eager = ManualBatch(with_screen(tmp_path, end_bias=50))
     [ending] = eager.decode(Job(("</s>",), (), 5, SCREENED))
     assert ending.finished and len(ending.pieces) == 1
 
 
 def test_screened_rows_change_no_bit_of_each_other_or_of_other_searches(tmp_path):
-    network, chance = with_screen(tmp_path / "screened", is_perfect=False), random.Random(0)
-    plain = Stepped(load(save(random_spec(targets=2500), tmp_path / "plain")))
-    jobs = [random_job(chance, 64) for _ in range(12)]
+    network = with_screen(tmp_path / "screened", is_perfect=False)
+    rng = random.Random(0)
+    plain = ManualBatch(load(save(random_spec(targets=2500), tmp_path / "plain")))
+    jobs = [random_job(rng, 64) for _ in range(12)]
     jobs += [job._replace(search=Search(may_screen=number % 2 == 0)) for number, job in enumerate(jobs)]
     jobs += [job._replace(search=job.search._replace(may_screen=True)) for job in jobs[:12]]
-    batch, alone = Stepped(network, hypotheses=400, cells=40_000), Stepped(network)
+    batch = ManualBatch(network, hypotheses=400, kv_slots=40_000)
+    alone = ManualBatch(network)
     for job in jobs:
-        batch.join(job)
+        batch.add(job)
     differences = set()
     for job, results in batch.finish().items():
         assert exactly(results) == exactly(alone.decode(job))
@@ -74,19 +77,23 @@ def test_screened_rows_change_no_bit_of_each_other_or_of_other_searches(tmp_path
 @pytest.mark.parametrize("fault", ["cut short", "flipped bytes", "other weights"])
 def test_a_screen_that_is_damaged_or_of_another_model_is_ignored(tmp_path, fault):
     assert with_screen(tmp_path).screened_pairs == PAIRS
-    whole = (file := tmp_path / SCREEN_FILE).read_bytes()
+    file = tmp_path / SCREEN_FILE
+    whole = file.read_bytes()
     if fault == "other weights":
         save(random_spec(targets=2500, inner=64, sources=80), tmp_path)
+    elif fault == "cut short":
+        file.write_bytes(whole[:5000])
     else:
-        file.write_bytes(whole[:5000] if fault == "cut short" else whole[:50_000] + bytes(99) + whole[50_099:])
+        file.write_bytes(whole[:50_000] + bytes(99) + whole[50_099:])
     assert not load(tmp_path).screened_pairs
 
 
 def test_a_screen_is_not_proved_on_states_unlike_those_it_was_fitted_to(tmp_path):
-    model, chance = describe(save(random_spec(width=256, heads=4, targets=9000), tmp_path)), np.random.default_rng(0)
-    ours, others = chance.standard_normal((2, 20, 256), np.float32)
-    screen = fit(model, chance.standard_normal((900, 20), np.float32) @ ours)
-    fresh = chance.standard_normal((300, 20), np.float32)
+    model = describe(save(random_spec(width=256, heads=4, targets=9000), tmp_path))
+    rng = np.random.default_rng(0)
+    ours, others = rng.standard_normal((2, 20, 256), np.float32)
+    screen = fit(model, rng.standard_normal((900, 20), np.float32) @ ours)
+    fresh = rng.standard_normal((300, 20), np.float32)
     assert missed_share(screen, model, fresh @ ours) <= MOST_MISSED < missed_share(screen, model, fresh @ others)
 
 
@@ -101,7 +108,7 @@ def test_the_starter_is_screened_for_its_proved_languages_only(starter_weights, 
         translator.context.settings(RequestedSettings((b'{"target": "%s"}' % code,)))[1] for code in (b"de", b"fr")
     ]
     assert [plan.search.may_screen for plan in plans] == [True, False]
-    batch = Stepped(translator.engine.network)
+    batch = ManualBatch(translator.engine.network)
     for source in english(starter_weights):
         [screened], [whole] = (batch.decode(Job(source, (), 60, search)) for search in (SCREENED, Search()))
         assert screened.finished and screened.log_probability > whole.log_probability - 3

@@ -1,9 +1,10 @@
-"""Kernels that take one row's state each. BLOCK is a power of two that holds a row."""
+"""Kernels in which a program takes one row of the residual stream. BLOCK is a power of two that holds a row."""
 
 import triton
 import triton.language as tl
 
-from nmtserve.engine.stepping.cuda.kernels.common import POSITION, ROW_WORDS, TOKEN, await_inputs
+from nmtserve.engine.stepping.cuda.kernels.layout import POSITION, ROW_WORDS, TOKEN
+from nmtserve.engine.stepping.cuda.kernels.overlap import await_inputs
 
 
 @triton.jit
@@ -18,17 +19,20 @@ def embed(
     STARTS_FROM_ZERO: tl.constexpr,
     OVERLAPS: tl.constexpr,
 ):
-    row, column = tl.program_id(0), tl.arange(0, BLOCK)
+    """Fill a state with the embedding of its row's token, plus that of its position if the model has one."""
+    row = tl.program_id(0)
+    column = tl.arange(0, BLOCK)
     is_real = column < WIDTH
     token = tl.load(rows + row * ROW_WORDS + TOKEN).to(tl.int64)
     position = tl.load(rows + row * ROW_WORDS + POSITION)
     await_inputs(OVERLAPS)
-    state = tl.load(table + token * WIDTH + column, is_real).to(tl.float32) * tl.load(scales + token)
+
+    state = tl.load(table + token * WIDTH + column, mask=is_real).to(tl.float32) * tl.load(scales + token)
     if STARTS_FROM_ZERO:
         state = tl.where(position == 0, 0.0, state)
     if positions is not None:
-        state += tl.load(positions + position * WIDTH + column, is_real)
-    tl.store(states + row * WIDTH + column, state, is_real)
+        state += tl.load(positions + position * WIDTH + column, mask=is_real)
+    tl.store(states + row * WIDTH + column, state, mask=is_real)
 
 
 @triton.jit
@@ -47,15 +51,19 @@ def make_inputs(
 ):
     """Round a state to float16 for the next product. With gains, normalize it first."""
     column = tl.arange(0, BLOCK)
-    places, is_real = tl.program_id(0) * WIDTH + column, column < WIDTH
+    offsets = tl.program_id(0) * WIDTH + column
+    is_real = column < WIDTH
     if gains is not None:
-        gain, bias = tl.load(gains + column, is_real), tl.load(biases + column, is_real)
+        gain = tl.load(gains + column, mask=is_real)
+        bias = tl.load(biases + column, mask=is_real)
     await_inputs(OVERLAPS)
-    state = tl.load(states + places, is_real, 0.0)
+
+    state = tl.load(states + offsets, mask=is_real, other=0.0)
     if CENTRED:
         state = tl.where(column < UNPADDED_WIDTH, state - tl.sum(state) / UNPADDED_WIDTH, 0.0)
     if gains is not None:
-        state = state * tl.rsqrt(tl.sum(state * state) / UNPADDED_WIDTH + EPSILON) * gain + bias
-    tl.store(inputs + places, state.to(tl.float16), is_real)
+        variance = tl.sum(state * state) / UNPADDED_WIDTH
+        state = state * tl.rsqrt(variance + EPSILON) * gain + bias
+    tl.store(inputs + offsets, state.to(tl.float16), mask=is_real)
     if REPLACES_STATES:
-        tl.store(states + places, state, is_real)
+        tl.store(states + offsets, state, mask=is_real)

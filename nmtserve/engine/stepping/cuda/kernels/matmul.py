@@ -1,17 +1,18 @@
-"""Matrix products, each with what follows it. A program computes one tile of ROWS by COLUMNS."""
+"""Matrix products, each with its epilogue fused in. A program computes one tile of ROWS by COLUMNS."""
 
 import triton
 import triton.language as tl
 
-from nmtserve.engine.stepping.cuda.kernels.common import CELL, ROW_WORDS, await_inputs
+from nmtserve.engine.stepping.cuda.kernels.layout import KV_SLOT, ROW_WORDS
+from nmtserve.engine.stepping.cuda.kernels.overlap import await_inputs
 from nmtserve.engine.stepping.cuda.kernels.ranking import summarize
 from nmtserve.engine.stepping.model import description
 
-CURVE_RANGE = tl.constexpr(description.CURVE_RANGE)
+CURVE_MAX_SQUARE = tl.constexpr(description.CURVE_MAX_SQUARE)
 
 
 @triton.jit
-def multiply(
+def multiply_tile(
     inputs,
     weights,
     scales,
@@ -29,8 +30,10 @@ def multiply(
     inputs += row[:, None] * INPUTS + depth[None, :]
     weights += tl.program_id(1).to(tl.int64) * (COLUMNS * INPUTS)
     weights += tl.arange(0, COLUMNS)[None, :] * INPUTS + depth[:, None]
-    scale, bias = tl.load(scales + column), tl.load(biases + column)
+    scale = tl.load(scales + column)
+    bias = tl.load(biases + column)
     await_inputs(OVERLAPS)
+
     sums = tl.zeros((ROWS, COLUMNS), tl.float32)
     for _ in range(INPUTS // DEPTH):
         sums = tl.dot(tl.load(inputs), tl.load(weights), sums)
@@ -40,15 +43,15 @@ def multiply(
 
 
 @triton.jit
-def project(
+def project_qkv(
     inputs,
     weights,
     scales,
     biases,
     rows,
     queries,
-    cells,
-    QUERIES: tl.constexpr,
+    kv_cache,
+    QUERY_WIDTH: tl.constexpr,
     INPUTS: tl.constexpr,
     OUTPUTS: tl.constexpr,
     ROWS: tl.constexpr,
@@ -56,17 +59,18 @@ def project(
     DEPTH: tl.constexpr,
     OVERLAPS: tl.constexpr,
 ):
-    """The first QUERIES outputs are queries. The others are keys and values, and go straight into the row's cell."""
-    tile, row, column = multiply(inputs, weights, scales, biases, INPUTS, ROWS, COLUMNS, DEPTH, OVERLAPS)
-    if tl.program_id(1) * COLUMNS < QUERIES:
-        tl.store(queries + row[:, None] * QUERIES + column[None, :], tile.to(tl.float16))
+    """Store the first QUERY_WIDTH outputs as queries, and the others as keys and values in each row's KV slot."""
+    tile, row, column = multiply_tile(inputs, weights, scales, biases, INPUTS, ROWS, COLUMNS, DEPTH, OVERLAPS)
+    if tl.program_id(1) * COLUMNS < QUERY_WIDTH:
+        tl.store(queries + row[:, None] * QUERY_WIDTH + column[None, :], tile.to(tl.float16))
     else:
-        cell = tl.load(rows + row * ROW_WORDS + CELL).to(tl.int64)
-        tl.store(cells + cell[:, None] * (OUTPUTS - QUERIES) + (column - QUERIES)[None, :], tile.to(tl.float16))
+        kv_slot = tl.load(rows + row * ROW_WORDS + KV_SLOT).to(tl.int64)
+        slot_starts = kv_cache + kv_slot[:, None] * (OUTPUTS - QUERY_WIDTH)
+        tl.store(slot_starts + (column - QUERY_WIDTH)[None, :], tile.to(tl.float16))
 
 
 @triton.jit
-def expand(
+def project_and_activate(
     inputs,
     weights,
     scales,
@@ -82,8 +86,8 @@ def expand(
     DEPTH: tl.constexpr,
     OVERLAPS: tl.constexpr,
 ):
-    """The first half of a feed-forward block. In a gated one, every second output is the gate of the one before."""
-    tile, row, column = multiply(inputs, weights, scales, biases, INPUTS, ROWS, COLUMNS, DEPTH, OVERLAPS)
+    """Compute the first half of a feed-forward block. If it is gated, every second output gates the one before."""
+    tile, row, column = multiply_tile(inputs, weights, scales, biases, INPUTS, ROWS, COLUMNS, DEPTH, OVERLAPS)
     if IS_GATED:
         tile, gate = tl.split(tl.reshape(tile, (ROWS, COLUMNS // 2, 2)))
         tile = activate(tile, CURVE) * gate
@@ -100,8 +104,9 @@ def activate(x, CURVE: tl.constexpr):
     if CURVE is None:
         x = tl.maximum(x, 0.0)
     else:
-        square = tl.minimum(x * x, CURVE_RANGE)
-        x *= tl.sigmoid(x * ((square * CURVE[2] + CURVE[1]) * square + CURVE[0]))
+        square = tl.minimum(x * x, CURVE_MAX_SQUARE)
+        polynomial = (square * CURVE[2] + CURVE[1]) * square + CURVE[0]
+        x *= tl.sigmoid(x * polynomial)
     return x
 
 
@@ -119,20 +124,21 @@ def add_to_states(
     DEPTH: tl.constexpr,
     OVERLAPS: tl.constexpr,
 ):
-    tile, row, column = multiply(inputs, weights, scales, biases, INPUTS, ROWS, COLUMNS, DEPTH, OVERLAPS)
+    """Add the product to the residual stream."""
+    tile, row, column = multiply_tile(inputs, weights, scales, biases, INPUTS, ROWS, COLUMNS, DEPTH, OVERLAPS)
     states += row[:, None] * OUTPUTS + column[None, :]
     tl.store(states, tl.load(states) + tile)
 
 
 @triton.jit
-def score_tokens(
+def compute_logits(
     inputs,
     weights,
     scales,
     biases,
     logits,
-    peaks,
-    masses,
+    chunk_maxima,
+    chunk_sums,
     INPUTS: tl.constexpr,
     OUTPUTS: tl.constexpr,
     ROWS: tl.constexpr,
@@ -140,10 +146,10 @@ def score_tokens(
     DEPTH: tl.constexpr,
     OVERLAPS: tl.constexpr,
 ):
-    """The output layer. A tile is one chunk of the vocabulary wide, and leaves each row's summary of it."""
-    tile, row, column = multiply(inputs, weights, scales, biases, INPUTS, ROWS, COLUMNS, DEPTH, OVERLAPS)
+    """Compute the output layer. A tile is one chunk of the vocabulary wide, and leaves each row's summary of it."""
+    tile, row, column = multiply_tile(inputs, weights, scales, biases, INPUTS, ROWS, COLUMNS, DEPTH, OVERLAPS)
     tl.store(logits + row.to(tl.int64)[:, None] * OUTPUTS + column[None, :], tile)
-    peak, mass = summarize(tile)
+    chunk_max, chunk_sum = summarize(tile)
     chunk = row * (OUTPUTS // COLUMNS) + tl.program_id(1)
-    tl.store(peaks + chunk, peak)
-    tl.store(masses + chunk, mass)
+    tl.store(chunk_maxima + chunk, chunk_max)
+    tl.store(chunk_sums + chunk, chunk_sum)
