@@ -32,6 +32,7 @@ def test_wrapped_lines_are_treated_as_by_the_api_wherever_a_chunk_ends(server, t
     (tmp_path / "text").write_bytes(paragraph.encode() * 1000)
     expected = server.translate(paragraph, split_lines="no" not in flags[0] if flags else None)
     assert run(server.url, tmp_path / "text", *flags).stdout.decode() == expected * 1000
+    assert run(server.url, *flags, data=paragraph.encode() * 1000).stdout.decode() == expected * 1000
 
 
 def test_an_html_file(server, tmp_path):

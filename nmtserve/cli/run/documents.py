@@ -140,7 +140,7 @@ class DocumentUpdate:
         if task.format == COPY:
             outcome.state = OutputState.COPIED
             outcome.write = self._copy
-        elif task.format == "text" and (task.size > STREAMED_ABOVE or not task.source.is_file()):
+        elif self._is_streamed():
             warn = outcome.reviews.append if task.record else None
             outcome.write = lambda output: self._translator.stream(task, output, warn, self._options.encoding)
         else:
@@ -197,6 +197,12 @@ class DocumentUpdate:
             write=writer(revised.data),
             replaced_digest=self._output_digest,
         )
+
+    def _is_streamed(self) -> bool:
+        """Return whether the source is plain text that goes line by line, and not whole as an upload does."""
+        task = self._task
+        joins_lines = self._options.split_lines is False  # and only the stream then ends a sentence at a blank line
+        return task.format == "text" and (joins_lines or task.size > STREAMED_ABOVE or not task.source.is_file())
 
     def _is_by_paragraph(self) -> bool:
         largest = LARGEST_MARKUP if self._task.format in ("markdown", "html", "xml") else LARGEST_TEXT
