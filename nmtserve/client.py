@@ -23,7 +23,7 @@ class ServerUnreachable(Unavailable):
     """The server did not answer at all."""
 
 
-class TranslateReply(msgspec.Struct):
+class ServerReply(msgspec.Struct):
     """The fields of a /translate reply that the client reads."""
 
     tgt: list[list[Hypothesis]]
@@ -54,7 +54,7 @@ class Client:
         reply = self._post_with_retries([{"text": text}], config)
         return str(reply.detected[0])
 
-    def _post_with_retries(self, sources: Sequence[dict[str, Any]], config: dict[str, Any]) -> TranslateReply:
+    def _post_with_retries(self, sources: Sequence[dict[str, Any]], config: dict[str, Any]) -> ServerReply:
         body = msgspec.json.encode({"src": sources, "options": {"config": config}})
         deadline = time.monotonic() + PATIENCE_SECONDS
         pause = FIRST_PAUSE_SECONDS
@@ -69,11 +69,11 @@ class Client:
             time.sleep(pause)
             pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
 
-    def _post(self, body: bytes) -> TranslateReply:
+    def _post(self, body: bytes) -> ServerReply:
         try:
             request = urllib.request.Request(f"{self._url}/translate", body, self._headers)
             with urllib.request.urlopen(request) as response:
-                return msgspec.json.decode(response.read(), type=TranslateReply)
+                return msgspec.json.decode(response.read(), type=ServerReply)
         except urllib.error.HTTPError as error:
             error_class = Unavailable if error.code == Unavailable.status else NmtserveError
             raise error_class(read_error_message(error)) from None

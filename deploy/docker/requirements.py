@@ -18,7 +18,7 @@ LEFT_OUT = {
 image, *extras = sys.argv[1:]
 project = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["project"]
 for requirement in project["dependencies"] + [
-    each for extra in extras for each in project["optional-dependencies"][extra]
+    requirement for extra in extras for requirement in project["optional-dependencies"][extra]
 ]:
     if re.split(r"[^\w-]", requirement)[0] not in LEFT_OUT[image]:
         print(requirement)

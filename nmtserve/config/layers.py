@@ -25,7 +25,7 @@ class Layer(NamedTuple):
     glossary: Glossary | None
 
 
-class Resolved(NamedTuple):
+class ResolvedConfig(NamedTuple):
     """The settings of one text, with every layer merged in."""
 
     config: ModelConfig  # its source and target are the model's own codes
@@ -51,7 +51,7 @@ class Defaults:
         unchanged_terms = {term: term for term, target in config.glossary.items() if term == target}
         self._other_pair_glossaries = (Glossary(unchanged_terms),) if unchanged_terms else ()
 
-    def resolve(self, layers: Iterable[Layer], options: Mapping[str, Any]) -> Resolved:
+    def resolve(self, layers: Iterable[Layer], options: Mapping[str, Any]) -> ResolvedConfig:
         """Merge the layers in order, and then the inference options."""
         config = self._config
         request_glossaries = []
@@ -72,7 +72,7 @@ class Defaults:
         config = with_model_codes(config, self._config.languages)
         is_default_pair = config.source == self._config.source and config.target == self._config.target
         model_glossaries = self._default_pair_glossaries if is_default_pair else self._other_pair_glossaries
-        return Resolved(config, (*model_glossaries, *request_glossaries))
+        return ResolvedConfig(config, (*model_glossaries, *request_glossaries))
 
 
 def with_options(config: ModelConfig, options: Mapping[str, Any]) -> ModelConfig:
@@ -95,5 +95,5 @@ def with_model_codes(config: ModelConfig, supported: Languages) -> ModelConfig:
     targets = tuple(supported.targets)
     target = languages.closest(config.target, targets)
     if source is None or target is None or source == target:
-        raise languages.no_such_pair(config.source, config.target, languages.all_pairs(sources, targets))
+        raise languages.unsupported_pair_error(config.source, config.target, languages.all_pairs(sources, targets))
     return replace(config, source=source, target=target)

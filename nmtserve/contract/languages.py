@@ -49,7 +49,7 @@ def all_pairs(sources: Iterable[str], targets: Iterable[str]) -> list[tuple[str,
     return [(source, target) for source, target in product(sources, targets) if source != target]
 
 
-def no_such_pair(source: str | None, target: str | None, pairs: Iterable[tuple[str, str]]) -> InvalidInput:
+def unsupported_pair_error(source: str | None, target: str | None, pairs: Iterable[tuple[str, str]]) -> InvalidInput:
     """Return the error for a pair that no model translates. It lists the `pairs` that there are."""
     directions = []
     if source is not None:

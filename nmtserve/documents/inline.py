@@ -32,13 +32,13 @@ class Code:
 Piece = str | Code
 
 
-class Inline:
+class InlineXml:
     """Pieces as `xml` in which each code has a number, such as `Go <g id="0">on</g><!--1-->`, and the way back."""
 
     def __init__(self, pieces: Sequence[Piece]) -> None:
         self._codes: list[Code] = []
         self.xml = self._encode(pieces)
-        self.has_words = has_letters(plain(pieces))
+        self.has_words = has_letters(plain_text(pieces))
 
     def _encode(self, pieces: Sequence[Piece]) -> str:
         parts = []
@@ -83,9 +83,9 @@ class Inline:
         return pieces
 
 
-def plain(pieces: Sequence[Piece]) -> str:
+def plain_text(pieces: Sequence[Piece]) -> str:
     """Return the text without its codes."""
-    return "".join([piece if isinstance(piece, str) else plain(piece.children) for piece in pieces])
+    return "".join([piece if isinstance(piece, str) else plain_text(piece.children) for piece in pieces])
 
 
 def with_ranges(pieces: Sequence[Piece]) -> list[Piece]:

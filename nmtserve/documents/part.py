@@ -13,7 +13,7 @@ from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.document import Segment, Translations
 from nmtserve.documents.encoding import ADVICE
-from nmtserve.documents.inline import NOT_IN_XML, Inline, Piece, plain
+from nmtserve.documents.inline import NOT_IN_XML, InlineXml, Piece, plain_text
 from nmtserve.documents.namespaces import prefixed_name
 
 START_TAG = re.compile(rb"""<[^<>"']*(?:(?:"[^"]*"|'[^']*')[^<>"']*)*>""")
@@ -77,7 +77,7 @@ class Part:
 
     def add_inline(self, start: int, end: int, pieces: list[Piece], write: Callable[[list[Piece]], bytes]) -> None:
         """Make a segment of the pieces if they have words. `write` turns its translation into bytes for start:end."""
-        inline = Inline(pieces)
+        inline = InlineXml(pieces)
         if not inline.has_words:
             return
 
@@ -91,19 +91,19 @@ class Part:
     def add_text(self, element: Element) -> None:
         """Make a segment of an element that holds only text."""
         start, end = element.content_start, element.content_end
-        self.add_inline(start, end, [element.text], lambda pieces: escaped(plain(pieces)))
+        self.add_inline(start, end, [element.text], lambda pieces: escape_text(plain_text(pieces)))
 
     def add_attribute(self, element: Element, name: str) -> None:
         """Make a segment of an attribute's value, if the element has that attribute."""
         if name in element.attributes:
             start, end = self._value_range(element, name)
-            self.add_inline(start, end, [element.attributes[name]], lambda pieces: quoted(plain(pieces)))
+            self.add_inline(start, end, [element.attributes[name]], lambda pieces: quote_attribute(plain_text(pieces)))
 
     def add_language_text(self, element: Element, spell: Callable[[str], str] = str) -> None:
         """Have an element that is not empty name the target language, as `spell` writes that."""
 
         def write_language() -> bytes:
-            return escaped(spell(self._language))
+            return escape_text(spell(self._language))
 
         if element.content:
             self._edits.append(DeferredEdit(element.content_start, element.content_end, write_language))
@@ -113,7 +113,7 @@ class Part:
 
         def write_language() -> bytes | None:
             value = spell(self._language)
-            return quoted(value) if value else None
+            return quote_attribute(value) if value else None
 
         if name in element.attributes:
             start, end = self._value_range(element, name)
@@ -176,12 +176,12 @@ class Part:
         return start_tag + content + end_tag
 
 
-def escaped(text: str) -> bytes:
+def escape_text(text: str) -> bytes:
     """Return the text as an element's content."""
     return escape(NOT_IN_XML.sub(" ", text)).encode()
 
 
-def quoted(text: str) -> bytes:
+def quote_attribute(text: str) -> bytes:
     """Return the text as an attribute's value, with its quotes."""
     value = escape(NOT_IN_XML.sub(" ", text), ATTRIBUTE_ESCAPES)
     return f'"{value}"'.encode()

@@ -46,7 +46,9 @@ class Codec:
         before += source_tag_tokens(config)
 
         # CTranslate2 would silently turn a wrong language token into <unk>.
-        unknown = self.source_vocabulary.lacks(before + after) + self.target_vocabulary.lacks(target_start)
+        unknown = self.source_vocabulary.missing_tokens(before + after) + self.target_vocabulary.missing_tokens(
+            target_start
+        )
         if unknown:
             raise InvalidInput(f"The model's vocabulary lacks the token {min(unknown)!r}.")
         return Frame(tuple(before), tuple(after), tuple(target_start))

@@ -54,11 +54,11 @@ class QueuedJob:
     job: NumberedJob
     ticket: Ticket  # of the request that brought it
     length: int  # in source tokens
-    breadth: int  # its beam size
+    beam_size: int  # its beam size
     # Each is a group and the job's index in it. With none left, the work may stop.
     waiters: set[tuple[JobGroup, int]] = field(default_factory=set)
     queued: bool = True  # false once an engine has taken it, or nobody wants it
-    since: float = field(default_factory=time.monotonic)
+    queued_at: float = field(default_factory=time.monotonic)
 
 
 HeapItem = tuple[int, int, int, QueuedJob]  # rank, negated length, order of arrival, and last the entry
@@ -81,11 +81,11 @@ class Lane:
         A request's lower ranks go first. Within a rank long sentences do, so that the request ends on short ones.
         """
         length = len(job.source) // ID_BYTES
-        breadth = job.search.beam_size or 1
-        entry = QueuedJob(job, ticket, length, breadth)
+        beam_size = job.search.beam_size or 1
+        entry = QueuedJob(job, ticket, length, beam_size)
 
         self.unanswered[ticket.owner, job] = entry
-        self.tokens += length * breadth
+        self.tokens += length * beam_size
         self._by_search[job.search][length][entry] = None
         heap = self._turns.setdefault(ticket, [])
         heapq.heappush(heap, (rank, -length, next(ARRIVALS), entry))
@@ -122,7 +122,7 @@ class Lane:
 
     def _unqueue(self, entry: QueuedJob) -> None:
         entry.queued = False
-        self.tokens -= entry.length * entry.breadth
+        self.tokens -= entry.length * entry.beam_size
 
         by_length = self._by_search[entry.job.search]
         same_length = by_length[entry.length]

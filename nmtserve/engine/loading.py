@@ -12,8 +12,8 @@ from nmtserve.engine.driver import CudaError, Gpu
 from nmtserve.engine.jobs import Job
 from nmtserve.engine.protocol import Engine
 from nmtserve.engine.stepping.model.architecture import read_model
-from nmtserve.engine.stepping.model.description import Model
-from nmtserve.engine.stepping.model.variables import Unsupported
+from nmtserve.engine.stepping.model.description import ModelDescription
+from nmtserve.engine.stepping.model.variables import UnsupportedModel
 
 # What `serving.compute_type` may say for the stepping decoder to run, by the kind of device.
 STEPPING_TYPES = {"cpu": ("int8", "int8_float32"), "cuda": ("float16",)}
@@ -34,7 +34,7 @@ def load_engine(
         try:
             model = read_model(weights, codec.source_vocabulary, codec.target_vocabulary, config.max_length)
             return load_stepping_engine(model, device), None
-        except Unsupported as error:
+        except UnsupportedModel as error:
             obstacle = str(error)
         except CudaError as error:  # as when the driver is too old for the compiler's kernels
             obstacle = f"the driver did not take it ({error})"
@@ -55,7 +55,7 @@ def stepping_mismatch(compute_type: str | None, device: Device) -> str | None:
     return None
 
 
-def load_stepping_engine(model: Model, device: Device) -> Engine:
+def load_stepping_engine(model: ModelDescription, device: Device) -> Engine:
     # Imported only here, because Numba takes 100 MB.
     from nmtserve.engine.stepping.engine import SteppingEngine
 

@@ -40,7 +40,7 @@ class Vocabulary:
     def has_all(self, tokens: list[str]) -> bool:
         return all(map(self.ids.__contains__, tokens))
 
-    def lacks(self, tokens: list[str]) -> list[str]:
+    def missing_tokens(self, tokens: list[str]) -> list[str]:
         """Return the tokens that are not in the vocabulary."""
         return [token for token in tokens if token not in self.ids]
 

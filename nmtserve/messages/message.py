@@ -28,7 +28,7 @@ class TranslatedMessage(NamedTuple):
     chosen_variants: list[int]  # the indexes of those whose translations are in it
 
 
-class Message(Struct):
+class ParsedMessage(Struct):
     """A message as texts for a model, which have no choices and no access key, and the syntax between them."""
 
     parts: list[str | MessagePart]
@@ -58,15 +58,17 @@ class Message(Struct):
         return TranslatedMessage("".join(texts), faults, chosen_variants)
 
 
-def read_message(text: str, languages: tuple[str, str], marker: str | None, counts: Sequence[Count] = ()) -> Message:
+def read_message(
+    text: str, languages: tuple[str, str], marker: str | None, counts: Sequence[Count] = ()
+) -> ParsedMessage:
     """Read a message. `marker` is that of its access keys, and a form of a catalogue's plural has `counts`."""
     _, target_language = languages
     if not has_choices(text):
-        return Message([MessagePart(read_phrase(text, counts, marker, target_language))])
+        return ParsedMessage([MessagePart(read_phrase(text, counts, marker, target_language))])
     try:
         expanded = branches_of(text, languages)
     except Malformed:
-        return Message([text], is_malformed=True)
+        return ParsedMessage([text], is_malformed=True)
 
     parts: list[str | MessagePart] = []
     for part in expanded:
@@ -74,7 +76,7 @@ def read_message(text: str, languages: tuple[str, str], marker: str | None, coun
             parts.append(part)
         else:
             parts.append(MessagePart(read_phrase(part.text, part.counts, marker, target_language), branch=part))
-    return Message(parts)
+    return ParsedMessage(parts)
 
 
 def has_message_syntax(text: str, marker: str | None) -> bool:

@@ -62,7 +62,7 @@ class Body(NamedTuple):
     part: int = 0
 
 
-def read_outline(data: bytes, file_format: str, split_lines: bool | None = None) -> BlockFile:
+def read_blocks(data: bytes, file_format: str, split_lines: bool | None = None) -> BlockFile:
     """Cut a document in UTF-8 into blocks."""
     text, paragraphs = read_paragraphs(data.removeprefix(codecs.BOM_UTF8), file_format, split_lines)
     return BlockFile(

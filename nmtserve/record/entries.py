@@ -84,7 +84,7 @@ class RecordedHistory(History):
 
         # What this run has learnt from the reader's questions.
         self.listing = Listing()
-        self.has_news = False  # whether the record lacks something, or says two things of it
+        self.needs_saving = False  # whether the record lacks something, or says two things of it
         self._consulted_keys: set[str] = set()
         self._kept_marks: dict[str, list[Mark]] = defaultdict(list)
         self._inherited_wordings: dict[str, tuple[str, ...]] = {}  # the names that pass to a new translation
@@ -122,7 +122,7 @@ class RecordedHistory(History):
         text_digest = translation.text_digest
         marks = self._marks.get(translation.place.former_key, [])
         if len(marks) != 1:
-            self.has_news = True
+            self.needs_saving = True
         if not marks:
             return self._adopted_mark(translation.place, source_digest, text_digest)
 
@@ -148,7 +148,7 @@ class RecordedHistory(History):
         self._consulted_keys.add(place.former_key)
         versions = self._list_versions.get(place.former_key, [])
         if len(versions) != 1:
-            self.has_news = True
+            self.needs_saving = True
 
         if not versions:  # the list is adopted
             self._item_keys_by_person.update(item.place.key for item in items_by_index if item.position is not None)
@@ -163,7 +163,7 @@ class RecordedHistory(History):
                     self._item_keys_by_person.add(item.place.key)
             return items_by_index, trailing
 
-        self.has_news = True
+        self.needs_saving = True
         result = rearrange(place, sources=sources, texts=texts, versions=versions, files=self._past.files)
         self._item_keys_by_person.update(result.keys_by_person)
         for position in result.dropped:

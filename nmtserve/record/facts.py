@@ -42,7 +42,7 @@ class FileLine(RecordLine, frozen=True, tag="file"):
     # A catalogue has neither digest, so that branches that add entries change no line in common.
     source_digest: str = ""
     output_digest: str = ""
-    is_persons: bool = False  # whether people have ever edited it
+    was_edited: bool = False  # whether people have ever edited it
     reviews: tuple[str, ...] = ()  # as they are listed while the output is unchanged
     marks: tuple[Mark, ...] = ()  # of a text document's blocks
     replaces: str = ""  # only while it is being written: the digest of the output before, or a dash

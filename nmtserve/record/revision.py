@@ -57,7 +57,7 @@ class Revision:
         self._is_order_doubtful = is_order_doubtful(versions, files)
         bodies = [block.body for block in self._output.blocks]
         all_found = find_marks(versions, bodies, self._is_order_doubtful) if output else []
-        self.finds_edits = any(found.mark.is_by_person for found in all_found)
+        self.has_edits = any(found.mark.is_by_person for found in all_found)
         self._found = [found for found in all_found if found.mark.source_digest != NO_SOURCE]
         self._added_marks = {position: mark for mark, position in all_found if mark.source_digest == NO_SOURCE}
 

@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from nmtserve.config.layers import Defaults, Layer, Resolved, read_layer
+from nmtserve.config.layers import Defaults, Layer, ResolvedConfig, read_layer
 from nmtserve.config.model import ModelConfig
 from nmtserve.contract import limits
 from nmtserve.contract.json_input import read_object
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.jobs import Search
 from nmtserve.translation.sentence import Plan
-from nmtserve.translation.stored_glossaries import KeptGlossary
+from nmtserve.translation.stored_glossaries import CachedGlossary
 
 LONGEST_SENTENCE = 120  # tokens; models that were trained on sentences drop clauses from longer ones
 # By family, for a config.json that has no such setting.
 # Other families attend to their end token by habit, and are less sure of themselves.
-FLOORS: dict[str | None, float] = {"t5": 0.16}  # of attention
+ATTENTION_FLOORS: dict[str | None, float] = {"t5": 0.16}  # of attention
 LOWEST_SCORES: dict[str | None, float] = {"t5": -1.25}
 DEFAULT_LOWEST_SCORE = -2.0
 RECENT_SETTINGS = 64  # so many are remembered in their resolved form
@@ -31,7 +31,7 @@ class RequestedSettings(NamedTuple):
     configs: tuple[bytes, ...] = ()  # the later wins
     options: bytes = b""
     owner: str = ""  # what is remembered for one is not for another, who could tell by timing
-    kept: tuple[KeptGlossary, ...] = ()
+    kept: tuple[CachedGlossary, ...] = ()
 
     @property
     def size(self) -> int:
@@ -63,9 +63,9 @@ class ModelContext:
         self._layers: LRUCache[tuple[str, bytes], CachedLayer] = LRUCache(
             2 * limits.BODY_BYTES, getsizeof=attrgetter("size")
         )
-        self._recent: LRUCache[RequestedSettings, tuple[Resolved, Plan]] = LRUCache(RECENT_SETTINGS)
+        self._recent: LRUCache[RequestedSettings, tuple[ResolvedConfig, Plan]] = LRUCache(RECENT_SETTINGS)
 
-    def settings(self, requested: RequestedSettings) -> tuple[Resolved, Plan]:
+    def settings(self, requested: RequestedSettings) -> tuple[ResolvedConfig, Plan]:
         """Return the model's defaults with a text's settings merged in, and the plan that follows from them."""
         if recent := self._recent.get(requested):
             return recent
@@ -100,7 +100,7 @@ class ModelContext:
             most_tokens = min(LONGEST_SENTENCE, config.max_length // 3)
         attention_floor = config.alignment.floor
         if attention_floor is None:
-            attention_floor = FLOORS.get(config.family, 0.0)
+            attention_floor = ATTENTION_FLOORS.get(config.family, 0.0)
 
         return Plan(
             frame=self.codec.frame(config),

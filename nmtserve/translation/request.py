@@ -22,7 +22,7 @@ from nmtserve.translation.tasks import (
     translate_request,
     translate_texts,
 )
-from nmtserve.translation.workers.parcel import Parcel
+from nmtserve.translation.workers.payload import Payload
 from nmtserve.translation.workers.pool import Pool
 from nmtserve.translation.workers.worker import Enqueue
 
@@ -34,16 +34,16 @@ OPTIONS_WEIGHT = 1000  # for validating a text's inference options
 class HeavyGroup:
     """Texts that are translated batch by batch, and rendered when the last batch is done."""
 
-    outlines: Parcel[list[Outline]]
+    outlines: Payload[list[Outline]]
     batch_count: int
-    finished: list[Parcel[list[FinishedBlock]]] = field(default_factory=list)
+    finished: list[Payload[list[FinishedBlock]]] = field(default_factory=list)
 
 
 @dataclass
 class HeavyBatch:
     """One batch of such a group."""
 
-    blocks: Parcel[list[Block]]
+    blocks: Payload[list[Block]]
     group: HeavyGroup
 
 
@@ -80,7 +80,7 @@ class Request:
     async def _split(self, sources: Sequence[Source], align: bool) -> list[Split]:
         """Split all texts first, so that a request with a fault or past a limit takes no time from the engine."""
         # Settings that many texts share are read once for each group, so large ones make for large groups.
-        all_settings = {source.asked for source in sources}
+        all_settings = {source.requested for source in sources}
         largest_settings = max([settings.size for settings in all_settings])
         groups = list(in_groups(sources, weigh, max(BATCH_WEIGHT, largest_settings)))
 
@@ -154,13 +154,13 @@ def is_urgent(weight: int) -> bool:
 def weigh(source: Source) -> int:
     """Return the work that a text makes, in about its number of characters."""
     weight = len(source.text) + len(source.prefix) + SENTENCE_WEIGHT
-    return weight + OPTIONS_WEIGHT if source.asked.options else weight
+    return weight + OPTIONS_WEIGHT if source.requested.options else weight
 
 
 def weigh_with_settings(sources: Sequence[Source]) -> int:
     """Return the work that some texts make, with each distinct piece of their settings counted once."""
     pieces: set[bytes] = set()
-    for settings in {source.asked for source in sources}:
+    for settings in {source.requested for source in sources}:
         pieces.update(settings.configs)
         pieces.add(settings.options)
     return sum(map(weigh, sources)) + sum(map(len, pieces))

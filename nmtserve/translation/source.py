@@ -16,12 +16,12 @@ class Source(NamedTuple):
     """One text of a request."""
 
     text: str
-    asked: RequestedSettings = RequestedSettings()
+    requested: RequestedSettings = RequestedSettings()
     prefix: str = ""
     alternatives: bool = False
     pairs: tuple[SentencePair, ...] = ()  # without any, all the prefix is for the first sentence
 
     @property
-    def has_given_words(self) -> bool:
+    def has_prefix_words(self) -> bool:
         """Whether it has a prefix with words in it. Whitespace alone tells the model nothing."""
         return bool(self.prefix.strip())

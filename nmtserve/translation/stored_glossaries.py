@@ -15,7 +15,7 @@ BYTES_PER_TERM = 700  # in the index
 COPIES = 4  # of its text, in memory
 
 
-class KeptGlossary:
+class CachedGlossary:
     """A stored glossary as this process holds it: its JSON, and an index that is built on first use."""
 
     def __init__(self, name: str, config: bytes) -> None:
@@ -48,19 +48,19 @@ class KeptGlossary:
         return keep, (self.name, self.config)
 
 
-CACHE: LRUCache[str, KeptGlossary] = LRUCache(MEMORY_BYTES, getsizeof=lambda glossary: glossary.memory)
+CACHE: LRUCache[str, CachedGlossary] = LRUCache(MEMORY_BYTES, getsizeof=lambda glossary: glossary.memory)
 
 
-def keep(name: str, config: bytes) -> KeptGlossary:
+def keep(name: str, config: bytes) -> CachedGlossary:
     """Return the glossary of that name, which is made from `config` unless this process holds it already."""
     if len(config) > limits.BODY_BYTES:
         raise TooLarge(f"The glossary is larger than the limit of {limits.BODY_BYTES:,} bytes.")
     if name not in CACHE:
-        CACHE[name] = KeptGlossary(name, config)
+        CACHE[name] = CachedGlossary(name, config)
     return CACHE[name]
 
 
-def find(name: str) -> KeptGlossary:
+def find(name: str) -> CachedGlossary:
     if name not in CACHE:
         raise UnknownGlossary("The model does not hold that glossary.")
     return CACHE[name]

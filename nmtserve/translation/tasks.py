@@ -13,7 +13,7 @@ from nmtserve.translation.retry_loop import translate_blocks
 from nmtserve.translation.source import Source
 from nmtserve.translation.split.batches import Split, split
 from nmtserve.translation.split.blocks import Block
-from nmtserve.translation.workers.parcel import Parcel
+from nmtserve.translation.workers.payload import Payload
 
 LIGHT_WEIGHT = 10_000  # anything heavier could hold up whatever shares its process
 SMALL_SENTENCES = 8  # a request with more is bulk
@@ -52,13 +52,13 @@ async def translate_texts(context: ModelContext, to_queue: ToQueue, texts: Split
     """Do all that follows the split, for texts that are light together."""
     blocks = [block for batch in texts.batches for block in batch.open()]
     finished, retries = await translate_blocks(context.codec, partial(to_queue, bulk), blocks)
-    replies = render(context, texts.outlines, [Parcel(finished, weight=0)])
+    replies = render(context, texts.outlines, [Payload(finished, weight=0)])
     return Translated(replies, texts.sentences, retries)
 
 
 async def translate_batch(
-    context: ModelContext, to_queue: ToQueue, batch: Parcel[list[Block]], bulk: bool
-) -> tuple[Parcel[list[FinishedBlock]], int]:
+    context: ModelContext, to_queue: ToQueue, batch: Payload[list[Block]], bulk: bool
+) -> tuple[Payload[list[FinishedBlock]], int]:
     """Return the finished blocks of one batch of heavy texts, and how many retries they took."""
     finished, retries = await translate_blocks(context.codec, partial(to_queue, bulk), batch.open())
-    return Parcel(finished, weight=0), retries
+    return Payload(finished, weight=0), retries

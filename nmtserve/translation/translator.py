@@ -76,7 +76,7 @@ class Translator:
         """Return a reply for each text, or raise Unavailable if too much is waiting already."""
         characters = self._admit(sum([len(source.text) + len(source.prefix) for source in sources]))
         try:
-            if any(source.has_given_words for source in sources):
+            if any(source.has_prefix_words for source in sources):
                 sources = await self._pair_prefixes(sources, max_batch_size)
             translated = await self._translate(sources, align, max_batch_size)
         finally:
@@ -106,7 +106,7 @@ class Translator:
         return characters
 
     async def _translate(self, sources: Sequence[Source], align: bool, batch_size: int | None) -> Translated:
-        owner = sources[0].asked.owner if sources else ""
+        owner = sources[0].requested.owner if sources else ""
         ticket = Ticket(bulk=False, max_batch_size=batch_size or self.config.serving.max_batch_size, owner=owner)
         request = Request(self.workers, self.queue, ticket, self._batches_at_once)
         translated = await request.translate(sources, align)
@@ -115,7 +115,7 @@ class Translator:
 
     async def _pair_prefixes(self, sources: Sequence[Source], batch_size: int | None) -> list[Source]:
         """Return the texts with each prefix shared out over the sentences that it translates."""
-        prefixed = [source for source in sources if source.has_given_words]
+        prefixed = [source for source in sources if source.has_prefix_words]
         limits.check_reply_size(sum([len(source.text) + len(source.prefix) for source in prefixed]), 0)
         weight = weigh_with_settings(prefixed)
         urgent = is_urgent(weight)
@@ -125,7 +125,7 @@ class Translator:
             return list(sources)
         translations = await self._translate_singly(prefixed, sentences_by_text, batch_size)
         pairs = iter(await self.workers.run(pair_all, prefixed, translations, weight=weight, urgent=urgent))
-        return [source._replace(pairs=next(pairs)) if source.has_given_words else source for source in sources]
+        return [source._replace(pairs=next(pairs)) if source.has_prefix_words else source for source in sources]
 
     async def _translate_singly(
         self, sources: list[Source], sentences_by_text: list[list[str]], batch_size: int | None
@@ -133,7 +133,7 @@ class Translator:
         """Return the model's own translation of each sentence, with its text's settings but without the prefix."""
         singles = []
         for source, sentences in zip(sources, sentences_by_text, strict=True):
-            settings = source.asked._replace(configs=(*source.asked.configs, ONE_HYPOTHESIS))
+            settings = source.requested._replace(configs=(*source.requested.configs, ONE_HYPOTHESIS))
             singles += [Source(sentence, settings) for sentence in sentences]
         translated = await self._translate(singles, align=False, batch_size=batch_size)
         texts = (reply.text.decode() for reply in translated.replies)

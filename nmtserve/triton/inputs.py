@@ -12,7 +12,7 @@ from nmtserve.contract.errors import InvalidInput, TooLarge
 from nmtserve.contract.settings import Mode, Settings
 from nmtserve.translation.context import RequestedSettings
 from nmtserve.translation.source import Source
-from nmtserve.translation.stored_glossaries import KeptGlossary, find, keep
+from nmtserve.translation.stored_glossaries import CachedGlossary, find, keep
 
 SETTINGS = frozenset(Settings.__struct_fields__)
 MODES = frozenset(("", *get_args(Mode)))
@@ -20,7 +20,7 @@ MODES = frozenset(("", *get_args(Mode)))
 Inputs = Mapping[str, Sequence[bytes]]  # the elements of each tensor, by its name
 
 
-def take_glossaries(inputs: dict[str, list[bytes]], parameters: Mapping[str, Any]) -> tuple[KeptGlossary, ...]:
+def take_glossaries(inputs: dict[str, list[bytes]], parameters: Mapping[str, Any]) -> tuple[CachedGlossary, ...]:
     """Return the stored glossaries that the request names. Terms that come along are taken out of the inputs."""
     listed = parameters.get(tensors.GLOSSARIES)
     if not listed:
@@ -39,7 +39,7 @@ def take_glossaries(inputs: dict[str, list[bytes]], parameters: Mapping[str, Any
     return tuple(map(keep, names, glossary_configs))
 
 
-def read_sources(inputs: Inputs, parameters: Mapping[str, Any], glossaries: tuple[KeptGlossary, ...]) -> list[Source]:
+def read_sources(inputs: Inputs, parameters: Mapping[str, Any], glossaries: tuple[CachedGlossary, ...]) -> list[Source]:
     """Check the request against the limits, and return each of its texts with what is asked for it."""
     count = len(inputs[tensors.TEXT.name])
     limits.check_size(count, characters=0)
@@ -63,7 +63,7 @@ def read_sources(inputs: Inputs, parameters: Mapping[str, Any], glossaries: tupl
 
 
 def read_settings(
-    inputs: Inputs, parameters: Mapping[str, Any], glossaries: tuple[KeptGlossary, ...], count: int
+    inputs: Inputs, parameters: Mapping[str, Any], glossaries: tuple[CachedGlossary, ...], count: int
 ) -> list[RequestedSettings]:
     """Return each text's settings. Texts with equal settings share one object, which is hashed and pickled once."""
     scalar_settings = {key: parameters[key] for key in SETTINGS.intersection(parameters)}

@@ -24,7 +24,7 @@ def test_a_docx_with_a_glossary_and_a_warning(server, tmp_path):
     result = run(server.url, tmp_path / "Report.DOCX", *options)
 
     first, second, _ = docx.Document(tmp_path / "out.docx").paragraphs
-    assert [each.text for each in first.runs if each.bold] == ["Pforte"] and second.text == FRENCH
+    assert [text_run.text for text_run in first.runs if text_run.bold] == ["Pforte"] and second.text == FRENCH
     assert result.stderr.decode() == f"Warning: word/document.xml, at {FRENCH[:50]!r}: other language\n"
 
 

@@ -18,7 +18,7 @@ def job(length, word="▁door", **search):
     return Job(source, prefix=(), limit=3, search=Search(**search))
 
 
-class Desk:
+class TokenQueue:
     """A queue over an engine, which takes jobs with tokens in place of ids."""
 
     def __init__(self, engine, weights, cache_bytes=0):

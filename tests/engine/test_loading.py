@@ -9,7 +9,7 @@ from ctranslate2.specs import Activation
 from benchmarks.random_models import random_spec, save
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.model_file import SCREEN_FILE
-from nmtserve.engine.stepping.model.variables import Unsupported
+from nmtserve.engine.stepping.model.variables import UnsupportedModel
 from nmtserve.translation.translator import Translator
 from tests.engine.stepping.decoding import load
 from tests.servers import edit_config
@@ -61,12 +61,12 @@ def test_an_unknown_variable_or_setting_is_never_guessed_at(tmp_path, options, c
     spec = random_spec(**options)
     if change:
         change(spec)
-    with pytest.raises(Unsupported, match=cause):
+    with pytest.raises(UnsupportedModel, match=cause):
         load(save(spec, tmp_path))
 
 
 def test_weights_in_int16_are_left_to_ctranslate2(tmp_path):
-    with pytest.raises(Unsupported, match="int16"):
+    with pytest.raises(UnsupportedModel, match="int16"):
         load(save(random_spec(), tmp_path, "int16"))
 
 

@@ -19,7 +19,7 @@ def router(default=None, **changed):
 
 
 @pytest.mark.parametrize(
-    ("asked", "expected"),
+    ("requested", "expected"),
     [
         ((None, None, None), [("t5-small", "en", "fr")]),
         ((None, None, "RO"), [("t5-small", "en", "ro")]),
@@ -29,8 +29,8 @@ def router(default=None, **changed):
         ((None, "fr", "ja"), [("broad", "fr", "en"), ("en-ja", "en", "ja")]),  # through English, not Spanish
     ],
 )
-def test_routes(asked, expected):
-    assert list(router().route(*asked)) == expected
+def test_routes(requested, expected):
+    assert list(router().route(*requested)) == expected
 
 
 def test_the_default_model_wins_and_one_that_can_serve_wins_over_that():
@@ -39,7 +39,7 @@ def test_the_default_model_wins_and_one_that_can_serve_wins_over_that():
 
 
 @pytest.mark.parametrize(
-    ("asked", "cause"),
+    ("requested", "cause"),
     [
         ((None, "ja", "en-GB"), "The pairs are.*nmtserve add ja-en$"),
         ((None, "ja; rm", "en"), r"\.$"),
@@ -48,9 +48,9 @@ def test_the_default_model_wins_and_one_that_can_serve_wins_over_that():
         (("other", None, None), "no model 'other'"),
     ],
 )
-def test_no_route(asked, cause):
+def test_no_route(requested, cause):
     with pytest.raises(InvalidInput, match=cause):
-        router().route(*asked)
+        router().route(*requested)
 
 
 def test_a_missing_pair_is_not_final_while_a_model_loads():

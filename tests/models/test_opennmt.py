@@ -122,7 +122,7 @@ def test_a_first_version_config_and_a_converted_model(models, trained, tmp_path,
 
     model = models.add(trained, "--config", tmp_path / "old.json", "--source", "en", "--target", "fr")
 
-    assert not model.codec.source_vocabulary.lacks(model.input_tokens(tiny.ENGLISH[1]))
+    assert not model.codec.source_vocabulary.missing_tokens(model.input_tokens(tiny.ENGLISH[1]))
 
 
 def test_restricted_subwords_are_split_until_the_model_knows_them(models, trained, config):

@@ -13,7 +13,7 @@ from ctranslate2.converters import TransformersConverter
 from nmtserve.engine.model_file import ModelFile
 from nmtserve.models import starter
 from nmtserve.models.attention import read_attention
-from nmtserve.translation.context import FLOORS, LOWEST_SCORES
+from nmtserve.translation.context import ATTENTION_FLOORS, LOWEST_SCORES
 from tests.models import tiny
 from tests.models.commands import Model, Repository
 
@@ -86,7 +86,7 @@ def test_probing_finds_the_layer_and_thresholds_that_were_measured(tmp_path):
     assert 0.2 < config.doubt_thresholds["*"] < 0.6
     found = config.alignment
     assert msgspec.structs.replace(found, floor=None) == starter.ALIGNMENT
-    assert found.floor == pytest.approx(FLOORS["t5"], abs=0.03)
+    assert found.floor == pytest.approx(ATTENTION_FLOORS["t5"], abs=0.03)
 
 
 def test_a_checkout_gets_weights_and_keeps_its_edits(tmp_path):

@@ -39,7 +39,7 @@ class Tab:
         self.context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
         self.page = self.context.new_page()
         self.problems = []
-        self.asked = []  # the texts that went to /translate
+        self.requested = []  # the texts that went to /translate
         self.page.on("pageerror", lambda error: self.problems.append(error))
         self.page.on("request", self._note_request)
         self.page.goto(url)
@@ -61,7 +61,7 @@ class Tab:
         if not request.url.startswith(("http://127.0.0.1", "data:", "blob:")):
             self.problems.append(request)
         if request.url.endswith("/translate"):
-            self.asked.append(request.post_data_json["src"][0]["text"])
+            self.requested.append(request.post_data_json["src"][0]["text"])
 
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()

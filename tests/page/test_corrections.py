@@ -23,11 +23,11 @@ def test_corrections_are_completed_and_all_stay(tab, server, machine):
     both = f"{completed(server, DOOR, 'Diese')} {machine[1]} {completed(server, CAT, 'Jene')}"
     assert tab.correct(machine[0], "Diese") == both
 
-    tab.asked.clear()
+    tab.requested.clear()
     tab.select("train", tab.source)
     tab.keyboard.insert_text("bus")
     changed = both.replace(machine[1], server.translate(TRAIN.replace("train", "bus")))
-    assert (tab.translation(), tab.asked) == (changed, [TRAIN.replace("train", "bus")])
+    assert (tab.translation(), tab.requested) == (changed, [TRAIN.replace("train", "bus")])
     for name in ("HTML", "Markdown", "Text"):
         tab.page.get_by_label(name, exact=True).check()
         assert tab.translation() == changed
@@ -77,7 +77,7 @@ def test_alternatives_are_for_one_sentence_and_change_nothing_until_one_is_picke
     tab.press("Alternatives")
     second = tab("#alternatives button").nth(1)
     picked = second.get_attribute("aria-label")
-    assert (tab.asked[-1], tab.translation()) == (TRAIN, " ".join(machine))
+    assert (tab.requested[-1], tab.translation()) == (TRAIN, " ".join(machine))
     assert second.locator("ins, del").count()
     assert second.locator("span").count()
     second.click()

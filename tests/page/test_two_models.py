@@ -83,4 +83,4 @@ def test_through_a_pivot_sentences_are_corrected_one_by_one(tab, server):
     corrected = tab.correct(door, "Questa")
     assert corrected.startswith("Questa ")
     assert corrected.endswith(f" {cat}")
-    assert tab.asked[-1] == DOOR
+    assert tab.requested[-1] == DOOR

@@ -52,8 +52,8 @@ def test_paragraphs_appear_while_typing_goes_on(tab, server):
     held[0].continue_()
     tab.keyboard.type(" so on")
     tab.until(lambda: len(held) > 1)
-    assert tab.target.input_value() == server.translate(tab.asked[0]) + "…"
-    assert len(tab.asked[0]) < len(text) / 2
+    assert tab.target.input_value() == server.translate(tab.requested[0]) + "…"
+    assert len(tab.requested[0]) < len(text) / 2
     expect(tab("#status")).to_have_text("Translating…")
     expect(tab("#progress")).to_be_in_viewport()
     assert tab.page.evaluate("scrollY") > 500

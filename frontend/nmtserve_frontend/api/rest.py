@@ -15,7 +15,7 @@ from nmtserve_frontend.access import owner_of
 from nmtserve_frontend.api.context import service
 from nmtserve_frontend.api.glossaries import terms_by_id
 from nmtserve_frontend.api.replies import reply
-from nmtserve_frontend.core.service import Order, OrderedText
+from nmtserve_frontend.core.service import RequestText, TranslationRequest
 
 # A model's overridable settings, plus one that only the frontend reads.
 Config: Any = defstruct(
@@ -72,7 +72,7 @@ async def translate(request: Request, body: dict[str, Any]) -> HTTPResponse:
     }
 
     texts = [
-        OrderedText(
+        RequestText(
             item.text,
             config,
             options=item.options or {},
@@ -82,10 +82,10 @@ async def translate(request: Request, body: dict[str, Any]) -> HTTPResponse:
         )
         for item, config, glossary_id in zip(parsed.src, text_configs, glossary_ids, strict=True)
     ]
-    order = Order(
+    translation_request = TranslationRequest(
         texts, request_config, owner_of(request), max_batch_size=options.max_batch_size, timeout=options.timeout
     )
-    results = await service(request).translate(order)
+    results = await service(request).translate(translation_request)
 
     answer: dict[str, Any] = {"tgt": [msgspec.Raw(result.json) for result in results]}
     detected = [result.detected.language if result.detected else None for result in results]

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Iterable
 
 
-async def together[T](calls: Iterable[Awaitable[T]]) -> list[T]:
+async def gather_or_cancel[T](calls: Iterable[Awaitable[T]]) -> list[T]:
     """Return the results of all calls, in order. If one fails, cancel the others."""
     tasks = [asyncio.ensure_future(call) for call in calls]
     try:

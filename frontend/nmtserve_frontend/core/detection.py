@@ -10,7 +10,7 @@ WINDOW_CHARACTERS = 200
 READ_CHARACTERS = 100_000
 
 
-def languages_of(text: str, served: tuple[str, ...]) -> list[Detection]:
+def detect_languages(text: str, served: tuple[str, ...]) -> list[Detection]:
     """Return a text's likely languages, best first. With nothing to go by, the first that is served leads."""
     prose = prose_of(text[:READ_CHARACTERS])
     if len(prose) <= WINDOWS * WINDOW_CHARACTERS:

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from nmtserve.contract.errors import InvalidInput, NmtserveError, Unavailable
-from nmtserve.contract.languages import AUTO, closest, no_such_pair
+from nmtserve.contract.languages import AUTO, closest, unsupported_pair_error
 from nmtserve.contract.replies import Description
 from nmtserve.contract.settings import STARTER
 from nmtserve_frontend.cluster.state import TritonStatus
@@ -109,8 +109,8 @@ class Router:
         described = {name: model.description for name, model in self.models.items() if model.description}
 
         def preference(name: str) -> tuple[bool, bool, int]:
-            breadth = len(described[name].sources) * len(described[name].targets)
-            return self.models[name].state != "ready", name != self.default, breadth
+            beam_size = len(described[name].sources) * len(described[name].targets)
+            return self.models[name].state != "ready", name != self.default, beam_size
 
         return {name: described[name] for name in sorted(described, key=preference)}
 
@@ -132,7 +132,7 @@ class Router:
         for name, model in self.models.items():
             if model.state == "loading" and not model.description:
                 return Unavailable(f"No model has that pair yet; {name} is still loading.")
-        return no_such_pair(source, target, (pair for model in candidates.values() for pair in model.pairs))
+        return unsupported_pair_error(source, target, (pair for model in candidates.values() for pair in model.pairs))
 
 
 def direct_leg(models: dict[str, Description], source: str, target: str) -> Leg | None:

@@ -88,7 +88,7 @@ class Runner:
             keeps_parser = job.size <= SMALL_BYTES and not outcome.error  # else its memory is given back
         except (Unavailable, ParserDied, asyncio.CancelledError) as error:
             with suppress(Unavailable):
-                await self._database.write(leases.put_back, job, counts=isinstance(error, ParserDied))
+                await self._database.write(leases.release, job, counts=isinstance(error, ParserDied))
             if not isinstance(error, ParserDied):
                 raise
         finally:

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from functools import partial
 
 from nmtserve.contract.errors import InvalidInput, NmtserveError, TooLarge, Unavailable
-from nmtserve.contract.languages import AUTO, closest, english_name, no_such_pair
+from nmtserve.contract.languages import AUTO, closest, english_name, unsupported_pair_error
 from nmtserve.documents.document import Segment
 from nmtserve.documents.job import FIRST_REQUEST_CHARACTERS
 from nmtserve_frontend.cluster.connection import ModelDied
-from nmtserve_frontend.core.concurrency import together
-from nmtserve_frontend.core.detection import languages_of
+from nmtserve_frontend.core.concurrency import gather_or_cancel
+from nmtserve_frontend.core.detection import detect_languages
 from nmtserve_frontend.core.glossaries import as_terms
 from nmtserve_frontend.core.routing import Router
-from nmtserve_frontend.core.service import Order, OrderedText, Service
+from nmtserve_frontend.core.service import RequestText, Service, TranslationRequest
 from nmtserve_frontend.jobs.pace import Pace
 from nmtserve_frontend.jobs.parser import FileSummary, OpenFile, Parser
 from nmtserve_frontend.store import jobs
@@ -36,7 +36,7 @@ def check_pair(router: Router, source: str, target: str) -> None:
     if source == AUTO:
         if not closest(target, router.targets()):
             pairs = ((served, other) for served in router.sources() for other in router.targets(served))
-            raise no_such_pair(None, target, pairs)
+            raise unsupported_pair_error(None, target, pairs)
     elif closest(source, (target,)):
         raise InvalidInput("Source and target language are equal.")
     else:
@@ -71,7 +71,7 @@ class JobTranslation:
                 answers = await self._translate(segments, size)
                 await self._parser.call(OpenFile.accept, number, answers)
 
-        await together(take_requests() for _ in range(REQUESTS_AT_ONCE))
+        await gather_or_cancel(take_requests() for _ in range(REQUESTS_AT_ONCE))
 
         warnings = await self._parser.call(OpenFile.merge)
         parts = []
@@ -94,12 +94,12 @@ class JobTranslation:
         words = await self._parser.call(OpenFile.first_words, FIRST_REQUEST_CHARACTERS)
         pieces = textwrap.wrap(words, TRIAL_PIECE_CHARACTERS)
         self.pace.characters_left += sum(map(len, pieces))
-        await together(self._translate([Segment(piece, "text", "")], len(piece)) for piece in pieces)
+        await gather_or_cancel(self._translate([Segment(piece, "text", "")], len(piece)) for piece in pieces)
 
     def _detect(self, sample: str) -> str:
         """Return the sample's language. Refuse one that no model translates into the target."""
         router = self._service.router()
-        language = languages_of(sample, router.sources())[0].language
+        language = detect_languages(sample, router.sources())[0].language
         try:
             if not closest(language, (self._job.target,)):
                 router.route(None, language, self._job.target)
@@ -110,16 +110,18 @@ class JobTranslation:
     async def _translate(self, segments: Sequence[Segment], characters: int) -> list[bytes]:
         """Return the JSON of each segment's hypotheses. Wait out a model that is away, or has died."""
         texts = [
-            OrderedText(segment.text, {"format": segment.format}, glossaries=lambda *_: self._terms)
+            RequestText(segment.text, {"format": segment.format}, glossaries=lambda *_: self._terms)
             for segment in segments
         ]
-        order = Order(texts, {"source": self._source, "target": self._job.target, "align": False}, self._job.owner)
+        translation_request = TranslationRequest(
+            texts, {"source": self._source, "target": self._job.target, "align": False}, self._job.owner
+        )
         deadline = None
         faults = 0
         while True:
             try:
                 with self.pace.request(characters):
-                    return [bytes(result.json) for result in await self._service.translate(order)]
+                    return [bytes(result.json) for result in await self._service.translate(translation_request)]
             except (InvalidInput, TooLarge):
                 raise
             except NmtserveError as error:

@@ -53,7 +53,7 @@ def renew(connection: Connection, job: DocumentJob, due: float | None) -> bool:
     return update_if_held(connection, job, available=time.time() + LEASE_SECONDS, due=due)
 
 
-def put_back(connection: Connection, job: DocumentJob, counts: bool) -> None:
+def release(connection: Connection, job: DocumentJob, counts: bool) -> None:
     """Give up a lease. The attempt `counts` if the job itself may be to blame."""
     attempts = job.attempts if counts else job.attempts - 1
     update_if_held(connection, job, available=time.time(), runner=None, due=None, attempts=attempts)

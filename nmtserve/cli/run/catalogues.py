@@ -77,7 +77,7 @@ class CatalogueUpdate:
 
         past, reviews = history.recorded(listing, catalogue)
         past.files.append(task.file_line())
-        needs_saving = not is_listed or history.has_news or past.files != task.past.files
+        needs_saving = not is_listed or history.needs_saving or past.files != task.past.files
         return Outcome(
             OutputState.TRANSLATED if is_changed else OutputState.UNCHANGED,
             reviews=reviews,

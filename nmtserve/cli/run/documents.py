@@ -51,7 +51,7 @@ class DocumentUpdate:
         # The record's lines for the output. There are several after a merge of two branches.
         self._versions = self._past.versions(self._output_digest or "")
         self._is_as_recorded = any(line.output_digest == self._output_digest for line in self._versions)
-        self._is_all_ours = self._is_as_recorded and not any(line.is_persons for line in self._versions)
+        self._is_all_ours = self._is_as_recorded and not any(line.was_edited for line in self._versions)
         self._has_same_source = all(
             line.source_digest == self._new_line.source_digest and line.format == task.format for line in self._versions
         )
@@ -119,7 +119,7 @@ class DocumentUpdate:
         return Outcome(OutputState.UNCHANGED, reviews=list(line.reviews), past=self._past_with(line))
 
     def _adopted(self) -> Outcome:
-        line = replace(self._new_line, output_digest=self._output_digest or "", is_persons=True)
+        line = replace(self._new_line, output_digest=self._output_digest or "", was_edited=True)
         if self._is_by_paragraph():
             from nmtserve.record.revision import adopted_marks
 
@@ -161,7 +161,7 @@ class DocumentUpdate:
         source = self._blocks_of(data, options.encoding)
         output = None if from_scratch else self._output_blocks()
         revision = Revision(task.name, source, output, self._versions, options.refreshes)
-        if output and self._is_all_ours and revision.finds_edits:
+        if output and self._is_all_ours and revision.has_edits:
             return self._afresh()  # nobody has edited it, so it must be cut into other blocks than its source
         if options.only_checks and revision.segments:
             return Outcome(OutputState.STALE, shortened([f"line {number}" for number in revision.stale_lines]))
@@ -176,7 +176,7 @@ class DocumentUpdate:
             output_digest=digest(revised.data),
             reviews=revised.reviews,
             marks=revised.marks,
-            is_persons=not (from_scratch or self._is_all_ours),
+            was_edited=not (from_scratch or self._is_all_ours),
         )
         return self._revised_outcome(revised, line, is_merged=output is not None)
 
@@ -222,9 +222,9 @@ class DocumentUpdate:
         return read_output(self._blocks_of, self._task.output.read_bytes())
 
     def _blocks_of(self, data: bytes, encoding: str | None = None) -> "BlockFile":
-        from nmtserve.record.blocks import read_outline
+        from nmtserve.record.blocks import read_blocks
 
-        return read_outline(as_utf8(data, self._task.format, encoding), self._task.format, self._options.split_lines)
+        return read_blocks(as_utf8(data, self._task.format, encoding), self._task.format, self._options.split_lines)
 
     def _check_well_formed(self, data: bytes) -> None:
         try:

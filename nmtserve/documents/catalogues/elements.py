@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import groupby
 
 from nmtserve.documents.catalogues.edits import Chunk, Edit, insertion, space_before, with_predecessors
-from nmtserve.documents.inline import Code, Piece, plain
-from nmtserve.documents.part import ATTRIBUTE, Element, Part, quoted
+from nmtserve.documents.inline import Code, Piece, plain_text
+from nmtserve.documents.part import ATTRIBUTE, Element, Part, quote_attribute
 from nmtserve.messages.placeholders import PLACEHOLDER
 
 NAMESPACE_DECLARATION = re.compile(rb"""\s(xmlns:[^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
@@ -33,7 +33,7 @@ def with_texts_joined(pieces: Iterable[Piece]) -> list[Piece]:
     joined: list[Piece] = []
     for is_text, group in groupby(pieces, lambda piece: isinstance(piece, str)):
         run = list(group)
-        joined += [plain(run)] if is_text else run
+        joined += [plain_text(run)] if is_text else run
     return joined
 
 
@@ -44,7 +44,7 @@ def markup_of(pieces: Iterable[Piece], escape: Callable[[str], bytes], copy: Cal
         if isinstance(piece, str):
             written.append(escape(piece))
         else:
-            written.append(copy(piece.opening + plain(piece.children).encode() + (piece.closing or b"")))
+            written.append(copy(piece.opening + plain_text(piece.children).encode() + (piece.closing or b"")))
     return b"".join(written)
 
 
@@ -82,9 +82,9 @@ def with_attribute(tag: bytes, name: str, value: str) -> bytes:
     """Return a start tag with an attribute changed or added."""
     for attribute in ATTRIBUTE.finditer(tag):
         if attribute[1] == name.encode():
-            return tag[: attribute.start(2)] + quoted(value) + tag[attribute.end(2) :]
+            return tag[: attribute.start(2)] + quote_attribute(value) + tag[attribute.end(2) :]
     end = len(tag.removesuffix(b">").removesuffix(b"/").rstrip())
-    return tag[:end] + f" {name}=".encode() + quoted(value) + tag[end:]
+    return tag[:end] + f" {name}=".encode() + quote_attribute(value) + tag[end:]
 
 
 def children_by_key(parent: Element, key_of: Callable[[Element], Hashable]) -> dict[Hashable, Element]:

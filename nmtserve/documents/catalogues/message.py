@@ -10,12 +10,12 @@ from nmtserve.contract.replies import Fault
 from nmtserve.documents.catalogues import printf
 from nmtserve.documents.catalogues.markers import Markers
 from nmtserve.documents.catalogues.stand_ins import StandIns
-from nmtserve.documents.catalogues.variant import Variant
+from nmtserve.documents.catalogues.variant import MessageVariant
 from nmtserve.documents.document import Results, Segment
-from nmtserve.documents.inline import Piece, plain
+from nmtserve.documents.inline import Piece, plain_text
 from nmtserve.messages.branches import QUOTING_APOSTROPHE
 from nmtserve.messages.icu import has_choices
-from nmtserve.messages.message import Message, message_sentences, read_message
+from nmtserve.messages.message import ParsedMessage, message_sentences, read_message
 from nmtserve.messages.phrase import Count, TranslatedText
 from nmtserve.messages.placeholders import count_in
 from nmtserve.messages.plurals import Samples
@@ -47,7 +47,7 @@ class CatalogueMessage:
         self._has_choices = has_choices(self.source)
         may_number = syntax.may_number and not self._has_choices  # each branch would need numbers of its own
         self._numbered = printf.numbered_for_translation(self.source) if may_number else self.source
-        self._parts: list[tuple[Message, list[Variant]]] = []
+        self._parts: list[tuple[ParsedMessage, list[MessageVariant]]] = []
         self._translation = self.source
 
     @property
@@ -62,7 +62,7 @@ class CatalogueMessage:
     @property
     def text(self) -> str:
         """The translation of a string that has no codes."""
-        return plain(self.pieces)
+        return plain_text(self.pieces)
 
     def prepare(self, languages: tuple[str, str], markers: Markers, label: str) -> list[Segment]:
         """Return the segments to translate."""
@@ -71,7 +71,7 @@ class CatalogueMessage:
         self._parts = []
         for text in self._cut_around_choices(languages[0]):
             message = read_message(text, languages, markers.marker_of(text), counts)
-            variants = [Variant(variant, self._stand_ins, label) for variant in message.variants]
+            variants = [MessageVariant(variant, self._stand_ins, label) for variant in message.variants]
             self._parts.append((message, variants))
         return [variant.segment for _, variants in self._parts for variant in variants if variant.segment]
 
@@ -98,7 +98,7 @@ class CatalogueMessage:
         cuts = [0, *(position for sentence in ranges for position in sentence), len(text)]
         return [text[start:end] for start, end in pairwise(cuts) if start < end]
 
-    def _translation_of(self, variant: Variant, results: Results) -> TranslatedText:
+    def _translation_of(self, variant: MessageVariant, results: Results) -> TranslatedText:
         translation = variant.translation(results[variant.segment.text] if variant.segment else None)
         if not self._syntax.is_printf:
             return translation

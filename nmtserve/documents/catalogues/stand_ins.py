@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nmtserve.contract.errors import InvalidInput
-from nmtserve.documents.inline import Code, Piece, plain
+from nmtserve.documents.inline import Code, Piece, plain_text
 from nmtserve.messages.placeholders import ELEMENT, ELEMENT_END, ELEMENT_START
 
 MARK = "\ufdd2"  # comes before the number of a code that is no word
@@ -29,7 +29,7 @@ class StandIns:
             elif piece.kind == "mark":
                 spelt.append(MARK + self._add(piece))
             else:
-                spelt.append(ELEMENT_START + self._add(piece) + plain(piece.children) + ELEMENT_END)
+                spelt.append(ELEMENT_START + self._add(piece) + plain_text(piece.children) + ELEMENT_END)
         return "".join(spelt)
 
     def read(self, text: str) -> list[Piece]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from nmtserve.contract.replies import Hypothesis
 from nmtserve.documents.catalogues.stand_ins import STAND_IN, StandIns
 from nmtserve.documents.document import Segment, has_letters
-from nmtserve.documents.inline import NOT_IN_XML, Code, Inline, Piece, flattened, with_ranges
+from nmtserve.documents.inline import NOT_IN_XML, Code, InlineXml, Piece, flattened, with_ranges
 from nmtserve.messages.phrase import TranslatedText
 from nmtserve.messages.placeholders import DOLLAR_DIGIT, PLACEHOLDER
 from nmtserve.messages.tags import TAG
@@ -18,17 +18,17 @@ MAY_BE_CODE = re.compile(
 )
 
 
-class Variant:
+class MessageVariant:
     """Most are sent as plain text, since the server knows placeholders. One that has codes is sent as XML."""
 
     def __init__(self, text: str, stand_ins: StandIns, label: str) -> None:
         self._text = text
-        self._inline: Inline | None = None
+        self._inline: InlineXml | None = None
         self.segment: Segment | None = None  # if it has words
 
         pieces = list(pieces_of(text, stand_ins))
         if any(isinstance(piece, Code) for piece in pieces):
-            self._inline = Inline(with_ranges(list(with_carriage_returns_kept(pieces))))
+            self._inline = InlineXml(with_ranges(list(with_carriage_returns_kept(pieces))))
         prose = PLACEHOLDER.sub("", "".join([piece for piece in pieces if isinstance(piece, str)]))
         if has_letters(prose):
             self.segment = Segment(self._inline.xml, "xml", label) if self._inline else Segment(text, "text", label)

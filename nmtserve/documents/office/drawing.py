@@ -8,7 +8,7 @@ import langcodes
 from nmtserve.documents.inline import Code
 from nmtserve.documents.office.runs import CopiedBytes, Item, RunWriter, Style, StyledText, style_of, to_pieces
 from nmtserve.documents.package import Package
-from nmtserve.documents.part import Element, Part, escaped
+from nmtserve.documents.part import Element, Part, escape_text
 
 DOCUMENT_PROPERTIES = "docProps/core.xml"
 # Worksheets can have text, but are so large that Excel's reader picks them itself.
@@ -94,4 +94,4 @@ class DrawingWriter(RunWriter):
     def _write_line(self, line: str, style: Style | None) -> bytes:
         if not line:
             return b""
-        return self._write_run(self._write_element(b"t", escaped(line)), style)
+        return self._write_run(self._write_element(b"t", escape_text(line)), style)

@@ -5,12 +5,12 @@ import re
 from functools import partial
 
 from nmtserve.documents.document import Document, Translations
-from nmtserve.documents.inline import Code, Inline, Piece, plain
+from nmtserve.documents.inline import Code, InlineXml, Piece, plain_text
 from nmtserve.documents.office.drawing import add_drawings, parts_of
 from nmtserve.documents.office.formulas import comparison_key, texts_in
 from nmtserve.documents.office.runs import RunWriter, Style, StyledText, style_of, text_element, to_pieces
 from nmtserve.documents.package import Package
-from nmtserve.documents.part import Element, Part, escaped
+from nmtserve.documents.part import Element, Part, escape_text
 
 # A sheet can be huge, and mostly has no text of its own. So its bytes are searched, and it is parsed only if it has.
 PARTS_WITH_FORMULAS = "xl/worksheets/", "xl/tables/", "xl/workbook"
@@ -87,7 +87,7 @@ def add_table_columns(part: Part, formula_texts: set[str]) -> list[str]:
     for element in part.root.walk():
         if element.name != "s:tableColumn":
             continue
-        names.append(Inline([element.attributes.get("name", "")]).xml)
+        names.append(InlineXml([element.attributes.get("name", "")]).xml)
         for attribute in ("name", "totalsRowLabel"):
             if comparison_key(element.attributes.get(attribute, "")) not in formula_texts:
                 part.add_attribute(element, attribute)
@@ -113,11 +113,11 @@ def add_string(part: Part, string: Element, formula_texts: set[str]) -> None:
     # A phonetic reading of Japanese (rPh), which follows the runs, is of the old text and goes.
     content = [child for child in string.children if child.name in ("s:t", "s:r", "s:rPh")]
     style, pieces = to_pieces([styled_text_of(child) for child in content if child.name != "s:rPh"])
-    if not content or comparison_key(plain(pieces)) in formula_texts:
+    if not content or comparison_key(plain_text(pieces)) in formula_texts:
         return
 
     def write_plain(translation: list[Piece]) -> bytes:
-        return text_element(plain(translation), part.prefix(string))
+        return text_element(plain_text(translation), part.prefix(string))
 
     is_rich = any(child.name == "s:r" for child in content)
     write = partial(RunWriter(part, string).write, style=style) if is_rich else write_plain
@@ -159,4 +159,4 @@ def write_header_or_footer(pieces: list[Piece]) -> bytes:
             tokens.append(piece.replace("&", "&&").replace("\t", ""))
         else:
             tokens.append(piece.opening)
-    return escaped("".join(tokens))
+    return escape_text("".join(tokens))

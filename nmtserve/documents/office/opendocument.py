@@ -8,10 +8,10 @@ import langcodes
 
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.document import Document
-from nmtserve.documents.inline import Code, Piece, flattened, plain, with_ranges
+from nmtserve.documents.inline import Code, Piece, flattened, plain_text, with_ranges
 from nmtserve.documents.office.formulas import comparison_key, texts_in
 from nmtserve.documents.package import ENCRYPTED, Package
-from nmtserve.documents.part import Element, Part, escaped
+from nmtserve.documents.part import Element, Part, escape_text
 
 PARTS_WITH_TEXT = re.compile(r"(?:[^/]+/)?(?:content|styles)\.xml|meta\.xml")  # a chart has a folder of its own
 PARAGRAPHS = frozenset(("text:p", "text:h"))
@@ -69,7 +69,7 @@ class OpenDocumentReader:
 
     def _add_paragraph(self, paragraph: Element) -> None:
         pieces = self._pieces_in(paragraph)
-        if comparison_key(plain(pieces)) not in self._formula_texts:
+        if comparison_key(plain_text(pieces)) not in self._formula_texts:
             write = partial(self._write, prefix=self._part.prefix(paragraph))
             self._part.add_inline(paragraph.content_start, paragraph.content_end, pieces, write)
 
@@ -164,12 +164,12 @@ def write_text(text: str, prefix: bytes) -> bytes:
     chunks = []
     position = 0
     for match in WOULD_COLLAPSE.finditer(text):
-        chunks.append(escaped(text[position : match.start()]))
+        chunks.append(escape_text(text[position : match.start()]))
         whitespace = match[0]
         if whitespace in ELEMENT_OF_CHARACTER:
             chunks.append(b"<%b%b/>" % (prefix, ELEMENT_OF_CHARACTER[whitespace]))
         else:
             chunks.append(b'<%bs %bc="%d"/>' % (prefix, prefix, len(whitespace)))
         position = match.end()
-    chunks.append(escaped(text[position:]))
+    chunks.append(escape_text(text[position:]))
     return b"".join(chunks)

@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from nmtserve.documents.inline import Code, Piece, flattened, with_ranges
-from nmtserve.documents.part import Element, Part, escaped
+from nmtserve.documents.part import Element, Part, escape_text
 
 # The elements and attributes that a program notes for itself, and no reader sees.
 INVISIBLE = frozenset("w:lang w:noProof lang altLang dirty err smtClean smtId noProof hint".split())
@@ -156,4 +156,4 @@ class RunWriter:
 
 def text_element(text: str, prefix: bytes) -> bytes:
     """Return the <t> element of Word and Excel."""
-    return b'<%bt xml:space="preserve">%b</%bt>' % (prefix, escaped(text), prefix)
+    return b'<%bt xml:space="preserve">%b</%bt>' % (prefix, escape_text(text), prefix)

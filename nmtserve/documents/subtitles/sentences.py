@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import regex
 
 from nmtserve.documents.document import Document, Paragraph, Segment, Translations
-from nmtserve.documents.inline import Code, Inline, Piece, flattened, plain
+from nmtserve.documents.inline import Code, InlineXml, Piece, flattened, plain_text
 from nmtserve.documents.subtitles.cues import Cue, CueSyntax
 from nmtserve.documents.subtitles.lines import BOUNDARY, share_out, wrap
 from nmtserve.documents.subtitles.turns import Turn, TurnReader
@@ -63,8 +63,8 @@ def sentence_goes_on(before: Turn, after: Turn) -> bool:
     if not -LONGEST_OVERLAP < pause < LONGEST_PAUSE:
         return False
 
-    said = plain(before.pieces).strip()
-    follows = plain(after.pieces).lstrip()
+    said = plain_text(before.pieces).strip()
+    follows = plain_text(after.pieces).lstrip()
     if ENDED.match(said) or BROKEN_OFF.match(said) or follows.startswith(("[", "(")):
         return False
     # A capital may start a name, but after a cue of a word or two it more likely starts another title.
@@ -74,7 +74,7 @@ def sentence_goes_on(before: Turn, after: Turn) -> bool:
 
 def paragraph_of(sentence: list[Turn], text: str, syntax: CueSyntax, line_break: str) -> Paragraph:
     """Return the segment for a sentence of the file's text, with the way to share its translation out."""
-    inline = Inline(join_turns(sentence))
+    inline = InlineXml(join_turns(sentence))
 
     def lay_out(share: str, turn: Turn) -> str:
         if syntax.wraps_by_itself and not syntax.line_break.search(text, turn.start, turn.end):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import regex
 
 from nmtserve.documents.document import has_letters
-from nmtserve.documents.inline import Code, Piece, plain, with_ranges
+from nmtserve.documents.inline import Code, Piece, plain_text, with_ranges
 from nmtserve.documents.subtitles.cues import Cue, CueSyntax
 
 SPEAKER_MARK = r"[-–—]\s*|>>\s*|♪\s*"  # - Where?
@@ -50,7 +50,7 @@ class TurnReader:
             has_new_speaker = start > cue.start or bool(speaker and speaker["label"])
             tokens = self._tokens(speaker.end() if speaker else start, end)
 
-            speech = plain([token.piece for token in tokens])
+            speech = plain_text([token.piece for token in tokens])
             if has_letters(speech) or any(map(str.isdigit, speech)):
                 tokens = without_outer_tags(tokens)
                 pieces = with_ranges([token.piece for token in tokens])

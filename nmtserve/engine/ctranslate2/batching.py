@@ -17,7 +17,7 @@ def take_batch(lane: Lane, batch_tokens: int, free_replicas: int) -> list[Queued
         return []
     even_share = lane.tokens / free_replicas * PADDING_ALLOWANCE
     share = max(even_share, batch_tokens * SMALLEST_SHARE)
-    token_budget = min(batch_tokens, share) / first.breadth
+    token_budget = min(batch_tokens, share) / first.beam_size
 
     batch = [first]
     longest = first.length
@@ -38,4 +38,4 @@ def take_batch(lane: Lane, batch_tokens: int, free_replicas: int) -> list[Queued
 def padded_tokens(batch: list[QueuedJob]) -> int:
     """Return what the batch takes of a budget: its source tokens with their padding, times the beam."""
     longest = max(entry.length for entry in batch)
-    return len(batch) * longest * batch[0].breadth
+    return len(batch) * longest * batch[0].beam_size

@@ -100,7 +100,7 @@ class CTranslate2Engine:
             alone = not (self._running or work.small.first() or work.bulk.first())
             batch = RunningBatch(is_bulk, entries)
             self._running.add(batch)
-            longest_wait = batch.started - min(entry.since for entry in entries)
+            longest_wait = batch.started - min(entry.queued_at for entry in entries)
             work.statistics.batches.append((len(entries), longest_wait))
 
             outcomes = asyncio.get_running_loop().run_in_executor(self._threads, self._decode, entries, alone)

@@ -9,7 +9,7 @@ import numpy as np
 from nmtserve.engine.lane import QueuedJob
 from nmtserve.engine.numbering import ID_BYTES, NumberedJob, NumberedResult
 from nmtserve.engine.stepping.exchange import MAX_BEAM_SIZE
-from nmtserve.engine.stepping.model.description import Model
+from nmtserve.engine.stepping.model.description import ModelDescription
 from nmtserve.engine.stepping.model.tokens import TokenIds
 from nmtserve.engine.stepping.search.lifecycle import NewSentences
 from nmtserve.engine.stepping.search.results import DoneSentences
@@ -21,7 +21,7 @@ QUICK_MARGIN = 0.6
 ATTENTION_WEIGHT_BYTES = 2  # float16
 
 
-def room_needed(job: NumberedJob, model: Model) -> tuple[int, int]:
+def room_needed(job: NumberedJob, model: ModelDescription) -> tuple[int, int]:
     """Return the hypotheses and the KV slots that a job reserves. Compiled code checks no bounds, so this does."""
     source_length = len(job.source) // ID_BYTES + model.tokens.special_count
     prefix_length = len(job.prefix) // ID_BYTES

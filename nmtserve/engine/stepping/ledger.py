@@ -52,7 +52,7 @@ class BatchLedger:
         batch_slot = self._free_batch_slots.pop()
         self._free_hypotheses[entry.ticket.bulk] -= hypotheses
         self._free_kv_slots[entry.ticket.bulk] -= kv_slots
-        queue_seconds = time.monotonic() - entry.since
+        queue_seconds = time.monotonic() - entry.queued_at
         self._reservations[entry] = Reservation(batch_slot, hypotheses, kv_slots, queue_seconds)
         self._entries[batch_slot] = entry
         self._unsent[batch_slot] = entry

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from nmtserve.engine.stepping.exchange import RowCounts
-from nmtserve.engine.stepping.model.description import Model
+from nmtserve.engine.stepping.model.description import ModelDescription
 from nmtserve.engine.stepping.search.state import SearchState
 
 
@@ -40,7 +40,7 @@ class Capacity(NamedTuple):
 class Network(Protocol):
     """A model's weights on a device, and the code that computes a step with them."""
 
-    model: Model
+    model: ModelDescription
     compute_type: str
     screened_pairs: frozenset[tuple[str, str]]  # the languages whose jobs may say `may_screen`
 

@@ -136,7 +136,7 @@ def import_operator(block: Block, folder: Path, weights: Path, choices: Choices)
 
 def import_source_tag(block: Block, weights: Path) -> SourceTag:
     operator = msgspec.convert(expand_variables(known_fields(block, SourceTag)), SourceTag)
-    if unknown_tags := read_vocabulary(weights, "source").lacks(list(operator.tags.values())):
+    if unknown_tags := read_vocabulary(weights, "source").missing_tokens(list(operator.tags.values())):
         raise InvalidInput(f"The model's vocabulary lacks the tag {min(unknown_tags)!r}.")
     return operator
 

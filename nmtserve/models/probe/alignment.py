@@ -63,7 +63,7 @@ def choose_alignment(trial: Trial, samples: Sequence[Sample]) -> Alignment:
         for layer in layers:
             candidate = Alignment(layer=layer)
             if 0 <= layer < layer_count and candidate not in scores:
-                trial.attend_with(candidate)
+                trial.set_alignment(candidate)
                 scores.update(score_shifts(trial, examples, candidate))
 
     if layer_count:
@@ -72,7 +72,7 @@ def choose_alignment(trial: Trial, samples: Sequence[Sample]) -> Alignment:
         try_layers(range(0, layer_count, stride))
         centre = best().layer or 0
         try_layers(range(centre - stride + 1, centre + stride))
-        trial.attend_with(best())
+        trial.set_alignment(best())
 
     alignment = best()
     floor = FLOOR_SHARE * usual_attention(trial, examples, alignment.shift)

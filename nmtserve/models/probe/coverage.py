@@ -29,7 +29,7 @@ def reads_its_language(trial: Trial) -> bool:
     """Tell whether the vocabulary has nearly all pieces of a text in the model's source language."""
     text = " ".join(trial.templates).replace("{}", "")
     pieces = trial.codec.source.encode(text).pieces
-    unknown = trial.codec.source_vocabulary.lacks(pieces)
+    unknown = trial.codec.source_vocabulary.missing_tokens(pieces)
     return trial.has_native_sentences and len(unknown) <= MOST_UNKNOWN * len(pieces)
 
 

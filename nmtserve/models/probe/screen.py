@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nmtserve.config.model import ModelConfig
 from nmtserve.engine.model_file import SCREEN_FILE
 from nmtserve.engine.stepping.arrays import Floats, padded
-from nmtserve.engine.stepping.model.description import Model
+from nmtserve.engine.stepping.model.description import ModelDescription
 from nmtserve.engine.stepping.model.screen import CANDIDATES, MOST_TOKENS, Screen, write_screen
 from nmtserve.models.probe.trial import Trial
 
@@ -47,7 +47,7 @@ def add_screen(trial: Trial) -> list[str]:
         return []
 
     fitting_states, proving_states = collect_states(trial, targets_to_try(trial.config))
-    screen = fit(model, fitting_states)
+    screen = fit_screen(model, fitting_states)
     proved = [target for target, states in proving_states.items() if missed_share(screen, model, states) <= MOST_MISSED]
     if proved:
         pairs = frozenset((trial.config.source, target) for target in proved)
@@ -88,13 +88,13 @@ def source_words(trial: Trial) -> list[str]:
     return [text for text in texts if text.isalnum()]
 
 
-def read_output_layer(model: Model) -> list[OutputRows]:
+def read_output_layer(model: ModelDescription) -> list[OutputRows]:
     stored = model.file.read(model.projection.name)
     runs = [slice(first, first + TOKENS_AT_ONCE) for first in range(0, len(stored), TOKENS_AT_ONCE)]
     return [OutputRows(tokens, stored[tokens], model.projection.scales[tokens]) for tokens in runs]
 
 
-def fit(model: Model, states: Floats) -> Screen:
+def fit_screen(model: ModelDescription, states: Floats) -> Screen:
     """Find the directions of the states in which the logits vary most. A shift of all logits is no variation."""
     width = model.width.size
     layer = read_output_layer(model)
@@ -113,7 +113,7 @@ def fit(model: Model, states: Floats) -> Screen:
     return Screen(reduction, expansion, frozenset())
 
 
-def centred_gram(model: Model, layer: list[OutputRows]) -> tuple[Floats, NDArray[np.float64]]:
+def centred_gram(model: ModelDescription, layer: list[OutputRows]) -> tuple[Floats, NDArray[np.float64]]:
     """Return the output layer's mean row, and the Gram matrix of the rows once that is subtracted."""
     width = model.width.size
     gram = np.zeros((width, width))
@@ -136,7 +136,7 @@ def colouring_and_whitening(states: Floats) -> tuple[NDArray[np.float64], NDArra
     return axes * variances**0.5, axes * variances**-0.5
 
 
-def missed_share(screen: Screen, model: Model, states: Floats) -> float:
+def missed_share(screen: Screen, model: ModelDescription, states: Floats) -> float:
     """Return the share of the states whose best token is not among their candidates."""
     layer = read_output_layer(model)
     biases = model.projection.biases

@@ -7,7 +7,7 @@ from pathlib import Path
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.engine.model_file import ModelFile
 from nmtserve.models.probe.trial import Sample, Trial
-from nmtserve.translation.judge.checks import size, text_faults
+from nmtserve.translation.judge.checks import comparable_length, text_faults
 
 TOY_WEIGHTS = 1_000_000  # so small a model is made to test a pipeline, and nobody expects it to translate
 NONSENSE_SHARE = 0.75  # of the samples; a poor model, or one that is given a foreign language, fails some
@@ -42,6 +42,10 @@ def count_weights(weights: Path) -> int:
 def is_nonsense(sample: Sample, languages: tuple[str, str]) -> bool:
     source = sample.source.text
     target = sample.target.text
-    if not sample.finished or sample.score < LOWEST_SCORE or size(target) < SHORTEST * size(source):
+    if (
+        not sample.finished
+        or sample.score < LOWEST_SCORE
+        or comparable_length(target) < SHORTEST * comparable_length(source)
+    ):
         return True
     return "looping" in text_faults(source, target, languages)

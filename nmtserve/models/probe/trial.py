@@ -18,7 +18,7 @@ from nmtserve.engine.protocol import Engine
 from nmtserve.engine.queue import Queue
 from nmtserve.engine.statistics import Statistics
 from nmtserve.engine.stepping.arrays import Floats
-from nmtserve.engine.stepping.model.description import Model
+from nmtserve.engine.stepping.model.description import ModelDescription
 from nmtserve.engine.tokenizers.base import Tokens
 from nmtserve.models.attention import set_attention
 from nmtserve.models.json_file import read_json
@@ -63,11 +63,11 @@ class Trial:
         templates = templates_by_language.get(language, templates_by_language["en"])
         self.templates: list[str] = list(islice(cycle(templates), SENTENCE_COUNT))
 
-    def attend_with(self, alignment: Alignment) -> None:
+    def set_alignment(self, alignment: Alignment) -> None:
         """Write the choice of attention into model.bin, and decode with it from now on."""
         set_attention(self.weights, alignment)
         if network := stepping_network(self._engine):
-            network.attend_with(alignment.layer, alignment.heads)
+            network.set_alignment(alignment.layer, alignment.heads)
         else:
             self.close()  # CTranslate2 has to read the file again
 
@@ -97,7 +97,7 @@ class Trial:
         """Decode each source with its target as a prefix, which gives the attention between the two."""
         return self._decode([self._job(source, free_tokens=1, forced=target.pieces) for source, target in pairs])
 
-    def stepping_model(self) -> Model | None:
+    def stepping_model(self) -> ModelDescription | None:
         """Return the model's description, if the stepping decoder runs it."""
         network = stepping_network(self._loaded_engine())
         return network.model if network else None

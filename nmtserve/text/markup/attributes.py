@@ -7,7 +7,7 @@ import regex
 
 from nmtserve.contract.languages import is_right_to_left
 from nmtserve.text.markup.tree import Node
-from nmtserve.text.markup.values import Value
+from nmtserve.text.markup.values import MarkupValue
 
 NAME = r"(?P<name>[^\s=/>]++)"
 VALUE = r"""(?|"(?P<value>[^"]*)"|'(?P<value>[^']*)'|(?P<value>[^\s>]*))"""  # "a b", 'a b' or a
@@ -53,7 +53,7 @@ def is_marked_untranslatable(source: str, element: Node) -> bool:
     )
 
 
-def readable_values(source: str, element: Node) -> Iterator[Value]:
+def readable_values(source: str, element: Node) -> Iterator[MarkupValue]:
     """Yield the values of the element's attributes that people read."""
     start_tag = element.start, element.content_start
     if element.name in ("html", "link", "style") or not MAY_BE_READABLE.search(source, *start_tag):
@@ -62,7 +62,7 @@ def readable_values(source: str, element: Node) -> Iterator[Value]:
     for name in readable_names(element, attributes) & attributes.keys():
         if text := html.unescape(value_of(attributes, name)):
             start, end = attributes[name].span("written")
-            yield Value(start, end, text, syntax="attribute", source=source[start:end], context=start_tag)
+            yield MarkupValue(start, end, text, syntax="attribute", source=source[start:end], context=start_tag)
 
 
 def readable_names(element: Node, attributes: Attributes) -> set[str]:

@@ -5,7 +5,7 @@ import re
 
 import yaml
 
-from nmtserve.text.markup.values import Value
+from nmtserve.text.markup.values import MarkupValue
 
 READABLE_KEYS = "title", "description"
 LONGEST_FRONT_MATTER = 100_000  # characters; YAML is slow to read
@@ -19,7 +19,7 @@ TOML_STRING = r'"(?:[^"\\\n]|\\.)+"'
 TOML_FIELD = re.compile(rf"^(?:{'|'.join(READABLE_KEYS)})[ \t]*=[ \t]*(?P<string>{TOML_STRING})", re.M)  # title = "May"
 
 
-def read_front_matter(source: str) -> tuple[int, list[Value]]:
+def read_front_matter(source: str) -> tuple[int, list[MarkupValue]]:
     """Return where the Markdown starts, and the values to translate before that."""
     start_of_file = 1 if source.startswith("\ufeff") else 0
     front_matter = FRONT_MATTER.match(source, 0, LONGEST_FRONT_MATTER)
@@ -45,7 +45,7 @@ def parse_yaml_mapping(body: str) -> yaml.MappingNode | None:
     return root if isinstance(root, yaml.MappingNode) else None
 
 
-def yaml_values(mapping: yaml.MappingNode, body: str, body_start: int) -> list[Value]:
+def yaml_values(mapping: yaml.MappingNode, body: str, body_start: int) -> list[MarkupValue]:
     values = []
     for key, field in mapping.value:
         if key.value not in READABLE_KEYS or not field.tag.endswith(":str"):
@@ -55,11 +55,11 @@ def yaml_values(mapping: yaml.MappingNode, body: str, body_start: int) -> list[V
         is_alias = field.start_mark.index <= key.start_mark.index  # its marks are those of its anchor
         if written and not has_anchor_or_tag and not is_alias:
             start = body_start + field.start_mark.index
-            values.append(Value(start, start + len(written), field.value.strip(), syntax="yaml", source=written))
+            values.append(MarkupValue(start, start + len(written), field.value.strip(), syntax="yaml", source=written))
     return values
 
 
-def toml_values(body: str, body_start: int) -> list[Value]:
+def toml_values(body: str, body_start: int) -> list[MarkupValue]:
     before_first_table = body.partition("\n[")[0]
     values = []
     for field in TOML_FIELD.finditer(before_first_table):
@@ -68,5 +68,5 @@ def toml_values(body: str, body_start: int) -> list[Value]:
         except ValueError:
             continue
         start, end = field.span("string")
-        values.append(Value(body_start + start, body_start + end, text, syntax="toml", source=field["string"]))
+        values.append(MarkupValue(body_start + start, body_start + end, text, syntax="toml", source=field["string"]))
     return values

@@ -11,7 +11,7 @@ from nmtserve.text.markup.element_names import BLOCKS, CONTROLS, INLINE, UNTRANS
 from nmtserve.text.markup.passage import Passage
 from nmtserve.text.markup.passage_reader import read_passage
 from nmtserve.text.markup.tree import CDATA, OPAQUE, TEXT, Node, blank_out_markup, parse
-from nmtserve.text.markup.values import Value
+from nmtserve.text.markup.values import MarkupValue
 from nmtserve.text.words import Range
 
 # Where two elements meet, a space and a small letter show that a sentence runs on: <r>Close </r><r>the door.</r>
@@ -44,7 +44,7 @@ class HtmlOrXml:
         """Yield the running text, in the order of the page."""
         return self._passages_in(self._root)
 
-    def values(self) -> Iterator[Value]:
+    def values(self) -> Iterator[MarkupValue]:
         """Yield the attributes that people read, in no particular order. XML has none."""
         if self._xml:
             return

@@ -16,7 +16,7 @@ from nmtserve.text.markup.front_matter import read_front_matter
 from nmtserve.text.markup.passage import Passage
 from nmtserve.text.markup.passage_reader import SUPERSCRIPT_OR_SUBSCRIPT, read_passage
 from nmtserve.text.markup.tree import OPAQUE, TEXT, Node, blank_out_markup, check_depth, empty_node, text_node
-from nmtserve.text.markup.values import Value
+from nmtserve.text.markup.values import MarkupValue
 from nmtserve.text.words import Range
 
 OPTIONS = (
@@ -56,7 +56,7 @@ class Markdown:
         """Yield the running text, in the order of the page."""
         return (read_passage(self.source, run, is_embedded, "markdown") for run in self._runs)
 
-    def values(self) -> list[Value]:
+    def values(self) -> list[MarkupValue]:
         """Return the readable fields of the front matter, and the descriptions of the images."""
         return self._values
 
@@ -129,14 +129,14 @@ class Markdown:
             self._values += self._description_of(element)
         return element
 
-    def _description_of(self, image: Node) -> Iterator[Value]:
+    def _description_of(self, image: Node) -> Iterator[MarkupValue]:
         """Yield each stretch of an image's text, unless that text is also its label."""
         if self.source[image.content_end : image.end] in ("]", "][]"):
             return
         for child in image.children:
             if child.name == TEXT:
                 passage = read_passage(self.source, [child], is_embedded, "markdown")
-                yield Value(
+                yield MarkupValue(
                     child.start,
                     child.end,
                     text=" ".join(passage.text.split()),

@@ -16,7 +16,7 @@ PLAIN_YAML = regex.compile(r"\p{L}(?!.*(?:: | #))[^\p{Cc}]*[^\s:]")
 YAML_KEYWORDS = frozenset("true false null yes no on off".split())
 
 
-class Value(Struct):
+class MarkupValue(Struct):
     """The text of an attribute, an image's description in Markdown, or a field of front matter."""
 
     start: int  # in the page, with any quotes

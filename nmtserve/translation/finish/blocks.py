@@ -6,7 +6,7 @@ from itertools import islice
 
 from nmtserve.text.markup.passage import Passage
 from nmtserve.text.markup.projection import put_markup_back
-from nmtserve.text.markup.values import Value
+from nmtserve.text.markup.values import MarkupValue
 from nmtserve.text.words import Word, copy_words, join
 from nmtserve.translation.finish.finished import BlockHypothesis, FinishedBlock
 from nmtserve.translation.finish.messages import message_hypotheses
@@ -77,7 +77,7 @@ def write_passage(block: Block, passage: Passage, translation: Translation) -> B
     return hypothesis
 
 
-def write_value(value: Value, translation: Translation) -> BlockHypothesis:
+def write_value(value: MarkupValue, translation: Translation) -> BlockHypothesis:
     """Write a translation as it must stand inside markup, such as in an attribute."""
     warnings = [(fault, (value.start, value.end)) for fault, _ in translation.warnings]
     text = value.written(join(translation.words))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from nmtserve.messages.message import Message
+from nmtserve.messages.message import ParsedMessage
 from nmtserve.messages.phrase import TranslatedText
 from nmtserve.text.words import Range
 from nmtserve.translation.finish.finished import BlockHypothesis, FinishedBlock
@@ -10,7 +10,7 @@ from nmtserve.translation.sentence import best_combinations
 
 
 def message_hypotheses(
-    message: Message, variant_blocks: Sequence[Sequence[FinishedBlock]], place: Range, n_best: int
+    message: ParsedMessage, variant_blocks: Sequence[Sequence[FinishedBlock]], place: Range, n_best: int
 ) -> list[BlockHypothesis]:
     """Return a message's distinct hypotheses, best first. Each warning is about all of its place."""
     variants = [

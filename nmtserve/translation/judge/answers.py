@@ -12,7 +12,7 @@ from nmtserve.engine.tokenizers.base import UNKNOWN
 from nmtserve.text.protect import Span, blank_out
 from nmtserve.text.segments import halve
 from nmtserve.translation.judge.altered import altered_spans
-from nmtserve.translation.judge.checks import doubt, size, text_faults
+from nmtserve.translation.judge.checks import comparable_length, doubt, text_faults
 from nmtserve.translation.judge.hypothesis import RawHypothesis
 from nmtserve.translation.judge.policy import SHORT_SENTENCE, Attempt, Candidate, Decode, Stop, next_step
 from nmtserve.translation.judge.terms import missing_terms
@@ -100,7 +100,7 @@ def find_faults(hypothesis: RawHypothesis, *, has_altered_spans: bool) -> list[F
         faults.append("altered")
     if UNKNOWN in hypothesis.text[hypothesis.prefix_length :]:
         faults.append("unknown_character")
-    if not has_prefix and hypothesis.score < plan.lowest_score and size(source) > FEW_WORDS:
+    if not has_prefix and hypothesis.score < plan.lowest_score and comparable_length(source) > FEW_WORDS:
         faults.append("low_confidence")
     if may_be_invented(hypothesis) and hypothesis.attention().sum() < plan.attention_floor * hypothesis.token_count:
         faults.append("unrelated")

@@ -44,15 +44,15 @@ def text_faults(source: str, target: str, languages: tuple[str, str], prose: str
     source_language, target_language = languages
     source_words = words_of(source)
     target_words = words_of(target)
-    target_size = size(target)
+    target_size = comparable_length(target)
 
     source_ratio = rules_for(source_language).length_ratio
     target_ratio = rules_for(target_language).length_ratio
     if source_ratio and target_ratio:
-        expected_size = size(source) * target_ratio / source_ratio
+        expected_size = comparable_length(source) * target_ratio / source_ratio
         least_share = LEAST_SHARE
     else:
-        expected_size = size(source)
+        expected_size = comparable_length(source)
         least_share = LEAST_SHARE_WITHOUT_RATIO
     if target_size < LEAST_SHARE_IF_BROKEN_OFF * expected_size and is_broken_off(source, target, target_language):
         least_share = LEAST_SHARE_IF_BROKEN_OFF
@@ -82,7 +82,7 @@ def words_of(text: str) -> list[str]:
     return ANY_WORD.findall(text)
 
 
-def size(text: str) -> float:
+def comparable_length(text: str) -> float:
     """Return a length that compares across scripts."""
     if text.isascii() or not BEYOND_LATIN.search(text):
         return len(text)
@@ -97,7 +97,7 @@ def is_looping(source: str, target: str, source_words: list[str], target_words: 
     repeated_words = count_repeats(target_words, 1)
     if repeated_words == 0:
         return False
-    if len(source_words) <= 3 and size(source) < FEW_WORDS:
+    if len(source_words) <= 3 and comparable_length(source) < FEW_WORDS:
         return doubles_a_word(source_words, target_words)
     if repeated_words < 2:
         return False
@@ -156,5 +156,5 @@ def doubt(score: float, source: str, target: str) -> float:
 
     Greedy search goes wrong by guessing, which lowers its score, and by leaving things out.
     """
-    size_ratio = (size(target) + 1) / (size(source) + 1)
+    size_ratio = (comparable_length(target) + 1) / (comparable_length(source) + 1)
     return -score - SHORTNESS_WEIGHT * math.log(size_ratio)

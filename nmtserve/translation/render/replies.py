@@ -17,7 +17,7 @@ from nmtserve.translation.render.links import Stretch, sentence_links, word_link
 from nmtserve.translation.render.nesting import Choice, outermost
 from nmtserve.translation.sentence import best_combinations, mean_score
 from nmtserve.translation.split.blocks import Outline
-from nmtserve.translation.workers.parcel import Parcel
+from nmtserve.translation.workers.payload import Payload
 
 LINKS_AT_ONCE = 10_000  # as objects, links take ten times the memory of their JSON
 SCORE_DIGITS = 5
@@ -34,7 +34,7 @@ class Reply(NamedTuple):
 
 
 def render(
-    _: ModelContext, outlines: Parcel[list[Outline]], batches: Sequence[Parcel[list[FinishedBlock]]]
+    _: ModelContext, outlines: Payload[list[Outline]], batches: Sequence[Payload[list[FinishedBlock]]]
 ) -> list[Reply]:
     """Return a reply for each text. Their blocks may come in any order."""
     texts = outlines.open()

@@ -10,14 +10,14 @@ from nmtserve.translation.context import ModelContext
 from nmtserve.translation.source import Source
 from nmtserve.translation.split.blocks import BATCH_WEIGHT, SENTENCE_WEIGHT, Block, Outline, in_groups, term_characters
 from nmtserve.translation.split.splitter import TextSplitter
-from nmtserve.translation.workers.parcel import Parcel
+from nmtserve.translation.workers.payload import Payload
 
 
 class Split(Struct):
     """Texts taken apart, with estimates of their reply's size."""
 
-    outlines: Parcel[list[Outline]]
-    batches: list[Parcel[list[Block]]]
+    outlines: Payload[list[Outline]]
+    batches: list[Payload[list[Block]]]
     sentences: int = 0
     reply_characters: int = 0
     aligned_words: int = 0
@@ -45,11 +45,11 @@ class Split(Struct):
 
 def split(context: ModelContext, sources: Sequence[Source], align: bool) -> Split:
     outlines: list[Outline] = []
-    result = Split(Parcel(outlines, 0), batches=[])
+    result = Split(Payload(outlines, 0), batches=[])
 
     def all_blocks() -> Iterator[Block]:
         for number, source in enumerate(sources):
-            settings, plan = context.settings(source.asked)
+            settings, plan = context.settings(source.requested)
             splitter = TextSplitter(number, source, settings, plan, align)
             outlines.append(splitter.outline)
             result.count_text(source, splitter.outline)
@@ -61,7 +61,7 @@ def split(context: ModelContext, sources: Sequence[Source], align: bool) -> Spli
     for batch in in_groups(all_blocks(), lambda block: block.weight, BATCH_WEIGHT):
         result.check_reply_size()
         weight = sum(block.weight for block in batch)
-        result.batches.append(Parcel(batch, weight).sealed_in_worker())
+        result.batches.append(Payload(batch, weight).pickled_in_worker())
     result.check_reply_size()
     result.outlines.weight = result.reply_characters + SENTENCE_WEIGHT * len(sources)
     return result

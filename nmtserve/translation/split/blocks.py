@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
-from nmtserve.messages.message import Message
+from nmtserve.messages.message import ParsedMessage
 from nmtserve.text.markup.passage import Passage
-from nmtserve.text.markup.values import Value
+from nmtserve.text.markup.values import MarkupValue
 from nmtserve.text.words import Range
 from nmtserve.translation.sentence import Sentence
 
@@ -19,7 +19,7 @@ BATCH_WEIGHT = 8000
 class BlockMessage(Struct):
     """A sentence that has ICU's choices or an access key. Each of its variants is split as a text of its own."""
 
-    message: Message
+    message: ParsedMessage
     variant_blocks: list[list["Block"]]
 
 
@@ -35,7 +35,7 @@ class Block(Struct):
     weight: int
     passage: Passage | None = None  # its markup
     visible: str = ""  # the passage's source with that markup blanked out
-    value: Value | None = None  # where its text stands inside markup
+    value: MarkupValue | None = None  # where its text stands inside markup
     message: BlockMessage | None = None  # then its sentences are those of the message's variants
 
 

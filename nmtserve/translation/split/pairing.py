@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import regex
 
-from nmtserve.config.layers import Resolved
+from nmtserve.config.layers import ResolvedConfig
 from nmtserve.text.punctuation import ENDING, WIDE
 from nmtserve.translation.context import ModelContext
-from nmtserve.translation.judge.checks import size
+from nmtserve.translation.judge.checks import comparable_length
 from nmtserve.translation.source import SentencePair, Source
 from nmtserve.translation.split.reading import read
 
@@ -41,31 +41,31 @@ class ComparedSentence(NamedTuple):
     ends_line: bool
 
 
-class Alignment(NamedTuple):
+class PartialAlignment(NamedTuple):
     """The last pair of a partial alignment, and the alignment before it."""
 
     score: float
     pair: SentencePair
-    previous: "Alignment | None"
+    previous: "PartialAlignment | None"
 
 
 def sentences_in_reach(context: ModelContext, sources: Sequence[Source]) -> list[list[str]]:
     """Return for each text the sentences to make drafts of, each with the gap before it."""
-    return [first_sentences(source, context.settings(source.asked)[0]) for source in sources]
+    return [first_sentences(source, context.settings(source.requested)[0]) for source in sources]
 
 
-def first_sentences(source: Source, settings: Resolved) -> list[str]:
+def first_sentences(source: Source, settings: ResolvedConfig) -> list[str]:
     if settings.config.format != "text":
         return []
     text, _, segments = read(source.text, settings, settings.config.source)
     sentences: list[str] = []
-    room = REACH * size(source.prefix)
+    room = REACH * comparable_length(source.prefix)
     position = 0
     for _, end in segments:
         if room < 0 and len(sentences) > 1:
             break
         sentences.append(text[position:end])
-        room -= size(sentences[-1])
+        room -= comparable_length(sentences[-1])
         position = end
     return sentences if len(sentences) > 1 else []  # with one there is nothing to decide
 
@@ -76,8 +76,8 @@ def pair_all(
     """Return each text's pairs, given the translations of its `sentences_in_reach`."""
     results = []
     for source, text_drafts in zip(sources, drafts, strict=True):
-        settings, _ = context.settings(source.asked)
-        prefix, _, segments = read(source.prefix, Resolved(settings.config, ()), settings.config.target)
+        settings, _ = context.settings(source.requested)
+        prefix, _, segments = read(source.prefix, ResolvedConfig(settings.config, ()), settings.config.target)
         ends = [end for _, end in segments]
         results.append(pair(text_drafts, prefix, [*ends[:-1], len(prefix)]) if text_drafts else ())
     return results
@@ -102,10 +102,10 @@ class PrefixAligner:
         self._given = compared([prefix[start:end] for start, end in pairwise([0, *ends])])
         self._is_being_typed = not (ENDING.search(prefix.rstrip()) or prefix.endswith("\n"))
 
-    def best_alignment(self) -> Alignment:
+    def best_alignment(self) -> PartialAlignment:
         # By how many of the prefix's sentences they cover, and then by how many drafts.
-        best: list[dict[int, Alignment]] = [{} for _ in range(len(self._given) + 1)]
-        best[0][0] = Alignment(0.0, SentencePair(0, 0), None)
+        best: list[dict[int, PartialAlignment]] = [{} for _ in range(len(self._given) + 1)]
+        best[0][0] = PartialAlignment(0.0, SentencePair(0, 0), None)
         for covered in range(len(self._given)):
             for alignment in nlargest(BEAM, best[covered].values(), key=attrgetter("score")):
                 for now_covered, longer in self._extensions(alignment, covered):
@@ -115,7 +115,7 @@ class PrefixAligner:
             best[covered].clear()
         return max(best[-1].values(), key=attrgetter("score"))
 
-    def _extensions(self, alignment: Alignment, given_start: int) -> Iterator[tuple[int, Alignment]]:
+    def _extensions(self, alignment: PartialAlignment, given_start: int) -> Iterator[tuple[int, PartialAlignment]]:
         """Yield the alignment after each possible move, with how many of the prefix's sentences it then covers."""
         draft_start = alignment.pair.sentences
         for draft_count, given_count in MOVES:
@@ -135,7 +135,7 @@ class PrefixAligner:
             else:
                 continue
             new_pair = SentencePair(draft_end, self._ends[given_end - 1])
-            yield given_end, Alignment(alignment.score + gain, new_pair, alignment)
+            yield given_end, PartialAlignment(alignment.score + gain, new_pair, alignment)
 
 
 def compared(sentences: Sequence[str]) -> list[ComparedSentence]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nmtserve.config.layers import Resolved
+from nmtserve.config.layers import ResolvedConfig
 from nmtserve.config.model import ModelConfig
 from nmtserve.text.glossary import find_terms
 from nmtserve.text.markup.passage import SOFT_BREAK
@@ -20,7 +20,7 @@ class Reading(NamedTuple):
     segments: Iterator[Range]
 
 
-def read(text: str, settings: Resolved, language: str, kept: Sequence[Span] = ()) -> Reading:
+def read(text: str, settings: ResolvedConfig, language: str, kept: Sequence[Span] = ()) -> Reading:
     """Read a text in that language. The `kept` spans are protected too."""
     config, glossaries = settings
     spans = hidden_spans(text)

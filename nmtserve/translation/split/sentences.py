@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
-from nmtserve.config.layers import Resolved
+from nmtserve.config.layers import ResolvedConfig
 from nmtserve.text.protect import Span, spans_in
 from nmtserve.text.segments import short_ranges
 from nmtserve.text.words import Range
@@ -16,7 +16,7 @@ from nmtserve.translation.split.reading import Reading, read
 class SentenceMaker:
     """Serves one text of a request, and must get that text's parts in order."""
 
-    def __init__(self, source: Source, settings: Resolved, plan: Plan, *, n_best: int, linked: bool) -> None:
+    def __init__(self, source: Source, settings: ResolvedConfig, plan: Plan, *, n_best: int, linked: bool) -> None:
         self._source = source
         self._settings = settings
         self._plan = plan
@@ -27,7 +27,7 @@ class SentenceMaker:
     def sentences(self, text: str, kept: Sequence[Span] = ()) -> Iterator[Sentence]:
         """Yield the sentences that have words to translate, or a glossary's term."""
         reading = read(text, self._settings, self._settings.config.source, kept)
-        if self._source.has_given_words:
+        if self._source.has_prefix_words:
             yield from self._sentences_with_prefix(text, reading)
         for segment_start, segment_end in reading.segments:
             for start, end in short_ranges(reading.text, reading.spans, segment_start, segment_end):

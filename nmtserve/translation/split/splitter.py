@@ -4,15 +4,15 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, tee
 
-from nmtserve.config.layers import Resolved
+from nmtserve.config.layers import ResolvedConfig
 from nmtserve.config.model import ModelConfig
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.messages.icu import has_choices
-from nmtserve.messages.message import Message, message_sentences, read_message
+from nmtserve.messages.message import ParsedMessage, message_sentences, read_message
 from nmtserve.text.markup.html_and_xml import HtmlOrXml
 from nmtserve.text.markup.markdown import Markdown
 from nmtserve.text.markup.passage import Passage
-from nmtserve.text.markup.values import Value
+from nmtserve.text.markup.values import MarkupValue
 from nmtserve.text.protect import Span
 from nmtserve.text.words import Range
 from nmtserve.translation.sentence import Plan, Sentence
@@ -45,7 +45,7 @@ def parse_page(source: Source, config: ModelConfig) -> Page | None:
 
 
 class TextSplitter:
-    def __init__(self, number: int, source: Source, settings: Resolved, plan: Plan, align: bool) -> None:
+    def __init__(self, number: int, source: Source, settings: ResolvedConfig, plan: Plan, align: bool) -> None:
         """`number` is the text's in its request. `align` says whether the client can take an alignment at all."""
         config = settings.config
         self._number = number
@@ -60,7 +60,7 @@ class TextSplitter:
         self.outline = Outline(source.text, visible, n_best, aligns_sentences=align and config.align_sentences)
         if self._page:
             self.outline.edits = self._page.edits(config.target)
-        elif source.prefix and not source.has_given_words:
+        elif source.prefix and not source.has_prefix_words:
             indentation = len(source.text) - len(source.text.lstrip())
             self.outline.edits = [((0, indentation), source.prefix)]
 
@@ -74,7 +74,7 @@ class TextSplitter:
         text = self._source.text
         marker = self._config.accelerator
         position = 0
-        if not self._source.has_given_words:
+        if not self._source.has_prefix_words:
             for start, end in message_sentences(text, marker, self._maker.ranges):
                 yield from self._running_blocks(text[position:start], shift=position)
                 yield self._message_block(start, text[start:end], marker=marker)
@@ -91,7 +91,7 @@ class TextSplitter:
         for value in page.values():
             yield from self._value_blocks(value)
 
-    def _value_blocks(self, value: Value) -> Iterator[Block]:
+    def _value_blocks(self, value: MarkupValue) -> Iterator[Block]:
         if has_choices(value.text):
             blocks = [self._message_block(value.start, value.text)]
         else:
@@ -159,7 +159,7 @@ class TextSplitter:
         try:
             variant_blocks = [self._variant_blocks(variant, page) for variant in message.variants]
         except InvalidInput:  # an element of XML starts in one branch and ends in another
-            message = Message([text], is_malformed=True)
+            message = ParsedMessage([text], is_malformed=True)
             variant_blocks = []
 
         inner_blocks = [block for blocks in variant_blocks for block in blocks]

@@ -17,7 +17,7 @@ from nmtserve.engine.codec import Codec
 from nmtserve.launch.lifetime import die_with_parent
 from nmtserve.translation.context import ModelContext
 from nmtserve.translation.workers.messages import CALL, CANCEL, DECODE, DECODED, OUTCOME, READY, Setup, WorkerFailed
-from nmtserve.translation.workers.parcel import Parcel
+from nmtserve.translation.workers.payload import Payload
 
 OBJECTS_PER_COLLECTION = 200_000  # a large text makes millions of objects, and few cycles
 
@@ -90,5 +90,5 @@ async def serve() -> None:
 
 def main() -> None:
     die_with_parent()
-    Parcel.in_worker = True
+    Payload.in_worker = True
     uvloop.run(serve())

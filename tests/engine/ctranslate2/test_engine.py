@@ -15,7 +15,7 @@ from nmtserve.engine.lane import Ticket
 from nmtserve.engine.model_file import ModelFile
 from nmtserve.engine.numbering import Numbering
 from nmtserve.engine.vocabulary import read_vocabularies
-from tests.engine.jobs import DOOR, Desk, exactly, job
+from tests.engine.jobs import DOOR, TokenQueue, exactly, job
 
 WORDS = [*string.ascii_letters, *"▁a ▁the ▁of ▁to ▁in ▁is ▁and ▁it ▁on ▁at ▁for ▁you".split()]  # 64 of the vocabulary
 
@@ -40,7 +40,7 @@ class RecordedEngine:
             return decode(jobs, alone)
 
         self.engine.decoder.decode = record
-        self.desk = Desk(self.engine, weights, cache_bytes=1 << 20)
+        self.desk = TokenQueue(self.engine, weights, cache_bytes=1 << 20)
 
     def run(self, *requests):
         return self.desk.run(*requests)

@@ -16,7 +16,7 @@ from nmtserve.engine.stepping.conversion import as_new_sentences
 from nmtserve.engine.stepping.engine import SteppingEngine
 from nmtserve.engine.stepping.search.scheduler import BULK_BESIDE_SMALL
 from nmtserve.engine.vocabulary import read_vocabularies
-from tests.engine.jobs import Desk, exactly
+from tests.engine.jobs import TokenQueue, exactly
 from tests.engine.stepping.decoding import ManualBatch, load
 
 
@@ -80,14 +80,14 @@ def recorded(monkeypatch, weights):
 @pytest.fixture
 def desk(network, weights):
     engine = SteppingEngine(network, replicas=1)
-    yield Desk(engine, weights, cache_bytes=1 << 20)
+    yield TokenQueue(engine, weights, cache_bytes=1 << 20)
     engine.close()
 
 
 def test_threads_and_mixed_searches_change_no_bit(network, weights):
     mixed = [*jobs(1, 50), *jobs(2, 9, 20, beam_size=16, hypotheses=3), *jobs(3, 9, 30, no_repeat_ngram_size=1)]
     engine = SteppingEngine(network, replicas=3)
-    results = Desk(engine, weights).run((Ticket(bulk=True), mixed[::2]), (Ticket(bulk=False), mixed[1::2]))
+    results = TokenQueue(engine, weights).run((Ticket(bulk=True), mixed[::2]), (Ticket(bulk=False), mixed[1::2]))
     engine.close()
     alone = ManualBatch(network)
     assert list(map(exactly, results)) == [exactly(alone.decode(job)) for job in mixed[::2] + mixed[1::2]]
@@ -103,7 +103,7 @@ def test_helpers_change_no_bit(tmp_path, threads):
     wide_beams = jobs(2, 2, beam_size=7)
     short_and_long = [*jobs(3, 1, limit=5), *jobs(4, 1)]
     for request in (*lone_jobs, wide_beams, short_and_long):
-        results = Desk(engine, weights).run((Ticket(bulk=False), request))
+        results = TokenQueue(engine, weights).run((Ticket(bulk=False), request))
         assert list(map(exactly, results)) == [exactly(alone.decode(job)) for job in request]
     shares = [batch.team.shares[1:]["end_output"] for batch in engine.network._helpers.batches]
     engine.close()
@@ -160,7 +160,7 @@ def test_a_job_waits_when_there_is_no_room_for_its_keys_and_values(recorded, net
     monkeypatch.setattr("nmtserve.engine.stepping.x86.network.KV_CACHE_BYTES", 0)
     engine = SteppingEngine(network, replicas=1)
     recorded.run_freely()
-    results = Desk(engine, weights).run((Ticket(bulk=True), jobs(1, 3, beam_size=16)))
+    results = TokenQueue(engine, weights).run((Ticket(bulk=True), jobs(1, 3, beam_size=16)))
     engine.close()
     assert [len(best.pieces) for [best] in results] == [60] * 3
     assert max(map(len, recorded.steps)) == 1
@@ -186,6 +186,6 @@ def test_a_failed_device_fails_its_sentences_and_asks_for_a_new_process(network,
     monkeypatch.setattr(Batch, "run", fail)
     engine = SteppingEngine(network, replicas=1)
     assert engine.failure is None
-    outcomes = Desk(engine, weights).run((Ticket(bulk=True), jobs(1, 100)))
+    outcomes = TokenQueue(engine, weights).run((Ticket(bulk=True), jobs(1, 100)))
     engine.close()
     assert all(isinstance(outcome, CudaError) for outcome in (*outcomes, engine.failure))

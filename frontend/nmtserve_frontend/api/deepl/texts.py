@@ -22,7 +22,7 @@ from nmtserve_frontend.api.deepl.languages import base_code
 from nmtserve_frontend.api.glossaries import terms_by_id
 from nmtserve_frontend.api.replies import reply
 from nmtserve_frontend.api.route import Route
-from nmtserve_frontend.core.service import Order, OrderedText, Result
+from nmtserve_frontend.core.service import RequestText, TextResult, TranslationRequest
 
 
 class Customizations(Struct, forbid_unknown_fields=True):
@@ -82,15 +82,15 @@ async def translate(request: Request) -> HTTPResponse:
     validate(config, Settings, "The request")
 
     terms = await terms_by_id(request, parsed.all_glossary_ids)
-    texts = [OrderedText(text, glossaries=terms) for text in parsed.text]
-    order = Order(texts, config, owner_of(request), same_language_is_copied=True)
-    results = await service(request).translate(order)
+    texts = [RequestText(text, glossaries=terms) for text in parsed.text]
+    translation_request = TranslationRequest(texts, config, owner_of(request), same_language_is_copied=True)
+    results = await service(request).translate(translation_request)
 
     translations = [write_translation(parsed, text, result) for text, result in zip(parsed.text, results, strict=True)]
     return reply(DeepLReply(translations))
 
 
-def write_translation(options: DeepLRequest, source_text: str, result: Result) -> DeepLTranslation:
+def write_translation(options: DeepLRequest, source_text: str, result: TextResult) -> DeepLTranslation:
     """Return one text's entry in the reply, with the optional fields that the request calls for."""
     source_language = result.detected.language if result.detected else str(options.source_lang)
     translation = DeepLTranslation(base_code(source_language).upper(), result.hypotheses[0].text)

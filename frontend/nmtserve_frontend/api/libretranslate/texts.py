@@ -18,8 +18,8 @@ from nmtserve_frontend.api.glossaries import terms_by_id
 from nmtserve_frontend.api.parameters import authorized_parameters
 from nmtserve_frontend.api.replies import Error, ErrorShape, reply
 from nmtserve_frontend.api.route import Route
-from nmtserve_frontend.core.detection import languages_of
-from nmtserve_frontend.core.service import Order, OrderedText
+from nmtserve_frontend.core.detection import detect_languages
+from nmtserve_frontend.core.service import RequestText, TranslationRequest
 
 ERRORS = ErrorShape(Error, {MissingKey: 400, Unauthorized: 403, TooLarge: 400})
 DETECTIONS_LISTED = 3
@@ -74,13 +74,13 @@ async def translate(request: Request, fields: dict[str, Any]) -> HTTPResponse:
         "n_best": alternatives + 1,
     }
     terms = await terms_by_id(request, [parsed.glossary_id] if parsed.glossary_id else [])
-    order = Order(
-        [OrderedText(text, glossaries=terms) for text in texts],
+    translation_request = TranslationRequest(
+        [RequestText(text, glossaries=terms) for text in texts],
         config,
         owner_of(request),
         same_language_is_copied=True,
     )
-    results = await service(request).translate(order)
+    results = await service(request).translate(translation_request)
 
     def shaped_like_q(values: list[Any]) -> Any:
         return values[0] if isinstance(parsed.q, str) else values
@@ -106,7 +106,7 @@ async def detect_language(request: Request) -> HTTPResponse:
     """The likeliest languages, whether or not they are served."""
     fields = await authorized_parameters(request, "api_key")
     parsed = validate(fields, DetectRequest, "The request")
-    best, *others = languages_of(parsed.q, service(request).router().languages())
+    best, *others = detect_languages(parsed.q, service(request).router().languages())
     likely = [best, *(other for other in others if other.confidence >= LEAST_LISTED_CONFIDENCE)]
     return reply([detected_language(detection) for detection in likely[:DETECTIONS_LISTED]])
 

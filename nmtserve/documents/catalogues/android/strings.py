@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from nmtserve.documents.catalogues.elements import markup_of, tag_codes, with_texts_joined, word_code
 from nmtserve.documents.inline import Piece
-from nmtserve.documents.part import Element, Part, escaped
+from nmtserve.documents.part import Element, Part, escape_text
 
 REFERENCE = re.compile(r"\s*[@?][\w*+.:/]+\s*")  # @string/open, ?attr/title
 TOKEN = re.compile(r'\\u(?P<code>[0-9a-fA-F]{4})|\\(?P<escaped>.)|(?P<quote>")|(?P<space>[ \t\r\n]+)', re.S)
@@ -66,7 +66,7 @@ def as_shown(text: str) -> str:
 def write_string(pieces: Iterable[Piece], as_cdata: bool) -> bytes:
     def write_text(text: str) -> bytes:
         with_escapes = NEEDS_ESCAPE.sub(escape, text)
-        return with_escapes.encode() if as_cdata else escaped(with_escapes)
+        return with_escapes.encode() if as_cdata else escape_text(with_escapes)
 
     content = markup_of(pieces, write_text)
     content = re.sub(rb"\A[@?]", rb"\\\g<0>", content)  # or it would be a reference

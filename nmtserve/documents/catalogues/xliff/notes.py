@@ -7,7 +7,7 @@ from nmtserve.documents.catalogues.catalogue import Entry
 from nmtserve.documents.catalogues.edits import Edit, insertion, space_before
 from nmtserve.documents.catalogues.elements import bytes_of, child_named, content_of, removal, tags_of, with_attribute
 from nmtserve.documents.catalogues.xliff.file import XliffFile
-from nmtserve.documents.part import Element, escaped
+from nmtserve.documents.part import Element, escape_text
 
 WARNING, PREVIOUS = "nmtserve", "nmtserve:previous"  # who a note is from, or its category
 AFTER_NOTES = "originalData", "segment", "ignorable"  # in a unit of version 2
@@ -92,7 +92,7 @@ class UnitNotes:
         return b"".join(gap + note for note in notes)
 
     def _note(self, author: str, text: str) -> bytes:
-        return self._element("note", escaped(text), f' {self._author_attribute}="{author}"')
+        return self._element("note", escape_text(text), f' {self._author_attribute}="{author}"')
 
     def _alternative(self, version: EarlierVersion) -> bytes:
         elements = [element for element in version if element and element.name != "seg-source"]

@@ -12,7 +12,7 @@ from nmtserve.documents.catalogues.stand_ins import spelt
 from nmtserve.documents.catalogues.xliff.file import XliffFile, XliffSegment
 from nmtserve.documents.catalogues.xliff.inline import UniqueIds, pieces_of
 from nmtserve.documents.catalogues.xliff.notes import EarlierVersion, UnitNotes, notes_lacking
-from nmtserve.documents.part import Element, escaped
+from nmtserve.documents.part import Element, escape_text
 
 CONTENT = "source", "seg-source", "target", "originalData", "segment", "ignorable"  # of a unit, as against its notes
 
@@ -130,7 +130,7 @@ class UnitTranslation:
 
         chunks: list[Chunk] = [
             opening,
-            lambda: markup_of(message.pieces, escaped, self._copy_code),
+            lambda: markup_of(message.pieces, escape_text, self._copy_code),
             b"</" + name + b">",
         ]
         if target:

@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from nmtserve.engine.stepping.cuda.launch import Variant
 from nmtserve.engine.stepping.jit import cache_folder
-from nmtserve.engine.stepping.model.variables import Unsupported
+from nmtserve.engine.stepping.model.variables import UnsupportedModel
 
 COMPILER = sys.executable, "-I", "-m", "nmtserve.engine.stepping.cuda.compiler"
 
@@ -35,7 +35,7 @@ def compiler_version() -> str:
     try:
         return version("triton")
     except PackageNotFoundError:
-        raise Unsupported("its compiler is missing: pip install 'nmtserve[gpu]'") from None
+        raise UnsupportedModel("its compiler is missing: pip install 'nmtserve[gpu]'") from None
 
 
 def binaries_for(variants: Collection[Variant], capability: int) -> dict[Variant, Binary]:
@@ -80,5 +80,5 @@ def compile_variants(variants: list[Variant], capability: int) -> list[Binary]:
     compiler = subprocess.run(COMPILER, input=request, env=environment, capture_output=True)
     if compiler.returncode:
         last_line = compiler.stderr.decode(errors="replace").strip().split("\n")[-1]
-        raise Unsupported(f"its kernels do not compile for compute capability {capability / 10} ({last_line})")
+        raise UnsupportedModel(f"its kernels do not compile for compute capability {capability / 10} ({last_line})")
     return msgspec.msgpack.decode(compiler.stdout, type=list[Binary])

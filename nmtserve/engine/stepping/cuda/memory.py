@@ -9,8 +9,8 @@ from nmtserve.engine.stepping.conversion import kv_slots_for_largest_job
 from nmtserve.engine.stepping.cuda.tiles import MIN_TILE_ROWS, bucket_for
 from nmtserve.engine.stepping.cuda.weights import CHUNK, model_bytes
 from nmtserve.engine.stepping.exchange import LISTS_PER_ROW, ROW, RowCounts
-from nmtserve.engine.stepping.model.description import FeedForward, Model
-from nmtserve.engine.stepping.model.variables import Unsupported
+from nmtserve.engine.stepping.model.description import FeedForward, ModelDescription
+from nmtserve.engine.stepping.model.variables import UnsupportedModel
 from nmtserve.engine.stepping.network import Capacity, LaneBudget
 
 BULK_HYPOTHESES = 1024, 512, 256, 128, 64, 32  # in each batch: the first that suits
@@ -38,12 +38,12 @@ def max_padded_rows(capacity: Capacity, max_positions: int) -> RowCounts:
     return RowCounts(*(max(bucket_for(rows), MIN_TILE_ROWS) for rows in capacity.max_rows(max_positions)))
 
 
-def kv_layer_length(model: Model, capacity: Capacity) -> int:
+def kv_layer_length(model: ModelDescription, capacity: Capacity) -> int:
     """Return how many numbers one layer of the KV cache has. It has a last slot for padding rows to write to."""
     return (capacity.kv_slots + 1) * model.kv_width
 
 
-def device_arrays(model: Model, capacity: Capacity) -> dict[str, ArraySpec]:
+def device_arrays(model: ModelDescription, capacity: Capacity) -> dict[str, ArraySpec]:
     """Return the arrays that a batch has on the GPU, by name."""
     rows = max_padded_rows(capacity, model.max_positions)
     row_words = ROW.itemsize // np.dtype(np.int32).itemsize
@@ -67,11 +67,11 @@ def device_arrays(model: Model, capacity: Capacity) -> dict[str, ArraySpec]:
     }
 
 
-def batch_bytes(model: Model, capacity: Capacity) -> int:
+def batch_bytes(model: ModelDescription, capacity: Capacity) -> int:
     return sum(array.nbytes for array in device_arrays(model, capacity).values())
 
 
-def plan_batches(model: Model, replicas: int, free_bytes: int) -> list[Capacity]:
+def plan_batches(model: ModelDescription, replicas: int, free_bytes: int) -> list[Capacity]:
     """Return the largest batches within a fair share of the memory, or else the smallest if those fit at all."""
     fixed_bytes = model_bytes(model) + DRIVER_BYTES
     for hypotheses in BULK_HYPOTHESES:
@@ -82,13 +82,13 @@ def plan_batches(model: Model, replicas: int, free_bytes: int) -> list[Capacity]
 
     needed_bytes = fixed_bytes + all_batch_bytes
     if needed_bytes > free_bytes:
-        raise Unsupported(
+        raise UnsupportedModel(
             f"it needs {needed_bytes // MEGABYTE:,} MB on the GPU, and {free_bytes // MEGABYTE:,} are free"
         )
     return capacities
 
 
-def batches_for(model: Model, replicas: int, bulk_hypotheses: int) -> list[Capacity]:
+def batches_for(model: ModelDescription, replicas: int, bulk_hypotheses: int) -> list[Capacity]:
     """Return a batch for small requests, and `replicas` for bulk work, of which one searches while another computes."""
 
     def budget(hypotheses: int) -> LaneBudget:

@@ -15,8 +15,8 @@ from nmtserve.engine.stepping.cuda.tiles import BUCKETS
 from nmtserve.engine.stepping.cuda.weights import DeviceWeights
 from nmtserve.engine.stepping.exchange import ROW, Exchange, allocate_exchange
 from nmtserve.engine.stepping.jit import entry_point
-from nmtserve.engine.stepping.model.description import Model
-from nmtserve.engine.stepping.model.variables import Unsupported
+from nmtserve.engine.stepping.model.description import ModelDescription
+from nmtserve.engine.stepping.model.variables import UnsupportedModel
 from nmtserve.engine.stepping.network import Capacity
 from nmtserve.engine.stepping.search.state import SearchState
 
@@ -30,7 +30,7 @@ class CudaNetwork:
     compute_type = "float16"
     screened_pairs: frozenset[tuple[str, str]] = frozenset()
 
-    def __init__(self, model: Model, gpu: Gpu, graphs: Graphs | None = None) -> None:
+    def __init__(self, model: ModelDescription, gpu: Gpu, graphs: Graphs | None = None) -> None:
         self.model = model
         self._gpu = gpu
         self._graphs = graphs or Graphs(gpu)
@@ -38,7 +38,7 @@ class CudaNetwork:
 
     def capacities(self, replicas: int) -> list[Capacity]:
         if self._gpu.capability < OLDEST_CAPABILITY:
-            raise Unsupported(f"the GPU is older than Ampere (compute capability {self._gpu.capability / 10})")
+            raise UnsupportedModel(f"the GPU is older than Ampere (compute capability {self._gpu.capability / 10})")
         return plan_batches(self.model, replicas, self._gpu.free_memory())
 
     def build_step_loop(self, capacity: Capacity, state: SearchState) -> Callable[[], None]:

@@ -9,7 +9,7 @@ from nmtserve.engine.stepping.cuda import tiles
 from nmtserve.engine.stepping.cuda.launch import Buffer, Launch
 from nmtserve.engine.stepping.cuda.tiles import Tile, choose_output_tile, choose_tile, next_power_of_two
 from nmtserve.engine.stepping.cuda.weights import CHUNK, DeviceMatrix, DeviceWeights
-from nmtserve.engine.stepping.model.description import Attention, CrossKv, FeedForward, Model, Norm, Stack
+from nmtserve.engine.stepping.model.description import Attention, CrossKv, FeedForward, ModelDescription, Norm, Stack
 
 # Activations are kept this many times smaller than they are. Flan-T5's come within a quarter of float16's largest.
 HEADROOM = 64
@@ -23,7 +23,12 @@ class PassBuilder:
     """
 
     def __init__(
-        self, model: Model, weights: DeviceWeights, buffers: Mapping[str, Buffer], kv_layer_length: int, row_count: int
+        self,
+        model: ModelDescription,
+        weights: DeviceWeights,
+        buffers: Mapping[str, Buffer],
+        kv_layer_length: int,
+        row_count: int,
     ) -> None:
         self._model = model
         self._weights = weights

@@ -10,7 +10,7 @@ from nmtserve.engine.driver import Gpu
 from nmtserve.engine.model_file import Variable
 from nmtserve.engine.stepping.arrays import IMPOSSIBLE, padded
 from nmtserve.engine.stepping.cuda.launch import Buffer
-from nmtserve.engine.stepping.model.description import Attention, Axis, CrossKv, FeedForward, Matrix, Model
+from nmtserve.engine.stepping.model.description import Attention, Axis, CrossKv, FeedForward, Matrix, ModelDescription
 from nmtserve.engine.stepping.model.variables import require_finite
 
 CHUNK = 128  # tokens of the vocabulary that share a summary; see `kernels/ranking.py`
@@ -35,7 +35,7 @@ class DeviceWeights:
     Arrays and matrices are known by their `id`. They are the description's own, which outlives this object.
     """
 
-    def __init__(self, gpu: Gpu, model: Model) -> None:
+    def __init__(self, gpu: Gpu, model: ModelDescription) -> None:
         self._gpu = gpu
         self._file = model.file
         self._floats: dict[int, Buffer] = {}
@@ -112,13 +112,13 @@ def weight_bytes(matrix: Matrix) -> int:
     return padded(matrix.outputs.padded, CHUNK) * matrix.inputs.padded * HALF.itemsize
 
 
-def model_bytes(model: Model) -> int:
+def model_bytes(model: ModelDescription) -> int:
     """Return about what the model takes on the GPU, where tied weights count once."""
     bytes_by_variable = {model.file.variables[matrix.name]: weight_bytes(matrix) for matrix in all_matrices(model)}
     return sum(bytes_by_variable.values())
 
 
-def all_matrices(model: Model) -> Iterator[Matrix]:
+def all_matrices(model: ModelDescription) -> Iterator[Matrix]:
     yield from (model.encoder.embeddings, model.decoder.embeddings, model.projection)
     for block in (*model.encoder.blocks, *model.decoder.blocks):
         if isinstance(block, Attention | FeedForward | CrossKv):

@@ -16,12 +16,12 @@ from nmtserve.engine.stepping.model.description import (
     Curve,
     FeedForward,
     Matrix,
-    Model,
+    ModelDescription,
     Norm,
     Stack,
 )
 from nmtserve.engine.stepping.model.tokens import TokenIds, stored_conventions
-from nmtserve.engine.stepping.model.variables import Unsupported, Variables, require_finite
+from nmtserve.engine.stepping.model.variables import UnsupportedModel, Variables, require_finite
 from nmtserve.engine.vocabulary import Vocabulary, read_conventions
 
 MAX_LENGTH = 2048  # the buffers grow with its square
@@ -38,10 +38,10 @@ CURVES: dict[int, Curve | None] = {
 }
 
 
-def read_model(weights: Path, source: Vocabulary, target: Vocabulary, max_length: int) -> Model:
+def read_model(weights: Path, source: Vocabulary, target: Vocabulary, max_length: int) -> ModelDescription:
     """Describe the model in a folder of weights, or raise Unsupported if any of its variables is not understood."""
     if max_length > MAX_LENGTH:
-        raise Unsupported(f"`max_length` is over {MAX_LENGTH}")
+        raise UnsupportedModel(f"`max_length` is over {MAX_LENGTH}")
     variables = Variables(ModelFile(weights))
     has_config = variables.file.version >= FIRST_VERSION_WITH_CONFIG
     conventions = read_conventions(weights) if has_config else stored_conventions(variables)
@@ -70,7 +70,7 @@ class ArchitectureReader:
         query_width = variables.shape("decoder/layer_0/attention/linear_0/weight")[0]
         self._heads = Axis(size=query_width // head_count, groups=head_count)
 
-    def describe(self, tokens: TokenIds) -> Model:
+    def describe(self, tokens: TokenIds) -> ModelDescription:
         encoder = self._stack("encoder", tokens.source_count)
         decoder_scopes = self._layer_scopes("decoder")
         for layer, scope in enumerate(decoder_scopes):
@@ -80,7 +80,7 @@ class ArchitectureReader:
         projection = self._matrix("decoder/projection", self._width, Axis(tokens.target_count))
         # Scaling the final states is scaling the weights, but not the biases.
         output_scale = self._variables.setting("decoder/scale_outputs", 1.0)
-        return Model(
+        return ModelDescription(
             file=self._variables.file,
             tokens=tokens,
             encoder=encoder,
@@ -156,7 +156,7 @@ class ArchitectureReader:
         else:
             table = positions.sinusoids(self._max_positions, width)
         if table.shape != (self._max_positions, width):
-            raise Unsupported("`max_length` is more than the model has positions for")
+            raise UnsupportedModel("`max_length` is more than the model has positions for")
         return table
 
     def _position_bias(self, side: str) -> Floats | None:
@@ -214,7 +214,7 @@ class ArchitectureReader:
         if stored_as == np.int8:
             scales = require_finite(1 / variables.floats(f"{name}_scale", outputs.stored))
         elif stored_as.kind == "i":
-            raise Unsupported(f"{name} is stored as {stored_as}")
+            raise UnsupportedModel(f"{name} is stored as {stored_as}")
         else:
             scales = np.ones(outputs.stored)
 

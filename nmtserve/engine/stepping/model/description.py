@@ -107,7 +107,7 @@ class Stack(NamedTuple):
     blocks: list[Block]
 
 
-class Model(NamedTuple):
+class ModelDescription(NamedTuple):
     """An encoder-decoder Transformer. Its matrices name their weights, which stay in the file."""
 
     file: ModelFile

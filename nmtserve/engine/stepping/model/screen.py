@@ -12,7 +12,7 @@ import numpy as np
 
 from nmtserve.engine.model_file import SCREEN_FILE
 from nmtserve.engine.stepping.arrays import Floats
-from nmtserve.engine.stepping.model.description import Model, Norm
+from nmtserve.engine.stepping.model.description import ModelDescription, Norm
 
 CANDIDATES = 192  # the most tokens on a shortlist, besides the source's own
 MOST_TOKENS = 512 * 1024  # in a vocabulary that can be screened
@@ -27,7 +27,7 @@ class Screen(NamedTuple):
     pairs: frozenset[tuple[str, str]]  # of source and target language
 
 
-def write_screen(screen: Screen, model: Model) -> None:
+def write_screen(screen: Screen, model: ModelDescription) -> None:
     np.savez(
         screen_file(model),
         reduction=screen.reduction,
@@ -37,7 +37,7 @@ def write_screen(screen: Screen, model: Model) -> None:
     )
 
 
-def read_screen(model: Model) -> Screen | None:
+def read_screen(model: ModelDescription) -> Screen | None:
     """Return the model's screen, or None if it is missing, damaged or of other weights.
 
     That is no error, as the whole output layer always works.
@@ -52,7 +52,7 @@ def read_screen(model: Model) -> Screen | None:
     return screen if is_of_this_model and has_usable_shape(screen, model) else None
 
 
-def has_usable_shape(screen: Screen, model: Model) -> bool:
+def has_usable_shape(screen: Screen, model: ModelDescription) -> bool:
     rank = len(screen.reduction)
     width = model.width.size
     vocabulary_size = model.tokens.target_count
@@ -64,11 +64,11 @@ def has_usable_shape(screen: Screen, model: Model) -> bool:
     )
 
 
-def screen_file(model: Model) -> Path:
+def screen_file(model: ModelDescription) -> Path:
     return model.file.path.with_name(SCREEN_FILE)
 
 
-def fingerprint(model: Model) -> int:
+def fingerprint(model: ModelDescription) -> int:
     """Return a checksum of what any training changes: the decoder's norms, or the output layer's first rows."""
     norms = [block.gains for block in model.decoder.blocks if isinstance(block, Norm)]
     first_rows = model.file.read(model.projection.name)[:FINGERPRINT_ROWS]

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from nmtserve.engine.numbering import UNKNOWN_ID, as_ids
 from nmtserve.engine.stepping.arrays import Indices
-from nmtserve.engine.stepping.model.variables import Unsupported, Variables
+from nmtserve.engine.stepping.model.variables import UnsupportedModel, Variables
 from nmtserve.engine.vocabulary import Conventions, Vocabulary
 
 
@@ -14,7 +14,7 @@ class TokenIds:
 
     def __init__(self, source: Vocabulary, target: Vocabulary, conventions: Conventions) -> None:
         if conventions.decoder_start_token is None or conventions.eos_token not in target.ids:
-            raise Unsupported("the model has no start token or no end token")
+            raise UnsupportedModel("the model has no start token or no end token")
         self.end = target.ids[conventions.eos_token]
         self._start = as_ids([conventions.decoder_start_token], target.ids)
 

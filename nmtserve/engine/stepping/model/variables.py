@@ -12,14 +12,14 @@ REVISIONS = range(3, 8)
 FIRST_REVISION_WITH_SEPARATE_SETTINGS = 5  # before it, the encoder and the decoder shared theirs
 
 
-class Unsupported(Exception):
+class UnsupportedModel(Exception):
     """The stepping decoder cannot be sure to compute this model as CTranslate2 does."""
 
 
 def require_finite(values: NDArray[Any]) -> NDArray[Any]:
     """Return the values, or raise Unsupported if any is infinite or not a number."""
     if not np.isfinite(values).all():
-        raise Unsupported("some weights are not numbers")
+        raise UnsupportedModel("some weights are not numbers")
     return values
 
 
@@ -28,7 +28,7 @@ class Variables:
 
     def __init__(self, file: ModelFile) -> None:
         if file.architecture != "TransformerSpec" or file.revision not in REVISIONS:
-            raise Unsupported("model.bin is of another architecture or version")
+            raise UnsupportedModel("model.bin is of another architecture or version")
         self.file = file
         self._unread = set(file.variables)
 
@@ -38,14 +38,14 @@ class Variables:
     def shape(self, name: str) -> tuple[int, ...]:
         """Return a variable's shape, and count the variable as read."""
         if name not in self:
-            raise Unsupported(f"model.bin lacks {name}")
+            raise UnsupportedModel(f"model.bin lacks {name}")
         self._unread.discard(name)
         return self.file.variables[name].shape
 
     def read(self, name: str, *shape: int) -> NDArray[Any]:
         """Return a variable that must have this shape. Compiled code checks no bounds, so every shape is checked."""
         if self.shape(name) != shape:
-            raise Unsupported(f"{name} has an unexpected shape")
+            raise UnsupportedModel(f"{name} has an unexpected shape")
         return self.file.read(name)
 
     def floats(self, name: str, *shape: int) -> Floats:
@@ -61,9 +61,9 @@ class Variables:
     def require(self, name: str, *known: Any) -> None:
         """Raise Unsupported unless the setting is absent or has one of these values."""
         if self.setting(name, known[0]) not in known:
-            raise Unsupported(f"{name} has a value that is not known")
+            raise UnsupportedModel(f"{name} has a value that is not known")
 
     def check_all_read(self) -> None:
         """Raise Unsupported if a variable is left over, as it may change what the model computes."""
         if self._unread:
-            raise Unsupported(f"{min(self._unread)} is not known")
+            raise UnsupportedModel(f"{min(self._unread)} is not known")

@@ -9,9 +9,9 @@ from nmtserve.engine.stepping.arrays import aligned_zeros
 from nmtserve.engine.stepping.conversion import kv_slots_for_largest_job
 from nmtserve.engine.stepping.exchange import Exchange, allocate_exchange
 from nmtserve.engine.stepping.jit import entry_point
-from nmtserve.engine.stepping.model.description import Model
+from nmtserve.engine.stepping.model.description import ModelDescription
 from nmtserve.engine.stepping.model.screen import read_screen
-from nmtserve.engine.stepping.model.variables import Unsupported
+from nmtserve.engine.stepping.model.variables import UnsupportedModel
 from nmtserve.engine.stepping.network import Capacity, LaneBudget
 from nmtserve.engine.stepping.search.state import SearchState
 from nmtserve.engine.stepping.search.step import begin_step, end_step
@@ -48,10 +48,10 @@ class X86Network:
 
     compute_type = "int8_float32"
 
-    def __init__(self, model: Model, lone_threads: int = 1) -> None:
+    def __init__(self, model: ModelDescription, lone_threads: int = 1) -> None:
         """Pack the weights. A batch that runs alone will have `lone_threads`, its own included."""
         if not AVAILABLE:
-            raise Unsupported("the processor lacks AVX2")
+            raise UnsupportedModel("the processor lacks AVX2")
         self.model = model
         screen = read_screen(model)
         self.screened_pairs = screen.pairs if screen else frozenset()
@@ -84,7 +84,7 @@ class X86Network:
 
         return step_loop
 
-    def attend_with(self, layer: int, heads: int) -> None:
+    def set_alignment(self, layer: int, heads: int) -> None:
         """Report that layer's attention from now on, as if model.bin said so. 0 heads are all."""
         blocks = self.packed.blocks
         is_chosen = (blocks["kind"] == CROSS_ATTENTION) & (blocks["kv_layer"] == layer)

@@ -5,7 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from nmtserve.engine.stepping.arrays import IMPOSSIBLE, NONE, Floats, padded
-from nmtserve.engine.stepping.model.description import Attention, Block, CrossKv, Curve, FeedForward, Model, Norm, Stack
+from nmtserve.engine.stepping.model.description import (
+    Attention,
+    Block,
+    CrossKv,
+    Curve,
+    FeedForward,
+    ModelDescription,
+    Norm,
+    Stack,
+)
 from nmtserve.engine.stepping.model.screen import Screen
 from nmtserve.engine.stepping.x86 import records
 from nmtserve.engine.stepping.x86.panels import PackedMatrix, Packer
@@ -48,7 +57,7 @@ class PackedStack(NamedTuple):
     end_block: int
 
 
-def pack(model: Model, screen: Screen | None) -> PackedModel:
+def pack(model: ModelDescription, screen: Screen | None) -> PackedModel:
     """Pack the weights in the order in which a step reads them, and last the embeddings, of which it reads little."""
     packer = Packer(model.file)
     zero_bias = pack_position_bias(packer, np.zeros((model.heads.groups, 2 * model.max_positions), np.float32))
@@ -77,7 +86,7 @@ def pack(model: Model, screen: Screen | None) -> PackedModel:
     )
 
 
-def pack_stack(packer: Packer, model: Model, stack: Stack, first_block: int) -> PackedStack:
+def pack_stack(packer: Packer, model: ModelDescription, stack: Stack, first_block: int) -> PackedStack:
     positions = NONE if stack.positions is None else packer.add_floats(model.width.pad(stack.positions))
     return PackedStack(
         embeddings=packer.add_matrix(stack.embeddings),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from nmtserve.engine.model_file import ModelFile, Variable
 from nmtserve.engine.stepping.arrays import Bytes, Floats, aligned_zeros
 from nmtserve.engine.stepping.model.description import Axis, Matrix
-from nmtserve.engine.stepping.model.variables import Unsupported, require_finite
+from nmtserve.engine.stepping.model.variables import UnsupportedModel, require_finite
 from nmtserve.engine.stepping.x86.kernel import GROUP, WEIGHT_OFFSET
 from nmtserve.engine.stepping.x86.quantization import INT8_MAX, MIN_MAGNITUDE
 from nmtserve.engine.stepping.x86.vectors import LANES
@@ -83,7 +83,7 @@ class Packer:
         outputs = parts[0].outputs
         offsets = [self._place(part) for part in parts]
         if np.any(np.diff(offsets) != inputs.padded * outputs.padded):
-            raise Unsupported(f"{parts[-1].name} is tied to other weights")
+            raise UnsupportedModel(f"{parts[-1].name} is tied to other weights")
 
         scales = np.array([self._scales(part) for part in parts])
         biases = np.array([part.biases for part in parts])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nmtserve.engine.stepping.arrays import aligned_zeros, padded
-from nmtserve.engine.stepping.model.description import Model
+from nmtserve.engine.stepping.model.description import ModelDescription
 from nmtserve.engine.stepping.network import Capacity
 from nmtserve.engine.stepping.x86.kernel import GROUP, TILE_ROWS
 from nmtserve.engine.stepping.x86.matmul import ALL_GROUPS
@@ -18,13 +18,13 @@ SPARE_FLOATS = 16
 STATUS_COLUMNS = 16  # two cache lines of int64
 
 
-def kv_layer_bytes(model: Model) -> int:
+def kv_layer_bytes(model: ModelDescription) -> int:
     """Return the size of one layer of a KV slot: int8 keys and values, and a float32 scale for each vector of them."""
     scale_bytes = model.kv_width // LANES * np.dtype(np.float32).itemsize
     return model.kv_width + padded(scale_bytes)
 
 
-def allocate_scratch(model: Model, packed: PackedModel, capacity: Capacity, threads: int) -> Scratch:
+def allocate_scratch(model: ModelDescription, packed: PackedModel, capacity: Capacity, threads: int) -> Scratch:
     rows = capacity.max_rows(model.max_positions).decoder
     kv_cache = aligned_zeros((model.kv_layers, capacity.kv_slots, kv_layer_bytes(model)), np.int8)
     widest_block = packed.blocks["in_proj"]["outputs"].max()
@@ -59,7 +59,7 @@ def allocate_quantized(rows: int, width: int) -> QuantizedRows:
     )
 
 
-def allocate_shortlist(model: Model, hypotheses: int) -> Shortlist:
+def allocate_shortlist(model: ModelDescription, hypotheses: int) -> Shortlist:
     max_candidates = padded(SURVIVORS + model.max_positions + 1)
     return Shortlist(
         survivors=aligned_zeros((hypotheses, SURVIVORS + SPARE_FLOATS), np.float32),

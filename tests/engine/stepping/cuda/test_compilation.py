@@ -9,7 +9,7 @@ from nmtserve.engine.stepping.cuda.binaries import binaries_for, compile_variant
 from nmtserve.engine.stepping.cuda.graphs import OVERLAPPING_CAPABILITY
 from nmtserve.engine.stepping.cuda.network import CudaNetwork
 from nmtserve.engine.stepping.engine import SteppingEngine
-from nmtserve.engine.stepping.model.variables import Unsupported
+from nmtserve.engine.stepping.model.variables import UnsupportedModel
 from tests.engine.stepping.cuda.interpreter import Interpreter
 from tests.engine.stepping.decoding import describe
 
@@ -55,7 +55,7 @@ def test_a_kernel_is_compiled_once_and_again_if_its_file_is_damaged(launches, tm
     with monkeypatch.context() as patch:
         patch.setattr(binaries, "COMPILER", ["false"])
         assert binaries_for(variants, 90) == first
-        with pytest.raises(Unsupported, match=r"do not compile for compute capability 8\.0"):
+        with pytest.raises(UnsupportedModel, match=r"do not compile for compute capability 8\.0"):
             binaries_for(variants, 80)
     [file] = (path for path in tmp_path.rglob("*") if path.is_file())
     whole = file.read_bytes()

@@ -12,9 +12,9 @@ from nmtserve.engine.jobs import Job
 from nmtserve.engine.lane import Ticket
 from nmtserve.engine.stepping.cuda.network import CudaNetwork
 from nmtserve.engine.stepping.engine import SteppingEngine
-from nmtserve.engine.stepping.model.variables import Unsupported
+from nmtserve.engine.stepping.model.variables import UnsupportedModel
 from nmtserve.engine.tokenizers.sentencepiece import SentencePieceTokenizer
-from tests.engine.jobs import DOOR, TASK, Desk, exactly
+from tests.engine.jobs import DOOR, TASK, TokenQueue, exactly
 from tests.engine.stepping.decoding import describe
 from tests.engine.stepping.models import random_job
 from tests.servers import sentences
@@ -27,12 +27,12 @@ def check_that_no_bit_depends_on_the_batch(model, jobs):
     with closing(SteppingEngine(CudaNetwork(model, Gpu(0)), replicas=2)) as engine:
 
         def decode(request, bulk):
-            return list(map(exactly, Desk(engine, model.file.path.parent).run((Ticket(bulk), request))))
+            return list(map(exactly, TokenQueue(engine, model.file.path.parent).run((Ticket(bulk), request))))
 
-        together = decode(jobs, bulk=True)
-        assert [decode([job], bulk=False)[0] for job in jobs[::20]] == together[::20]
-        assert decode(jobs[:60], bulk=False) == together[:60]
-        assert decode(jobs[::-1], bulk=True) == together[::-1]
+        batched = decode(jobs, bulk=True)
+        assert [decode([job], bulk=False)[0] for job in jobs[::20]] == batched[::20]
+        assert decode(jobs[:60], bulk=False) == batched[:60]
+        assert decode(jobs[::-1], bulk=True) == batched[::-1]
 
 
 def test_the_starters_replies_do_not_depend_on_their_batch(starter_weights):
@@ -58,12 +58,12 @@ def test_a_full_card_refuses_a_model_and_the_others_go_on(starter_weights):
         return closing(SteppingEngine(CudaNetwork(describe(starter_weights, 512), Gpu(0)), replicas=2))
 
     def translate(engine):
-        return exactly(Desk(engine, starter_weights).run((Ticket(False), [DOOR]))[0])
+        return exactly(TokenQueue(engine, starter_weights).run((Ticket(False), [DOOR]))[0])
 
     with start() as first, closing(Gpu(0)) as gpu:
         before = translate(first)
         gpu.allocate(gpu.free_memory() - (1000 << 20))
         with start() as second:
-            with pytest.raises(Unsupported, match="MB on the GPU"):
+            with pytest.raises(UnsupportedModel, match="MB on the GPU"):
                 start()
             assert translate(second) == translate(first) == before

@@ -8,7 +8,7 @@ from nmtserve.engine.stepping.cuda.memory import DRIVER_BYTES, FAIR_SHARE, batch
 from nmtserve.engine.stepping.cuda.network import CudaNetwork
 from nmtserve.engine.stepping.cuda.weights import model_bytes
 from nmtserve.engine.stepping.engine import SteppingEngine
-from nmtserve.engine.stepping.model.variables import Unsupported
+from nmtserve.engine.stepping.model.variables import UnsupportedModel
 from tests.engine.stepping.cuda.interpreter import Interpreter
 from tests.engine.stepping.decoding import describe
 
@@ -36,7 +36,7 @@ def test_the_plan_is_what_the_model_takes(starter):
 def test_many_models_share_a_card_and_each_has_room_for_any_sentence(starter):
     free = 16 * GIGABYTE
     sizes = []
-    with pytest.raises(Unsupported, match=r"needs [\d,]+ MB on the GPU, and [\d,]+ are free"):
+    with pytest.raises(UnsupportedModel, match=r"needs [\d,]+ MB on the GPU, and [\d,]+ are free"):
         while True:
             capacities = plan_batches(starter, 2, free)
             small, bulk, _ = capacities
@@ -53,6 +53,6 @@ def test_many_models_share_a_card_and_each_has_room_for_any_sentence(starter):
 def test_a_card_that_will_not_do_is_left_untouched(tmp_path, card, cause):
     card = Interpreter(**card)
     free = card.free_bytes
-    with pytest.raises(Unsupported, match=cause):
+    with pytest.raises(UnsupportedModel, match=cause):
         start(describe(save(random_spec(), tmp_path)), card)
     assert card.free_bytes == free

@@ -10,7 +10,7 @@ from benchmarks.random_models import random_spec, save
 from nmtserve.engine.jobs import Job, Search
 from nmtserve.engine.model_file import SCREEN_FILE
 from nmtserve.engine.stepping.model.screen import Screen, read_screen, write_screen
-from nmtserve.models.probe.screen import MOST_MISSED, fit, missed_share
+from nmtserve.models.probe.screen import MOST_MISSED, fit_screen, missed_share
 from nmtserve.translation.context import RequestedSettings
 from nmtserve.translation.translator import Translator
 from tests.engine.jobs import exactly
@@ -92,7 +92,7 @@ def test_a_screen_is_not_proved_on_states_unlike_those_it_was_fitted_to(tmp_path
     model = describe(save(random_spec(width=256, heads=4, targets=9000), tmp_path))
     rng = np.random.default_rng(0)
     ours, others = rng.standard_normal((2, 20, 256), np.float32)
-    screen = fit(model, rng.standard_normal((900, 20), np.float32) @ ours)
+    screen = fit_screen(model, rng.standard_normal((900, 20), np.float32) @ ours)
     fresh = rng.standard_normal((300, 20), np.float32)
     assert missed_share(screen, model, fresh @ ours) <= MOST_MISSED < missed_share(screen, model, fresh @ others)
 

@@ -4,7 +4,7 @@ import pickle
 from typing import Any, ClassVar
 
 
-class Parcel[T]:
+class Payload[T]:
     """A value that stays pickled on its way from one worker to another. `weight` says how much work it makes."""
 
     in_worker: ClassVar[bool] = False
@@ -19,15 +19,15 @@ class Parcel[T]:
         value: T = pickle.loads(self._packed) if self._packed else self._value
         return value
 
-    def sealed_in_worker(self) -> "Parcel[T]":
+    def pickled_in_worker(self) -> "Payload[T]":
         """In a worker, return it pickled at once. It will be anyway, and then takes a tenth of the memory."""
         if not self.in_worker:
             return self
         no_value: Any = None
-        return Parcel(no_value, self.weight, self._pickled())
+        return Payload(no_value, self.weight, self._pickled())
 
     def __reduce__(self) -> tuple[Any, tuple[Any, int, bytes]]:
-        return Parcel, (None, self.weight, self._pickled())
+        return Payload, (None, self.weight, self._pickled())
 
     def _pickled(self) -> bytes:
         return self._packed or pickle.dumps(self._value, pickle.HIGHEST_PROTOCOL)
