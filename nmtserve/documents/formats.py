@@ -61,7 +61,7 @@ BILINGUAL = "po", "xliff"  # these hold their source, so they can be translated 
 OTHER_SUFFIXES = {
     "text": ["txt"],
     "html": ["htm", "xhtml"],
-    "markdown": ["md", "mdown"],
+    "markdown": ["md", "mdown", "mdx"],
     "ass": ["ssa"],
     "docx": ["docm", "dotx", "dotm"],
     "pptx": ["pptm", "potx", "ppsx"],
