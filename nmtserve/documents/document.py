@@ -49,6 +49,7 @@ class Document(NamedTuple):
     segments: list[Segment]
     merge: Callable[[Translations, str], bytes]  # given the target language too
     paragraphs: Sequence[Paragraph] = ()  # of subtitles
+    remarks: Sequence[str] = ()  # for the user, such as "12 cells stayed because formulas match them"
 
 
 class DocumentFile:
@@ -56,6 +57,7 @@ class DocumentFile:
 
     def __init__(self, document: Document, target: str, source: str | None) -> None:
         self.source = source
+        self.remarks = document.remarks
         self._document = document
         self._target = target
 

@@ -87,11 +87,17 @@ def read_file(
     data: bytes, file_format: str, *, source: str | None, target: str, encoding: str | None = None
 ) -> TranslatableFile:
     """Read a file of any format, for a first translation. `source` is the setting, which may be "auto"."""
-    target = standard_tag(target)
-    source = named_language(source)
     if file_format not in CATALOGUE_READERS:
-        return DocumentFile(read_document(data, file_format, encoding), target, source)
-    return read_catalogue(Catalogue(target, source), file_format, checked_utf8(data, file_format, encoding), None)
+        return read_document_file(data, file_format, source=source, target=target, encoding=encoding)
+    catalogue = Catalogue(standard_tag(target), named_language(source))
+    return read_catalogue(catalogue, file_format, checked_utf8(data, file_format, encoding), None)
+
+
+def read_document_file(
+    data: bytes, file_format: str, *, source: str | None, target: str, encoding: str | None = None
+) -> DocumentFile:
+    target = standard_tag(target)
+    return DocumentFile(read_document(data, file_format, encoding), target, named_language(source))
 
 
 def read_document(data: bytes, file_format: str, encoding: str | None = None) -> Document:

@@ -3,6 +3,8 @@
 import docx
 import pytest
 
+from nmtserve.documents.formats import PACKAGE_READERS
+from nmtserve.documents.office.word import read_word
 from tests.documents.files import saved
 
 FOLDER = "en", "-o", "de"
@@ -233,3 +235,10 @@ def test_several_languages_inside_their_source(project):
     written = sorted(str(path.relative_to(project.folder)) for path in project.folder.rglob("*.md"))
     assert written == ["site/a.md", "site/de/a.md", "site/fr/a.md", "site/ro/a.md"]
     assert "{lang}" in project.run("site", "--to", "de,fr", "-o", "out").said
+
+
+def test_a_readers_remarks_are_told_when_the_file_is_translated(project, monkeypatch):
+    monkeypatch.setitem(PACKAGE_READERS, "docx", lambda package: read_word(package)._replace(remarks=["2 stayed"]))
+    project.write("en/a.docx", word_file("The door"))
+    assert project.run(*FOLDER).said.startswith("Note: de/a.docx, 2 stayed\n")
+    assert "stayed" not in project.run(*FOLDER).said

@@ -12,10 +12,10 @@ from nmtserve.cli.run.task import COPY, FileTranslator, Outcome, OutputState, Ru
 from nmtserve.cli.run.warnings import document_warnings
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.digest import digest
-from nmtserve.documents.document import TranslatableFile
+from nmtserve.documents.document import DocumentFile
 from nmtserve.documents.encoding import as_utf8
 from nmtserve.documents.existing_output import read_output
-from nmtserve.documents.formats import TEXT_READERS, read_file, size_limit
+from nmtserve.documents.formats import TEXT_READERS, read_document_file, size_limit
 from nmtserve.documents.job import SourceLanguage, is_auto, source_language_of
 from nmtserve.record.facts import FileLine, Past
 
@@ -148,6 +148,7 @@ class DocumentUpdate:
             language = source_language_of(file, self._options.source_language)
             results = self._translator.translate(file.segments(), task, language)
             outcome.reviews += document_warnings(file.segments(), results)
+            outcome.notes = file.remarks
             outcome.write = writer(file.merge(results))
         return outcome
 
@@ -208,9 +209,9 @@ class DocumentUpdate:
         largest = LARGEST_MARKUP if self._task.format in ("markdown", "html", "xml") else LARGEST_TEXT
         return self._task.format in TEXT_READERS and self._task.size <= largest
 
-    def _read_file(self, data: bytes) -> TranslatableFile:
+    def _read_file(self, data: bytes) -> DocumentFile:
         options = self._options
-        return read_file(
+        return read_document_file(
             data,
             self._task.format,
             source=options.source_language,

@@ -47,6 +47,7 @@ class Summary:
         heading = "Needs review" if task.record or outcome.entries else "Warning"
         output_name = f"{task.output_label}, " if self._has_many_outputs else ""
         self._review_lines += [f"{heading}: {output_name}{review}" for review in outcome.reviews]
+        self._review_lines += [f"Note: {output_name}{note}" for note in outcome.notes]
         if outcome.entries:
             entries = outcome.entries
             self._entries.update(translated=entries.translated, kept=entries.kept, reviews=len(outcome.reviews))

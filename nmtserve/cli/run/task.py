@@ -96,6 +96,7 @@ class Outcome:
     state: OutputState
     remark: str = ""
     reviews: list[str] = field(default_factory=list)
+    notes: Sequence[str] = ()  # the reader's remarks, which need no review and so are told only once
     past: Past | None = None  # what the record is to say from now on
     write: Callable[[IO[bytes]], object] | None = None
     replaced_digest: str | None = None  # of the output that `write` replaces
