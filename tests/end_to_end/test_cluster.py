@@ -6,7 +6,7 @@ from typing import NamedTuple
 import requests
 
 from tests.end_to_end.traffic import traffic
-from tests.servers import Process, Server, triton_flags, wait_for
+from tests.servers import Process, Server, metric, triton_flags, wait_for
 
 KEY = {"NMTSERVE_ADMIN_KEY": "boss"}
 ADMIN = {"Authorization": "Bearer boss"}
@@ -22,9 +22,19 @@ def is_loaded(port):
     return requests.get(f"http://127.0.0.1:{port}/v2/models/t5-small/ready").ok
 
 
-def has_worked(port):
-    lines = requests.get(f"http://127.0.0.1:{port}/metrics").text.splitlines()
-    return any(line.startswith("nmtserve_model_sentences_total") and float(line.split()[-1]) for line in lines)
+def sentences_done(port):
+    return metric(f"http://127.0.0.1:{port}", "nmtserve_model_sentences_total")
+
+
+def wait_for_work(port):
+    """Wait until a Triton's count of sentences rises, which shows that a frontend counts on it."""
+    counts = []
+
+    def has_risen():
+        counts.append(sentences_done(port))
+        return counts[-1] > min(counts)
+
+    wait_for(has_risen)
 
 
 def test_two_tritons(starter_repository, ports, tmp_path):
@@ -44,11 +54,16 @@ def test_two_tritons(starter_repository, ports, tmp_path):
         frontend.wait_until_ready()
 
         with traffic(frontend) as statuses:
-            wait_for(lambda: has_worked(first.metrics) and has_worked(second.metrics))
+            wait_for_work(first.metrics)
+            wait_for_work(second.metrics)
             tritons[0].named("tritonserver")[0].kill()
-            wait_for(lambda: has_worked(first.metrics))  # it is back
-            tritons[1].model_processes()[0].kill()
-            wait_for(tritons[1].model_processes)
+            wait_for_work(first.metrics)
+
+            # This sometimes takes its Triton down too, which then starts afresh.
+            killed = tritons[1].model_processes()[0]
+            killed.kill()
+            wait_for(lambda: set(tritons[1].model_processes()) - {killed})
+            wait_for_work(second.metrics)
         assert statuses.keys() == {200}
 
         assert frontend.post("/unload_model", headers=ADMIN).ok
