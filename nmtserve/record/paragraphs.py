@@ -4,24 +4,24 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-import pyromark
-
 from nmtserve.contract.errors import NmtserveError
 from nmtserve.contract.settings import Format, Settings
 from nmtserve.documents.document import Paragraph, Segment
+from nmtserve.text.markup.dialects.containers import TAB_WIDTH
+from nmtserve.text.markup.dialects.lines import LINE_START
 from nmtserve.text.markup.html_and_xml import HtmlOrXml
-from nmtserve.text.markup.markdown import OPTIONS, Markdown, name_of
+from nmtserve.text.markup.labels import LABEL, defined_labels, label_key
+from nmtserve.text.markup.markdown import Markdown
 from nmtserve.text.markup.passage import Passage
 from nmtserve.text.words import Range
 from nmtserve.text.wrapping import passages_of_lines
 
 LINE_WITH_END = re.compile(r"[^\n]*\n|[^\n]+")
 TRIMMED_LINE = re.compile(r"\S(?:[^\n]*\S)?")  # a line without the space around it
-BRACKETED = re.compile(r"\[([^\[\]]+)\]")  # [label] or [^note]
 DOCUMENT_TYPE = re.compile(r"<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>", re.S)  # <!DOCTYPE a [<!ENTITY b "c">]>
 CDATA_START = "<![CDATA["
 CDATA_END = "]]>"
-MARKDOWN_TAB_WIDTH = 4
+HEADING = "# "
 # What goes before and after a value, so that the server reads it as front matter of that syntax.
 FRONT_MATTER_FRAMES = {
     "yaml": ("---\ntitle: ", "\n---\n"),
@@ -47,55 +47,49 @@ def split_into_lines(translation: str, count: int) -> list[str]:
 
 
 def markdown_paragraphs(text: str) -> Iterator[Paragraph]:
-    """Yield the values of the front matter, and then each passage of the body."""
+    """Yield the values of the front matter, and then each passage of the body, and each tag with values outside one."""
     markdown = Markdown(text)
     for value in markdown.values():
         if value.syntax in FRONT_MATTER_FRAMES:
             before, after = FRONT_MATTER_FRAMES[value.syntax]
             yield framed_paragraph(text, (value.start, value.end), "markdown", before=before, after=after)
 
-    defined_labels = reference_labels(text)
-    for start, end in trimmed_ranges(markdown.passages()):
+    passages = list(markdown.passages())
+    html_ranges = set(trimmed_ranges(passage for passage in passages if passage.syntax == "markup"))
+    tags = [value.context for value in markdown.values() if value.context]
+    page_labels = defined_labels(text)
+    for start, end in outermost_ranges([*trimmed_ranges(passages), *tags]):
         # A reference is only read as one if its label is defined, so each gets a dummy definition.
-        labels = dict.fromkeys(map(normalize_label, BRACKETED.findall(text, start, end)))
-        definitions = "".join(f"[{label}]: 0\n\n" for label in labels if label in defined_labels)
-        before = definitions + opening_markers(text, start, end)
-        yield framed_paragraph(text, (start, end), "markdown", before=before)
+        labels = dict.fromkeys(map(label_key, LABEL.findall(text, start, end)))
+        definitions = "".join(f"[{label}]: 0\n\n" for label in labels if label in page_labels)
+        markers = opening_markers(text, start, end)
+        if (start, end) in html_ranges:
+            before = f"{definitions}{markers.removeprefix(HEADING)}<p>"
+            yield framed_paragraph(text, (start, end), "markdown", before=before, after="</p>")
+        else:
+            yield framed_paragraph(text, (start, end), "markdown", before=definitions + markers)
 
 
-def reference_labels(text: str) -> set[str]:
-    """Return the labels of the links and footnotes that are defined elsewhere in the text."""
-    has_definitions = "]:" in text
-    if not has_definitions:
-        return set()
-
-    labels = set()
-    for event in pyromark.events(text, options=OPTIONS):
-        kind, detail = name_of(event)
-        if kind == "FootnoteReference":
-            labels.add(normalize_label(f"^{detail}"))
-        elif kind == "Start":
-            tag, attributes = name_of(detail)
-            if tag in ("Link", "Image"):
-                labels.add(normalize_label(attributes["id"]))
-    return labels
-
-
-def normalize_label(label: str) -> str:
-    return " ".join(label.casefold().split())
+def outermost_ranges(ranges: list[Range]) -> Iterator[Range]:
+    """Yield in order the ranges that lie inside no other."""
+    position = 0
+    for start, end in sorted(ranges, key=lambda place: (place[0], -place[1])):
+        if start >= position:
+            yield start, end
+            position = end
 
 
 def opening_markers(text: str, start: int, end: int) -> str:
     """Return the Markdown to put before a paragraph, so that it is read alone as it is read in its place."""
-    line_start = text.rfind("\n", 0, start) + 1
-    markers = text[line_start:start]
+    markers = LINE_START.match(text, text.rfind("\n", 0, start) + 1, start)
+    assert markers  # the pattern matches the empty string
     is_one_line = text.find("\n", start, end) < 0
     if is_one_line:
-        is_heading_or_cell = "#" in markers or "|" in markers  # where "1." starts no list
-        return "# " if is_heading_or_cell else ""
+        starts_line = markers.end() == start
+        return "" if starts_line else HEADING  # in a heading, a cell or a title, "1." starts no list
 
     # Its further lines start with the markers of the quotations and lists around it.
-    indentation = re.sub("[^>]", " ", markers.expandtabs(MARKDOWN_TAB_WIDTH))
+    indentation = re.sub("[^>]", " ", markers[0].expandtabs(TAB_WIDTH))
     return indentation.replace("  ", "- ")
 
 

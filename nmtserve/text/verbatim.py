@@ -66,6 +66,8 @@ HASHTAG = r"(?<![\w&])#\p{L}\w+"  # #launch
 UUID = rf"{WORD_START}[0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4,12}}){{4}}{WORD_END}"
 DATE_FIELD = "(?:YY(?:YY)?|yy(?:yy)?|M{2,4}|DD|dd|HH|hh|mm|SS|ss)"
 DATE_FORMAT = rf"{WORD_START}{DATE_FIELD}(?:[-/.:T]{DATE_FIELD})++{WORD_END}"  # YYYY-MM-DD, HH:mm
+ICON_NAME = r"(?:(?=[\d_-]*+[a-z])[a-z\d][a-z\d_-]{0,80}+|[+-]1)"
+ICON_CODE = rf"(?<![A-Za-z\d:/])(?::{ICON_NAME}:)++(?![A-Za-z\d])"  # :smile:, :material-arrow-right:, :+1:
 OPERATOR = r"[<>!=]=+|[-=]>|&&|\*\*+"  # !=, ->
 
 ESCAPES_AND_MARKUP = ESCAPE, TERMINAL_COLOUR, CONTROL_CHARACTER, IN_BACKTICKS, TAG, CHARACTER_REFERENCE
@@ -92,7 +94,9 @@ def any_of(*patterns: str) -> regex.Pattern[str]:
     return regex.compile("|".join((SKIP_PLAIN_WORDS, *patterns)), regex.V1)
 
 
-HIDDEN = any_of(EMBEDDED, f"{EMOJI}++", *ADDRESSES, PLACEHOLDER_IN_PROSE.pattern, *ESCAPES_AND_MARKUP, *IDENTIFIERS)
+HIDDEN = any_of(
+    EMBEDDED, f"{EMOJI}++", ICON_CODE, *ADDRESSES, PLACEHOLDER_IN_PROSE.pattern, *ESCAPES_AND_MARKUP, *IDENTIFIERS
+)
 WATCHED = any_of(MEASURE, VERSION, PRODUCT_NAME, REFERENCE_NUMBER)
 
 # Each pattern needs one of these clues. Most sentences have none, and skip the search. A clue starts with a set of

@@ -23,6 +23,7 @@ from tests.samples import any_text
         *("https://a.example/x_(y)?a=1&b=2#c", "www.a.example", "a.example/docs", "first.last+tag@mail.example"),
         *("/var/log", "~/notes/a.txt", "../up", "C:\\Temp\\a.log", "src/main.py", "report.pdf", ".gitignore"),
         *("MAX_SIZE", "os.path.join", "close()", "rows[3]", "--dry-run", "@ann", "#launch", "`a b`", "👨‍👩‍👧", "1️⃣"),
+        *(":smile:", ":material-arrow-right:", ":+1:"),
         *("YYYY-MM-DD", "DD.MM.YYYY", "HH:mm", "dd/mm/yyyy", "Users\\Nancy\\Desktop", "https://hi.example/wiki/भारत"),
     ],
 )

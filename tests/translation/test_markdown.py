@@ -21,7 +21,7 @@ def test_only_what_people_read_is_translated(translate, script):
     script({"The door": "Die Tür", "Run X1 now.": "Jetzt X1 ausführen.", "A dog": "Ein Hund"})
     form = (
         "---\ntitle: {door}\nslug: The door\n---\n\n# {door} #\n\n- [x] {run}\n\n```\nThe door\n```\n\n"
-        "<div>The door</div>\n\n"
+        "<div>{door}</div>\n\n"
         "| {door} | 5 |\n|---|---|\n\n![{dog}](dog.png)\n\n[{door}][The door]\n\n[The door]: /the/door\n"
     )
     source = form.format(door="The door", run="Run `the door` now.", dog="A dog")
@@ -55,6 +55,29 @@ def test_emphasis_that_would_not_work_inside_a_word_becomes_a_tag(translate, scr
 def test_a_title_stays_one_value(translate):
     result = translate("---\ntitle: May\n---\n", format="markdown", glossary={"May": "Mai: gut"})
     assert result == '---\ntitle: "Mai: gut"\n---\n'
+
+
+def test_the_syntax_of_sites_stays_around_translations(translate, script):
+    script({"The door": "Die Tür", "Press X1 now.": "Jetzt X1 drücken."})
+    form = (
+        'import Door from "./door";\n\n!!! danger "DOOR"\n\n    === "DOOR"\n\n        PRESS\n\n'
+        ':::note DOOR\n<Door kind="The door" label="DOOR">DOOR</Door>\n:::\n\n'
+        '{{< figure src="The door" caption="DOOR" >}}\n\n## DOOR { #the-door }\n'
+    )
+    source = form.replace("DOOR", "The door").replace("PRESS", "Press :material-door: now.")
+    expected = form.replace("DOOR", "Die Tür").replace("PRESS", "Jetzt :material-door: drücken.")
+    assert translate(source, format="markdown") == expected
+
+
+def test_a_shortcut_link_keeps_its_label_and_its_attributes(translate, script):
+    script({"The door": "Die Tür"})
+    result = translate("[The door]{ .button }\n\n[The door]: /door\n", format="markdown")
+    assert result == "[Die Tür][The door]{ .button }\n\n[The door]: /door\n"
+
+
+def test_a_block_of_html_is_escaped_as_html(translate):
+    result = translate("<p>May</p>\n\nMay\n", format="markdown", glossary={"May": "3. Mai & *"})
+    assert result == "<p>3. Mai &amp; *</p>\n\n3\\. Mai \\& \\*\n"
 
 
 def paragraph(mark, parts, gap):

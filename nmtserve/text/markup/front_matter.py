@@ -1,13 +1,23 @@
-"""The settings at the top of a Markdown file, of which people read the title and the description."""
+"""The settings at the top of a Markdown file, of which people read some, such as the title."""
 
-import json
 import re
+import tomllib
+from collections.abc import Iterator
 
 import yaml
 
 from nmtserve.text.markup.values import MarkupValue
 
-READABLE_KEYS = "title", "description"
+# Keys are compared in lower case and without "_" or "-", so sidebar_label, linkTitle and nav-title are among these.
+READABLE_KEYS = frozenset(
+    """
+    abstract alt caption description details excerpt headline intro lead linktitle menutitle navtitle
+    paginationlabel shorttitle sidebarlabel sidebartitle subtitle summary tagline text title
+    """.split()
+)
+# The settings that have readable keys inside them.
+READABLE_SECTIONS = frozenset("actions banner cover features hero image params seo sidebar".split())
+SECTION_KEYS = READABLE_KEYS | {"label"}  # at the top, MyST's label is the target of links
 LONGEST_FRONT_MATTER = 100_000  # characters; YAML is slow to read
 
 OPENING_FENCE = r"(?P<fence>---|\+\+\+)[ \t]*\r?\n"  # --- for YAML, +++ for TOML
@@ -15,8 +25,10 @@ CLOSING_FENCE = r"(?:(?P=fence)|\.\.\.)[ \t]*(?:\r?\n|\Z)"  # the same again, or
 FRONT_MATTER = re.compile(rf"\ufeff?{OPENING_FENCE}(?P<body>.*?\n){CLOSING_FENCE}", re.S)
 
 YAML_KEY = re.compile(r"[\w-]+:")
-TOML_STRING = r'"(?:[^"\\\n]|\\.)+"'
-TOML_FIELD = re.compile(rf"^(?:{'|'.join(READABLE_KEYS)})[ \t]*=[ \t]*(?P<string>{TOML_STRING})", re.M)  # title = "May"
+TOML_STRING = r"""\"{3}(?s:.*?)\"{3}|'{3}(?s:.*?)'{3}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
+TOML_FIELD = rf"(?P<key>[\w-]+)[ \t]*=[ \t]*(?P<string>{TOML_STRING})"  # title = "May"
+TOML_TABLE = r"\[\[?(?P<table>[\w.-]+)\]"  # [params]
+TOML_LINE = re.compile(rf"^[ \t]*(?:{TOML_FIELD}|{TOML_TABLE})", re.M)
 
 
 def read_front_matter(source: str) -> tuple[int, list[MarkupValue]]:
@@ -29,9 +41,9 @@ def read_front_matter(source: str) -> tuple[int, list[MarkupValue]]:
     body = front_matter["body"]
     body_start = front_matter.start("body")
     if front_matter["fence"] == "+++":
-        return front_matter.end(), toml_values(body, body_start)
+        return front_matter.end(), list(toml_values(body, body_start))
     if mapping := parse_yaml_mapping(body):
-        return front_matter.end(), yaml_values(mapping, body, body_start)
+        return front_matter.end(), list(yaml_values(mapping, body, body_start, READABLE_KEYS))
     if YAML_KEY.match(body):  # settings that have a mistake
         return front_matter.end(), []
     return start_of_file, []  # two rules with text between them
@@ -45,28 +57,39 @@ def parse_yaml_mapping(body: str) -> yaml.MappingNode | None:
     return root if isinstance(root, yaml.MappingNode) else None
 
 
-def yaml_values(mapping: yaml.MappingNode, body: str, body_start: int) -> list[MarkupValue]:
-    values = []
-    for key, field in mapping.value:
-        if key.value not in READABLE_KEYS or not field.tag.endswith(":str"):
-            continue
-        written = body[field.start_mark.index : field.end_mark.index].rstrip()
-        has_anchor_or_tag = written.startswith(("&", "!"))
-        is_alias = field.start_mark.index <= key.start_mark.index  # its marks are those of its anchor
-        if written and not has_anchor_or_tag and not is_alias:
-            start = body_start + field.start_mark.index
-            values.append(MarkupValue(start, start + len(written), field.value.strip(), syntax="yaml", source=written))
-    return values
+def plain_key(key: object) -> str:
+    return key.lower().replace("_", "").replace("-", "") if isinstance(key, str) else ""
 
 
-def toml_values(body: str, body_start: int) -> list[MarkupValue]:
-    before_first_table = body.partition("\n[")[0]
-    values = []
-    for field in TOML_FIELD.finditer(before_first_table):
-        try:
-            text = json.loads(field["string"])
-        except ValueError:
-            continue
-        start, end = field.span("string")
-        values.append(MarkupValue(body_start + start, body_start + end, text, syntax="toml", source=field["string"]))
-    return values
+def yaml_values(node: yaml.Node, body: str, body_start: int, keys: frozenset[str]) -> Iterator[MarkupValue]:
+    """Yield the values of those keys in a mapping or a list of mappings, and of the sections inside it."""
+    if body.startswith("&", node.start_mark.index) and keys is SECTION_KEYS:
+        return  # an alias may repeat it, even inside itself
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            yield from yaml_values(item, body, body_start, keys)
+    elif isinstance(node, yaml.MappingNode):
+        for key, field in node.value:
+            if plain_key(key.value) in READABLE_SECTIONS:
+                yield from yaml_values(field, body, body_start, SECTION_KEYS)
+            elif plain_key(key.value) in keys and field.tag.endswith(":str") and isinstance(field, yaml.ScalarNode):
+                written = body[field.start_mark.index : field.end_mark.index].rstrip()
+                has_anchor_or_tag = written.startswith(("&", "!"))  # an alias has the marks of its anchor
+                if written and not has_anchor_or_tag:
+                    start = body_start + field.start_mark.index
+                    yield MarkupValue(start, start + len(written), field.value.strip(), "yaml", source=written)
+
+
+def toml_values(body: str, body_start: int) -> Iterator[MarkupValue]:
+    keys = READABLE_KEYS
+    for line in TOML_LINE.finditer(body):
+        if line["table"]:
+            is_readable = all(plain_key(name) in READABLE_SECTIONS for name in line["table"].split("."))
+            keys = SECTION_KEYS if is_readable else frozenset()
+        elif plain_key(line["key"]) in keys:
+            try:
+                text = tomllib.loads(f"text = {line['string']}")["text"]
+            except tomllib.TOMLDecodeError:
+                continue
+            start, end = line.span("string")
+            yield MarkupValue(body_start + start, body_start + end, text.strip(), syntax="toml", source=line["string"])

@@ -7,7 +7,7 @@ import regex
 from msgspec.structs import replace
 
 from nmtserve.text.markup.elements import InlineElement
-from nmtserve.text.markup.markdown import OPTIONS, TEXT_NODES, name_of
+from nmtserve.text.markup.markdown_tree import OPTIONS, TEXT_NODES, name_of
 from nmtserve.text.words import Word, join
 
 # Each match of NEEDS_BACKSLASH ends where a backslash must go.
