@@ -41,6 +41,7 @@ class Paragraph(NamedTuple):
     segment: Segment
     ranges: list[tuple[int, int]]
     write: Callable[[str], list[str]]  # from the translation to the text for each range
+    context: str = ""  # whatever else that text depends on, so that a second run notices when it changes
 
 
 class Document(NamedTuple):
@@ -48,8 +49,28 @@ class Document(NamedTuple):
 
     segments: list[Segment]
     merge: Callable[[Translations, str], bytes]  # given the target language too
-    paragraphs: Sequence[Paragraph] = ()  # of subtitles
+    paragraphs: Sequence[Paragraph] = ()  # of subtitles, reStructuredText and notebooks
     remarks: Sequence[str] = ()  # for the user, such as "12 cells stayed because formulas match them"
+
+
+def document_of_paragraphs(data: bytes, text: str, paragraphs: Sequence[Paragraph]) -> Document:
+    """Return a document whose paragraphs are in order. `text` is the decoded `data`, which their ranges refer to."""
+    segments = [paragraph.segment for paragraph in paragraphs]
+
+    def merge(translations: Translations, _language: str) -> bytes:
+        results = [translations.get(segment.text, segment.text) for segment in segments]
+        if results == [segment.text for segment in segments]:
+            return data
+        parts = []
+        position = 0
+        for paragraph, result in zip(paragraphs, results, strict=True):
+            for (start, end), written in zip(paragraph.ranges, paragraph.write(result), strict=True):
+                parts += [text[position:start], written]
+                position = end
+        parts.append(text[position:])
+        return "".join(parts).encode()
+
+    return Document(segments, merge, paragraphs)
 
 
 class DocumentFile:

@@ -19,12 +19,14 @@ from nmtserve.documents.document import Document, DocumentFile, TranslatableFile
 from nmtserve.documents.encoding import as_utf8
 from nmtserve.documents.epub import read_epub
 from nmtserve.documents.job import named_language
+from nmtserve.documents.notebook import read_notebook
 from nmtserve.documents.office.excel import read_excel
 from nmtserve.documents.office.opendocument import read_opendocument
 from nmtserve.documents.office.powerpoint import read_powerpoint
 from nmtserve.documents.office.word import read_word
 from nmtserve.documents.package import Package
 from nmtserve.documents.plain import read_text, read_whole, read_xml
+from nmtserve.documents.rst.reader import read_rst
 from nmtserve.documents.subtitles.ass import read_ass
 from nmtserve.documents.subtitles.srt import read_srt, read_webvtt
 
@@ -33,6 +35,8 @@ TEXT_READERS: dict[str, Callable[[bytes], Document]] = {
     "html": partial(read_whole, "html"),
     "xml": read_xml,
     "markdown": partial(read_whole, "markdown"),
+    "rst": read_rst,
+    "ipynb": read_notebook,
     "srt": read_srt,
     "vtt": read_webvtt,
     "ass": read_ass,

@@ -32,8 +32,7 @@ def read_whole(text_format: Format, data: bytes, name: str = "") -> Document:
     # A file that was saved again as UTF-8 often keeps its old declaration.
     encoding = declaration[1].decode() if declaration and not is_utf8(data) else "utf-8"
     text = decode(data, encoding)
-    if len(text) > limits.CHARACTERS:
-        raise TooLarge(f"{name or 'It'} has more than the limit of {limits.CHARACTERS:,} characters.")
+    check_length(text, name)
 
     def merge(translations: Translations, _language: str) -> bytes:
         translation = translations.get(text, text)
@@ -42,6 +41,11 @@ def read_whole(text_format: Format, data: bytes, name: str = "") -> Document:
         return declared_as_utf8(translation.encode()) if declaration else translation.encode()
 
     return Document([Segment(text, text_format, name, first_line=1)], merge)
+
+
+def check_length(text: str, name: str = "") -> None:
+    if len(text) > limits.CHARACTERS:
+        raise TooLarge(f"{name or 'It'} has more than the limit of {limits.CHARACTERS:,} characters.")
 
 
 def is_utf8(data: bytes) -> bool:

@@ -71,4 +71,4 @@ def render(
             reviews.append(f"line {body_line}: {review}")
         texts.append(block.text)
         line += block.text.count("\n")
-    return "".join(texts).encode(), reviews
+    return output.finish("".join(texts)).encode(), reviews

@@ -2,13 +2,15 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from nmtserve.documents.digest import digest
 from nmtserve.documents.document import Paragraph
 from nmtserve.documents.encoding import declared_as_utf8, decode
-from nmtserve.documents.formats import read_document
+from nmtserve.documents.formats import checked_utf8, read_document
+from nmtserve.documents.notebook import parse_notebook
+from nmtserve.documents.rst.reader import read_page
 from nmtserve.record.paragraphs import CDATA_END, TRIMMED_LINE, markdown_paragraphs, markup_paragraphs, text_paragraphs
 from nmtserve.text.words import Range
 
@@ -19,6 +21,9 @@ STANDS_ALONE = re.compile(r"[^\s:=][^:=]{0,80}[:=]")
 END_TAG = re.compile(r"\s*</[^<>]*>")
 END_TAGS = re.compile(r"(?:\s*</[^<>]*>)*")
 LAST_START_TAG = re.compile(r"<[^<>/!?][^<>]*>(?:\s*<!\[CDATA\[)?\s*\Z")  # "<p>" or "<text><![CDATA[", at the end
+# Each cell of a notebook starts with a comma, so that it can stand anywhere. This shows which one is too many.
+START_OF_CELLS = "\0"
+END_OF_CELLS = "\1"
 
 
 class FileBlock(NamedTuple):
@@ -50,6 +55,8 @@ class BlockFile(NamedTuple):
     paragraphs: list[Paragraph]
     byte_order_mark: str
     newline: str
+    finish: Callable[[str], str] = str  # makes the file from its joined blocks
+    remarks: Sequence[str] = ()  # the reader's
 
 
 class Body(NamedTuple):
@@ -62,15 +69,53 @@ class Body(NamedTuple):
     part: int = 0
 
 
-def read_blocks(data: bytes, file_format: str, split_lines: bool | None = None) -> BlockFile:
+def read_blocks(data: bytes, file_format: str, split_lines: bool | None = None, is_output: bool = False) -> BlockFile:
     """Cut a document in UTF-8 into blocks."""
-    text, paragraphs = read_paragraphs(data.removeprefix(codecs.BOM_UTF8), file_format, split_lines)
-    return BlockFile(
-        blocks=cut_blocks(text, paragraphs, has_tags=file_format in ("html", "xml")),
-        paragraphs=paragraphs,
+    content = checked_utf8(data.removeprefix(codecs.BOM_UTF8), file_format)
+    file = BlockFile(
+        blocks=[],
+        paragraphs=[],
         byte_order_mark="\ufeff" if data.startswith(codecs.BOM_UTF8) else "",
-        newline="\r\n" if "\r\n" in text else "\n",
+        newline="\r\n" if b"\r\n" in data else "\n",
     )
+    if file_format == "ipynb":
+        blocks, paragraphs = cut_cells(decode(content))
+        return file._replace(blocks=blocks, paragraphs=paragraphs, finish=without_first_comma)
+    if file_format == "rst":
+        text, paragraphs, remarks = read_page(decode(content), adds_labels=not is_output)
+        file = file._replace(remarks=remarks)
+    else:
+        text, paragraphs = read_paragraphs(content, file_format, split_lines)
+    blocks = cut_blocks(text, paragraphs, has_tags=file_format in ("html", "xml"))
+    return file._replace(blocks=blocks, paragraphs=paragraphs)
+
+
+def cut_cells(text: str) -> tuple[list[FileBlock], list[Paragraph]]:
+    """Return a block for each cell of a notebook, with its source as the body, between two that have no body."""
+    notebook = parse_notebook(text)
+    position = notebook.cells_start
+    line = 1 + text.count("\n", 0, position)
+    blocks = [FileBlock(text[:position] + START_OF_CELLS, "", "", digest(START_OF_CELLS), line)]
+    paragraphs: list[Paragraph] = []
+    for index, cell in enumerate(notebook.cells):
+        head = "," + text[position : cell.start].replace(",", "") + text[cell.start : cell.source.start]
+        body = text[cell.source.start : cell.source.end]
+        tail = text[cell.source.end : cell.end]
+        block = FileBlock(head, body, tail, digest(cell.text), line + head.count("\n"))
+        if paragraph := notebook.paragraphs.get(index):
+            source_digest = digest(f"{cell.text}\0{paragraph.context}")
+            block = block._replace(source_digest=source_digest, paragraph=len(paragraphs))
+            paragraphs.append(paragraph)
+        blocks.append(block)
+        line += block.text.count("\n")
+        position = cell.end
+    blocks.append(FileBlock(text[position:], "", "", digest(END_OF_CELLS), line))
+    return blocks, paragraphs
+
+
+def without_first_comma(text: str) -> str:
+    before, _, cells = text.partition(START_OF_CELLS)
+    return before + cells.removeprefix(",")
 
 
 def read_paragraphs(data: bytes, file_format: str, split_lines: bool | None) -> tuple[str, list[Paragraph]]:
@@ -138,7 +183,7 @@ def translated_bodies(text: str, paragraphs: list[Paragraph]) -> Iterator[Body]:
     """
     for index, paragraph in enumerate(paragraphs):
         unwrapped_parts = (SOFT_BREAK.sub(" ", text[start:end]) for start, end in paragraph.ranges)
-        paragraph_digest = digest("\0".join(unwrapped_parts))
+        paragraph_digest = digest("\0".join(unwrapped_parts) + paragraph.context)
         for part, (start, end) in enumerate(paragraph.ranges):
             yield Body(start, end, digest(f"{paragraph_digest} {part}"), paragraph=index, part=part)
 

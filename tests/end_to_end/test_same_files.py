@@ -6,6 +6,7 @@ import pytest
 import requests
 
 from tests.documents.catalogues import SAMPLES
+from tests.documents.test_notebook import CODE, markdown, notebook
 from tests.end_to_end.test_translate_command import run
 
 ENGLISH = "The meeting begins at nine in the large hall.\n\nPlease bring your own cup.\n"
@@ -13,6 +14,8 @@ GERMAN = "Die Besprechung beginnt um neun Uhr im großen Saal.\n\nBitte bringen 
 FILES = {
     "notes.txt": "\ufeff" + ENGLISH.replace("\n", "\r\n"),
     "notes.md": f"# A meeting\n\n{ENGLISH}",
+    "notes.rst": f"A meeting\n=========\n\n{ENGLISH}\nSee `A meeting`_.\n\n====  ====\ndoor  roof\n====  ====\n",
+    "notes.ipynb": notebook(markdown(ENGLISH.splitlines(keepends=True)), CODE).decode(),
     "page.html": f"<nav>Startseite</nav><p>{ENGLISH * 40}</p>",
     "film.srt": "1\n00:00:01,000 --> 00:00:02,000\nThe meeting begins\nat nine in the large hall.\n",
     "german.txt": GERMAN,
@@ -44,7 +47,7 @@ def test_both_give_the_same_bytes(server, tmp_path, name):
 
 
 def test_a_file_in_a_folder_gets_those_bytes_too(server, tmp_path):
-    names = "notes.txt", "notes.md", "film.srt", "german.md"
+    names = "notes.txt", "notes.md", "notes.rst", "notes.ipynb", "film.srt", "german.md"
     (tmp_path / "en").mkdir()
     for name in names:
         (tmp_path / "en" / name).write_bytes(FILES[name].encode())

@@ -2,6 +2,7 @@
 
 import filecmp
 import shutil
+from functools import partial
 from typing import IO, TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -179,7 +180,10 @@ class DocumentUpdate:
             marks=revised.marks,
             was_edited=not (from_scratch or self._is_all_ours),
         )
-        return self._revised_outcome(revised, line, is_merged=output is not None)
+        outcome = self._revised_outcome(revised, line, is_merged=output is not None)
+        if outcome.write:
+            outcome.notes = source.remarks
+        return outcome
 
     def _revised_outcome(self, revised: "Revised", line: FileLine, is_merged: bool) -> Outcome:
         past = Past(files=[line], wordings=[*self._past.wordings, *revised.wordings])
@@ -189,7 +193,7 @@ class DocumentUpdate:
             return Outcome(OutputState.UNCHANGED, reviews=reviews, past=None if is_recorded else past)
         if self._options.only_checks:
             return Outcome(OutputState.STALE)
-        if is_merged and self._task.format == "xml":
+        if is_merged and self._task.format in ("xml", "ipynb"):
             self._check_well_formed(revised.data)
         return Outcome(
             OutputState.TRANSLATED,
@@ -206,7 +210,7 @@ class DocumentUpdate:
         return task.format == "text" and (joins_lines or task.size > STREAMED_ABOVE or not task.source.is_file())
 
     def _is_by_paragraph(self) -> bool:
-        largest = LARGEST_MARKUP if self._task.format in ("markdown", "html", "xml") else LARGEST_TEXT
+        largest = LARGEST_MARKUP if self._task.format in ("markdown", "rst", "html", "xml") else LARGEST_TEXT
         return self._task.format in TEXT_READERS and self._task.size <= largest
 
     def _read_file(self, data: bytes) -> DocumentFile:
@@ -220,12 +224,13 @@ class DocumentUpdate:
         )
 
     def _output_blocks(self) -> "BlockFile":
-        return read_output(self._blocks_of, self._task.output.read_bytes())
+        return read_output(partial(self._blocks_of, is_output=True), self._task.output.read_bytes())
 
-    def _blocks_of(self, data: bytes, encoding: str | None = None) -> "BlockFile":
+    def _blocks_of(self, data: bytes, encoding: str | None = None, is_output: bool = False) -> "BlockFile":
         from nmtserve.record.blocks import read_blocks
 
-        return read_blocks(as_utf8(data, self._task.format, encoding), self._task.format, self._options.split_lines)
+        file_format = self._task.format
+        return read_blocks(as_utf8(data, file_format, encoding), file_format, self._options.split_lines, is_output)
 
     def _check_well_formed(self, data: bytes) -> None:
         try:

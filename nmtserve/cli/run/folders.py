@@ -19,8 +19,8 @@ LOCALE_NAME = re.compile(r"_?locales?|i18n|l10n|lang|translations?|messages|stri
 BESIDE_CATALOGUES = {COPY, "xml", "text", *CATALOGUE_READERS}  # any other format shows a folder of documents
 # People read these too, so a run says that it has only copied them.
 FOR_PEOPLE = frozenset(
-    """.pdf .doc .ppt .xls .rtf .csv .tsv .pages .key .numbers .odg .mobi .rst .adoc .asciidoc .org .tex .qmd .rmd
-    .ipynb .textile .wiki .dita .sbv .ttml .yml .yaml .properties .strings .stringsdict .xcstrings .resx .ftl .sdlxliff
+    """.pdf .doc .ppt .xls .rtf .csv .tsv .pages .key .numbers .odg .mobi .adoc .asciidoc .org .tex .qmd .rmd
+    .textile .wiki .dita .sbv .ttml .yml .yaml .properties .strings .stringsdict .xcstrings .resx .ftl .sdlxliff
     .mqxliff .jsonc .json5""".split()
 )
 

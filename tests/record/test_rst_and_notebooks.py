@@ -1,0 +1,63 @@
+"""Second runs over reStructuredText and notebooks."""
+
+import json
+import re
+
+from tests.documents.test_notebook import CODE, markdown, notebook
+
+FOLDER = "en", "-o", "de"
+PAGE = "The door\n========\n\nThe window\nis open::\n\n    ls\n\nThe roof\n--------\n\nThe wall is red.\n"
+
+
+def test_edits_to_a_page_outlast_changes_elsewhere(project):
+    project.write("en/a.rst", PAGE)
+    project.run(*FOLDER)
+    project.edit("de/a.rst", "The WALL is red.", "Meine Wand.")
+    project.edit("en/a.rst", "The door\n========", "The old door\n============")
+    assert project.run(*FOLDER).sent == ["The old door"]
+    expected = "The old DOOR\n============\n\nThe WINDOW\nis open::\n\n    ls\n\nThe ROOF\n--------\n\nMeine Wand.\n"
+    assert project.read("de/a.rst") == expected
+    assert project.run(*FOLDER).sent == []
+
+
+def test_a_new_reference_finds_a_title_that_a_person_has_changed(project):
+    project.write("en/a.rst", PAGE)
+    project.run(*FOLDER)
+    project.edit("de/a.rst", "The ROOF\n--------", "Mein Dach\n---------")
+    for old, new in ("is red.", "is under `The roof`_."), ("The door", "Two door"):  # which renames the label
+        project.edit("en/a.rst", old, new)
+        project.run(*FOLDER)
+        assert re.search(r"ls\n\n\.\. _(\S+):\n\nMein Dach\n-+\n\n.*`The ROOF <\1_>`__", project.read("de/a.rst"))
+
+
+def test_a_paragraph_that_is_indented_anew_is_indented_throughout(project):
+    project.write("en/a.rst", "The door\nis open.\n")
+    project.run(*FOLDER)
+    project.write("en/a.rst", ".. note::\n\n   The door\n   is open.\n")
+    project.run(*FOLDER)
+    assert project.read("de/a.rst") == ".. note::\n\n   The DOOR\n   is open.\n"
+
+
+def test_a_notebook_is_merged_cell_by_cell(project):
+    door, roof, wall = (markdown([f"The {word}\n", "is red."]) for word in ("door", "roof", "wall"))
+    project.write("en/a.ipynb", notebook(door, CODE, roof))
+    project.run(*FOLDER)
+    first, _, _ = json.loads(project.read("de/a.ipynb"))["cells"]
+    run_again = CODE | {"outputs": []}
+    project.write("de/a.ipynb", notebook(markdown("Vorwort"), first, run_again, markdown("Mein Dach")))
+
+    project.write("en/a.ipynb", notebook(door, wall, CODE, roof))
+    assert project.run(*FOLDER).sent == ["The wall\nis red."]
+    new = markdown(["The WALL\n", "is red."])
+    assert project.read("de/a.ipynb").encode() == notebook(
+        markdown("Vorwort"), first, new, run_again, markdown("Mein Dach")
+    )
+
+
+def test_any_cell_of_a_notebook_may_become_the_first(project):
+    door, roof = markdown("The door"), markdown("The roof")
+    for cells in (door, CODE), (CODE, door), (roof, CODE, door), (door,), (), (roof,):
+        project.write("en/a.ipynb", notebook(*cells))
+        project.run(*FOLDER)
+        expected = notebook(*cells).replace(b"The door", b"The DOOR").replace(b"The roof", b"The ROOF")
+        assert project.read("de/a.ipynb").encode() == expected
