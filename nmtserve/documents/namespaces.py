@@ -8,6 +8,8 @@ import re
 NAMESPACES = {
     "w": re.compile(r"/wordprocessingml/(2006/)?main$"),
     "a": re.compile(r"/drawingml/(2006/)?main$"),
+    "c": re.compile(r"/drawingml/(2006/)?chart$"),
+    "cx": re.compile(r"/drawing/2014/chartex$"),
     "s": re.compile(r"/spreadsheetml/(2006/)?main$"),
     "p": re.compile(r"/presentationml/(2006/)?main$"),
     "m": re.compile(r"/officeDocument/(2006/)?math$"),

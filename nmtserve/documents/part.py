@@ -86,7 +86,11 @@ class Part:
             return None if translation == inline.xml else write(inline.decode(translation))
 
         self.segments.append(Segment(inline.xml, "xml", self.name))
-        self._edits.append(DeferredEdit(start, end, write_translation))
+        self.add_edit(start, end, write_translation)
+
+    def add_edit(self, start: int, end: int, write: Callable[[], bytes | None]) -> None:
+        """Have `write` replace start:end in each merge, unless it returns None."""
+        self._edits.append(DeferredEdit(start, end, write))
 
     def add_text(self, element: Element) -> None:
         """Make a segment of an element that holds only text."""
@@ -96,7 +100,7 @@ class Part:
     def add_attribute(self, element: Element, name: str) -> None:
         """Make a segment of an attribute's value, if the element has that attribute."""
         if name in element.attributes:
-            start, end = self._value_range(element, name)
+            start, end = self.value_range(element, name)
             self.add_inline(start, end, [element.attributes[name]], lambda pieces: quote_attribute(plain_text(pieces)))
 
     def add_language_text(self, element: Element, spell: Callable[[str], str] = str) -> None:
@@ -106,7 +110,7 @@ class Part:
             return escape_text(spell(self._language))
 
         if element.content:
-            self._edits.append(DeferredEdit(element.content_start, element.content_end, write_language))
+            self.add_edit(element.content_start, element.content_end, write_language)
 
     def add_language_attribute(self, element: Element, name: str, spell: Callable[[str], str | None] = str) -> None:
         """Have an attribute, if the element has it, name the target language. It stays where `spell` gives None."""
@@ -116,10 +120,10 @@ class Part:
             return quote_attribute(value) if value else None
 
         if name in element.attributes:
-            start, end = self._value_range(element, name)
-            self._edits.append(DeferredEdit(start, end, write_language))
+            start, end = self.value_range(element, name)
+            self.add_edit(start, end, write_language)
 
-    def _value_range(self, element: Element, name: str) -> tuple[int, int]:
+    def value_range(self, element: Element, name: str) -> tuple[int, int]:
         """Return where an attribute's value lies, with its quotes. As in `attributes`, the last of a name counts."""
         attributes = ATTRIBUTE.finditer(self.data, element.start, element.content_start)
         ranges = [attribute.span(2) for attribute in attributes if attribute[1] == name.encode()]

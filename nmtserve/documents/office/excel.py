@@ -1,27 +1,22 @@
-"""xlsx: the text in cells, comments, page headers, tables and charts."""
+"""xlsx: the text in cells, comments, page headers, validation messages, tables and charts."""
 
-import html
 import re
 from functools import partial
 
-from nmtserve.documents.document import Document, Translations
-from nmtserve.documents.inline import Code, InlineXml, Piece, plain_text
+from nmtserve.documents.document import Document
+from nmtserve.documents.inline import Code, Piece, plain_text
+from nmtserve.documents.office.calculation.texts import CellTexts, guarded
+from nmtserve.documents.office.calculation.xlsx import read_workbook
+from nmtserve.documents.office.charts import add_chart_labels
 from nmtserve.documents.office.drawing import add_drawings, parts_of
-from nmtserve.documents.office.formulas import comparison_key, texts_in
 from nmtserve.documents.office.runs import RunWriter, Style, StyledText, style_of, text_element, to_pieces
+from nmtserve.documents.office.sheets import escaped, read_sheets, unescaped
 from nmtserve.documents.package import Package
-from nmtserve.documents.part import Element, Part, escape_text
+from nmtserve.documents.part import Element, Part, escape_text, quote_attribute
 
-# A sheet can be huge, and mostly has no text of its own. So its bytes are searched, and it is parsed only if it has.
-PARTS_WITH_FORMULAS = "xl/worksheets/", "xl/tables/", "xl/workbook"
-FORMULA_ELEMENT = rb"f|formula\d?|definedName|calculatedColumnFormula|totalsRowFormula"
-FORMULA = re.compile(rb"<(?:\w+:)?(?P<element>%b)(?: [^<>]*)?>(?P<formula>[^<]+)<" % FORMULA_ELEMENT)  # <f>A1+1</f>
-STRING_OR_COLUMN = re.compile(rb'["\[]|&quot')
-TEXT_IN_SHEET = re.compile(rb"<(?:\w+:)?(?:is|(?:odd|even|first)(?:Header|Footer))>")  # <is>, <oddHeader>
-
-STRING_ELEMENTS = frozenset(("s:si", "s:is", "s:text"))  # shared, in a cell, and in a comment
-ESCAPED_WHITESPACE = re.compile(r"_x000([9AD])_", re.I)
-WHITESPACE_OF_DIGIT = {"9": "\t", "A": "\n", "D": ""}
+# Excel calls a file damaged if one of these is longer.
+LONGEST_OF_VALIDATION = {"promptTitle": 32, "prompt": 255, "errorTitle": 32, "error": 255}
+LONGEST_HEADER_OR_FOOTER = 255  # with its codes
 
 HEADER_OR_FOOTER = re.compile(r"s:(odd|even|first)(Header|Footer)")
 HEADER_CODE = re.compile(
@@ -36,111 +31,134 @@ LITERAL_AMPERSAND = "\0"  # stands for && while the codes are found
 
 
 def read_excel(package: Package) -> Document:
-    parts = parts_of(package, "xl/")
-    formula_texts: set[str] = set()
-    for name in package.names:
-        if name.startswith(PARTS_WITH_FORMULAS) and name.endswith(".xml"):
-            data = package.read(name)
-            formula_texts |= texts_in_formulas(data)
-            if "/worksheets/" in name and TEXT_IN_SHEET.search(data):
-                parts.append(package.part(name))
-
-    tables = []
-    for part in parts:
-        add_drawings(part)
-        add_texts(part, formula_texts)
-        tables.append(add_table_columns(part, formula_texts))
-    document = package.document(parts)
-
-    def merge(translations: Translations, language: str) -> bytes:
-        return document.merge(with_distinct_columns(translations, tables), language)
-
-    return Document(document.segments, merge)
+    reader = ExcelReader(package)
+    return guarded(reader.document(), [reader.texts])
 
 
-def texts_in_formulas(data: bytes) -> set[str]:
-    """Return the comparison keys of the texts that the formulas in a part depend on."""
-    texts: set[str] = set()
-    for match in FORMULA.finditer(data):
-        if STRING_OR_COLUMN.search(match["formula"]):
-            formula = html.unescape(match["formula"].decode(errors="replace"))
-            texts |= texts_in(formula, is_list=match["element"] == b"formula1")
-    return texts
+class ExcelReader:
+    """Adds the texts of a workbook to its parts. `texts` says which of those in cells may change."""
+
+    def __init__(self, package: Package) -> None:
+        self._package = package
+        self._parts = parts_of(package, "xl/")
+        self._sheets = read_sheets(package)
+        self._joins_texts = any(sheet.joins_texts for sheet in self._sheets)
+        self.texts = CellTexts(read_workbook(package, self._parts, self._sheets))
+
+        for part in (*self._parts, *(sheet.part for sheet in self._sheets if sheet.part)):
+            add_drawings(part)
+            add_chart_labels(part, self.texts.allow)
+            self._add_texts(part)
+
+    def document(self) -> Document:
+        """Return the document, which must be `guarded` with `texts`."""
+        sheets = {sheet.name: sheet.document(self.texts.result_for) for sheet in self._sheets}
+        return self._package.document(self._parts, sheets)
+
+    def _add_texts(self, part: Part) -> None:
+        for element in part.root.walk():
+            if element.name in ("s:si", "s:is", "s:text"):  # shared, in a cell, and in a comment
+                self._add_string(part, element)
+            elif element.name == "s:c" and element.attributes.get("t") == "str":
+                self._add_bare_string(part, element)
+            elif element.name == "text":  # of a threaded comment
+                part.add_text(element)
+            elif element.name == "s:calcPr" and self._joins_texts:
+                ask_for_calculation(part, element)
+            elif element.name == "s:tableColumns":
+                self._add_table_columns(part, element.children)
+            elif element.name in ("s:dataValidation", "dataValidation"):
+                for attribute, limit in LONGEST_OF_VALIDATION.items():
+                    self._add_attribute(part, element, attribute, limit)
+            elif HEADER_OR_FOOTER.fullmatch(element.name):
+                self._add_header_or_footer(part, element)
+
+    def _add_string(self, part: Part, string: Element) -> None:
+        """Add the text of a comment, or that of a cell unless a result depends on it."""
+        # A phonetic reading of Japanese (rPh), which follows the runs, is of the old text and goes.
+        content = [child for child in string.children if child.name in ("s:t", "s:r", "s:rPh")]
+        style, pieces = to_pieces([styled_text_of(child) for child in content if child.name != "s:rPh"])
+        is_comment = string.name == "s:text"
+        if not content or not (is_comment or self.texts.allow(pieces)):
+            return
+
+        def write_plain(translation: list[Piece]) -> bytes:
+            return text_element(plain_text(translation), part.prefix(string))
+
+        is_rich = any(child.name == "s:r" for child in content)
+        write = partial(RunWriter(part, string).write, style=style) if is_rich else write_plain
+        part.add_inline(content[0].start, content[-1].end, pieces, write)
+
+    def _add_bare_string(self, part: Part, cell: Element) -> None:
+        """Add the value of a cell that has the type of a formula's result, but no formula."""
+        if [child.name for child in cell.children] != ["s:v"]:
+            return
+        [value] = cell.children
+        pieces: list[Piece] = [unescaped(value.text)]
+        if self.texts.allow(pieces):
+            part.add_inline(value.content_start, value.content_end, pieces, lambda new: escape_text(plain_text(new)))
+
+    def _add_table_columns(self, part: Part, columns: list[Element]) -> None:
+        """Add the names and labels of a table's columns, which are copies of its cells."""
+        self.texts.add_table([unescaped(column.attributes.get("name", "")) for column in columns])
+        for column in columns:
+            for attribute in ("name", "totalsRowLabel"):
+                if self.texts.allow([unescaped(column.attributes.get(attribute, ""))]):
+                    self._add_attribute(part, column, attribute)
+
+    def _add_attribute(self, part: Part, element: Element, name: str, limit: int | None = None) -> None:
+        if name not in element.attributes:
+            return
+        source = unescaped(element.attributes[name])
+        start, end = part.value_range(element, name)
+
+        def write(pieces: list[Piece]) -> bytes:
+            translation = plain_text(pieces)
+            if limit and not self.texts.fits(translation, limit, source):
+                return part.data[start:end]
+            return quote_attribute(escaped(translation))
+
+        part.add_inline(start, end, [source], write)
+
+    def _add_header_or_footer(self, part: Part, element: Element) -> None:
+        source = pieces_of_header(element.text)
+
+        def write(translation: list[Piece]) -> bytes:
+            """While the whole is too long, the section that has grown most goes back to its source."""
+            old_sections = sections_of_header(source)
+            sections = sections_of_header(translation)
+            for index in sorted(
+                range(len(sections)), key=lambda index: len(old_sections[index]) - len(sections[index])
+            ):
+                if self.texts.fits("".join(sections), LONGEST_HEADER_OR_FOOTER, old_sections[index]):
+                    break
+                sections[index] = old_sections[index]
+            return escape_text("".join(sections))
+
+        part.add_inline(element.content_start, element.content_end, source, write)
 
 
-def add_texts(part: Part, formula_texts: set[str]) -> None:
-    for element in part.root.walk():
-        if element.name in STRING_ELEMENTS:
-            add_string(part, element, formula_texts)
-        elif element.name == "text":  # of a threaded comment
-            part.add_text(element)
-        elif HEADER_OR_FOOTER.fullmatch(element.name):
-            add_header_or_footer(part, element)
-
-
-def add_table_columns(part: Part, formula_texts: set[str]) -> list[str]:
-    """Add the names of a table's columns, and return them as the texts of their segments.
-
-    Excel calls a file damaged if those names differ from the table's cells.
-    """
-    names = []
-    for element in part.root.walk():
-        if element.name != "s:tableColumn":
-            continue
-        names.append(InlineXml([element.attributes.get("name", "")]).xml)
-        for attribute in ("name", "totalsRowLabel"):
-            if comparison_key(element.attributes.get(attribute, "")) not in formula_texts:
-                part.add_attribute(element, attribute)
-    return names
-
-
-def with_distinct_columns(translations: Translations, tables: list[list[str]]) -> Translations:
-    """Return the translations with a number added where two columns of a table would have one name."""
-    result = dict(translations)
-    for column_names in tables:
-        taken: set[str] = set()
-        for name in column_names:
-            translation = result.get(name, name)
-            while translation.casefold() in taken:
-                translation += " 2"
-                result[name] = translation
-            taken.add(translation.casefold())
-    return result
-
-
-def add_string(part: Part, string: Element, formula_texts: set[str]) -> None:
-    """Add the text of a cell or a comment, unless a formula depends on it."""
-    # A phonetic reading of Japanese (rPh), which follows the runs, is of the old text and goes.
-    content = [child for child in string.children if child.name in ("s:t", "s:r", "s:rPh")]
-    style, pieces = to_pieces([styled_text_of(child) for child in content if child.name != "s:rPh"])
-    if not content or comparison_key(plain_text(pieces)) in formula_texts:
-        return
-
-    def write_plain(translation: list[Piece]) -> bytes:
-        return text_element(plain_text(translation), part.prefix(string))
-
-    is_rich = any(child.name == "s:r" for child in content)
-    write = partial(RunWriter(part, string).write, style=style) if is_rich else write_plain
-    part.add_inline(content[0].start, content[-1].end, pieces, write)
+def ask_for_calculation(part: Part, settings: Element) -> None:
+    """Have Excel calculate the workbook when it opens it, as the saved results hold texts that have changed."""
+    if "fullCalcOnLoad" in settings.attributes:
+        part.add_edit(*part.value_range(settings, "fullCalcOnLoad"), lambda: b'"1"')
+    else:
+        name_end = settings.start + len(b"<%bcalcPr" % part.prefix(settings))
+        part.add_edit(name_end, name_end, lambda: b' fullCalcOnLoad="1"')
 
 
 def styled_text_of(element: Element) -> StyledText:
     """Return the text of a run, or of a <t> that is in none."""
     if element.name == "s:t":
-        return StyledText(unescape_whitespace(element.text), Style())
+        return StyledText(unescaped(element.text), Style())
     text = "".join(child.text for child in element.children if child.name == "s:t")
-    return StyledText(unescape_whitespace(text), style_of(element))
+    return StyledText(unescaped(text), style_of(element))
 
 
-def unescape_whitespace(text: str) -> str:
-    return ESCAPED_WHITESPACE.sub(lambda escape: WHITESPACE_OF_DIGIT[escape[1].upper()], text)
-
-
-def add_header_or_footer(part: Part, element: Element) -> None:
-    """Add a text such as "&LSales&RPage &P". A tab before each section has that translated by itself."""
-    text = element.text.replace("&&", LITERAL_AMPERSAND).replace("\t", " ")
+def pieces_of_header(text: str) -> list[Piece]:
+    """Read a text such as "&LSales&RPage &P". A tab before each section has that translated by itself."""
     pieces: list[Piece] = []
-    for token in HEADER_CODE.split(text):
+    for token in HEADER_CODE.split(text.replace("&&", LITERAL_AMPERSAND).replace("\t", " ")):
         if token in SECTION_CODES:
             pieces += ["\t", Code("mark", token)]
         elif token in FIELD_CODES:
@@ -149,14 +167,17 @@ def add_header_or_footer(part: Part, element: Element) -> None:
             pieces.append(Code("mark", token))
         else:
             pieces.append(token.replace(LITERAL_AMPERSAND, "&"))
-    part.add_inline(element.content_start, element.content_end, pieces, write_header_or_footer)
+    return pieces
 
 
-def write_header_or_footer(pieces: list[Piece]) -> bytes:
-    tokens = []
+def sections_of_header(pieces: list[Piece]) -> list[str]:
+    """Return the text of each section, with its codes."""
+    sections: list[list[str]] = [[]]
     for piece in pieces:
         if isinstance(piece, str):
-            tokens.append(piece.replace("&", "&&").replace("\t", ""))
+            sections[-1].append(piece.replace("&", "&&").replace("\t", ""))
+        elif piece.opening in SECTION_CODES:
+            sections.append([piece.opening])
         else:
-            tokens.append(piece.opening)
-    return escape_text("".join(tokens))
+            sections[-1].append(piece.opening)
+    return ["".join(tokens) for tokens in sections]

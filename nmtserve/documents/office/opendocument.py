@@ -1,7 +1,7 @@
 """odt, odp and ods, which all keep their text in the same paragraphs."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import langcodes
@@ -9,13 +9,16 @@ import langcodes
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.document import Document
 from nmtserve.documents.inline import Code, Piece, flattened, plain_text, with_ranges
-from nmtserve.documents.office.formulas import comparison_key, texts_in
+from nmtserve.documents.office.calculation.ods import CELLS, read_workbook
+from nmtserve.documents.office.calculation.texts import CellTexts, guarded
 from nmtserve.documents.package import ENCRYPTED, Package
-from nmtserve.documents.part import Element, Part, escape_text
+from nmtserve.documents.part import Element, Part, escape_text, quote_attribute
 
 PARTS_WITH_TEXT = re.compile(r"(?:[^/]+/)?(?:content|styles)\.xml|meta\.xml")  # a chart has a folder of its own
+MAIN_PART = "content.xml"
 PARAGRAPHS = frozenset(("text:p", "text:h"))
 PLAIN_TEXT = frozenset(("svg:title", "svg:desc", "dc:title"))
+VALIDATION_MESSAGES = frozenset(("table:help-message", "table:error-message"))
 NO_LANGUAGE = "zxx", "none"
 
 # text:bookmark-start and text:bookmark-end; a comment starts its range by itself, and office:annotation-end ends that.
@@ -35,9 +38,17 @@ def read_opendocument(package: Package) -> Document:
     if b"encryption-data" in package.read("META-INF/manifest.xml"):
         raise InvalidInput(ENCRYPTED)
     parts = package.parts([name for name in package.names if PARTS_WITH_TEXT.fullmatch(name)])
-    for part in parts:
-        OpenDocumentReader(part).add_all()
-    return package.document(parts)
+    readers = {part.name: OpenDocumentReader(part) for part in parts}
+
+    # The cells of a chart are copies of those of the main part. An embedded spreadsheet has its own.
+    texts = {
+        name: reader.cell_texts() for name, reader in readers.items() if name == MAIN_PART or reader.is_spreadsheet
+    }
+    for name, reader in readers.items():
+        reader.add_all(texts.get(name) or texts.get(MAIN_PART))
+
+    document = package.document(parts)
+    return guarded(document, list(texts.values()))
 
 
 class OpenDocumentReader:
@@ -46,19 +57,30 @@ class OpenDocumentReader:
     def __init__(self, part: Part) -> None:
         self._part = part
         self._superscript_styles: set[str] = set()  # and subscript
-        self._formula_texts: set[str] = set()
+        self.is_spreadsheet = False
+        self._is_chart = False
         for element in part.root.walk():
-            attributes = element.attributes
-            if element.name.startswith("table:"):
-                self._formula_texts |= texts_in(attributes.get("formula", "") + attributes.get("condition", ""))
+            if element.name == "office:spreadsheet":
+                self.is_spreadsheet = True
+            elif element.name == "office:chart":
+                self._is_chart = True
             elif element.name == "style:style" and leaves_the_baseline(element):
-                self._superscript_styles.add(attributes.get("name", ""))
+                self._superscript_styles.add(element.attributes.get("name", ""))
 
-    def add_all(self) -> None:
+    def cell_texts(self) -> CellTexts:
+        return CellTexts(read_workbook(self._part.root, self._text_of))
+
+    def add_all(self, texts: CellTexts | None) -> None:
         part = self._part
+        staying = self._add_cells(texts) if texts else set()
         for element in translatable_elements(part.root):
             if element.name in PARAGRAPHS:
-                self._add_paragraph(element)
+                if element.start not in staying:
+                    self._add_paragraph(element)
+            elif element.name in VALIDATION_MESSAGES:
+                part.add_attribute(element, "title")
+            elif element.name == "svg:desc" and self._is_chart:
+                continue  # it has the address of the cells that the chart shows
             elif element.name in PLAIN_TEXT:
                 part.add_text(element)
             elif element.name == "dc:language":
@@ -68,10 +90,40 @@ class OpenDocumentReader:
                 part.add_language_attribute(element, "country", lambda tag: langcodes.get(tag).maximize().territory)
 
     def _add_paragraph(self, paragraph: Element) -> None:
-        pieces = self._pieces_in(paragraph)
-        if comparison_key(plain_text(pieces)) not in self._formula_texts:
-            write = partial(self._write, prefix=self._part.prefix(paragraph))
-            self._part.add_inline(paragraph.content_start, paragraph.content_end, pieces, write)
+        write = partial(self._write, prefix=self._part.prefix(paragraph))
+        self._part.add_inline(paragraph.content_start, paragraph.content_end, self._pieces_in(paragraph), write)
+
+    def _add_cells(self, texts: CellTexts) -> set[int]:
+        """Ask about each cell's text, and return where the paragraphs start that must stay."""
+        staying: set[int] = set()
+        for cell in self._part.root.walk():
+            paragraphs = paragraphs_of(cell) if cell.name in CELLS else []
+            if not paragraphs:
+                continue
+            if "formula" in cell.attributes:
+                self._add_saved_result(cell, paragraphs, texts)
+            elif not is_left_alone(cell) and not texts.allow(*map(self._pieces_in, paragraphs)):
+                staying.update(paragraph.start for paragraph in paragraphs)
+        return staying
+
+    def _add_saved_result(self, cell: Element, paragraphs: list[Element], texts: CellTexts) -> None:
+        """Have a formula that shows another cell's text show its translation, before anything is calculated."""
+        source = cell.attributes.get("string-value")
+        if not source or len(paragraphs) > 1:
+            return
+        [paragraph] = paragraphs
+
+        def write(spell: Callable[[str], bytes]) -> bytes | None:
+            result = texts.result_for(source)
+            return None if result == source else spell(result)
+
+        as_paragraph = partial(write_text, prefix=self._part.prefix(paragraph))
+        self._part.add_edit(*self._part.value_range(cell, "string-value"), partial(write, quote_attribute))
+        if paragraph.content:
+            self._part.add_edit(paragraph.content_start, paragraph.content_end, partial(write, as_paragraph))
+
+    def _text_of(self, cell: Element) -> str:
+        return "\n".join(plain_text(self._pieces_in(paragraph)) for paragraph in paragraphs_of(cell))
 
     def _pieces_in(self, parent: Element) -> list[Piece]:
         """Return an element's content. Each code's `opening` is the element that it stands for."""
@@ -110,6 +162,10 @@ class OpenDocumentReader:
             else:
                 chunks.append(self._part.whole(piece.opening))
         return b"".join(chunks)
+
+
+def paragraphs_of(cell: Element) -> list[Element]:
+    return [child for child in cell.children if child.name in PARAGRAPHS]
 
 
 def leaves_the_baseline(style: Element) -> bool:

@@ -2,6 +2,7 @@
 
 from nmtserve.documents.document import Document
 from nmtserve.documents.office.drawing import add_drawings, parts_of
+from nmtserve.documents.office.embedded import document_with_charts
 from nmtserve.documents.package import Package
 from nmtserve.documents.part import Part
 
@@ -12,7 +13,7 @@ def read_powerpoint(package: Package) -> Document:
         add_drawings(part)
         if "/comments/" in part.name:
             add_comments(part)
-    return package.document(parts)
+    return document_with_charts(package, parts)
 
 
 def add_comments(part: Part) -> None:
