@@ -15,6 +15,7 @@ Fault = Literal[
     "too_short",
     "too_long",
     "altered",
+    "lost_phrase",
     "untranslated",
     "unknown_character",
     "low_confidence",

@@ -1,6 +1,6 @@
 """A sentence, which is the unit of work, and the translations that come of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from heapq import nlargest
 from typing import Protocol
 
@@ -10,8 +10,11 @@ from msgspec.structs import replace
 from nmtserve.contract.replies import Fault
 from nmtserve.engine.codec import Frame
 from nmtserve.engine.jobs import Search
-from nmtserve.text.protect import Span
+from nmtserve.text.protect import Span, merge_spans
+from nmtserve.text.segments import halve, trim
 from nmtserve.text.words import Range, Word, concatenate
+
+LONGEST_UNCUT_PHRASE = 1 / 3  # of its sentence
 
 
 class Plan(Struct, frozen=True):
@@ -50,6 +53,7 @@ class Sentence(Struct):
     prefix: str = ""
     prefix_is_whole: bool = False  # the prefix is all of its translation
     escaped: str = ""  # the text as it was sent, if that has escapes for line breaks
+    phrases: tuple[Range, ...] = ()  # the parts of it that markup lies around, which must reach the translation
 
     @property
     def as_sent(self) -> str:
@@ -60,6 +64,16 @@ class Sentence(Struct):
         """Where it lies in its block."""
         return self.start, self.start + len(self.text)
 
+    def halves(self, *, clauses_only: bool = False) -> tuple[Range, Range] | None:
+        """Return the ranges of two pieces, if there is a place to cut. None lies inside a span or a short phrase."""
+        short_phrases = []
+        for start, end in self.phrases:
+            if end - start <= LONGEST_UNCUT_PHRASE * len(self.text):
+                first, last = trim(self.text[start:end])
+                short_phrases.append(Span(start + first, start + last))
+        uncut = merge_spans(len(self.text), self.spans, short_phrases) if short_phrases else self.spans
+        return halve(self.text, uncut, clauses_only=clauses_only)
+
     def piece(self, start: int, end: int) -> "Sentence":
         """Return a range of this sentence as a sentence, with the spans that lie wholly inside it."""
         inside = [span for span in self.spans if start <= span.start and span.end <= end]
@@ -69,7 +83,14 @@ class Sentence(Struct):
             escaped=self.escaped[start:end],
             start=self.start + start,
             spans=[Span(span.start - start, span.end - start, span.term) for span in inside],
+            phrases=phrases_in(self.phrases, start, end),
         )
+
+
+def phrases_in(phrases: Iterable[Range], start: int, end: int) -> tuple[Range, ...]:
+    """Return what lies of each phrase in a range, counted from its start, unless that is nothing or all of it."""
+    parts = [(max(first, start) - start, min(last, end) - start) for first, last in phrases]
+    return tuple([(first, last) for first, last in parts if 0 < last - first < end - start])
 
 
 class Translation(Struct):

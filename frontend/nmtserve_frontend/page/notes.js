@@ -10,6 +10,7 @@ const NOTE_BY_WARNING = {
   too_short: { label: "Too short", message: "Part of this may be missing." },
   too_long: { label: "Too long", message: "The translation may have additions." },
   altered: { label: "Check numbers and names", message: "A number or a name may have changed." },
+  lost_phrase: { label: "Phrase missing", message: "The words of a link or other formatting may be missing." },
   untranslated: { label: "Not translated", message: "This was left untranslated." },
   unknown_character: { label: "Letter missing", message: "A letter is missing from the translation." },
   low_confidence: { label: "Unsure", message: "The model is unsure of this." },

@@ -50,6 +50,17 @@ class Passage(Struct):
         """Return a range of the page, as it is written there."""
         return self.source[start - self.start : end - self.start]
 
+    def element_ranges(self) -> list[Range]:
+        """Return the distinct ranges of `text` that lie under an element, in order."""
+        ranges = set()
+        starts = []
+        for tag in self.tags:
+            if tag.opens:
+                starts.append(tag.position)
+            elif starts:  # in a piece of a passage, a tag may lack its partner
+                ranges.add((starts.pop(), tag.position))
+        return sorted(ranges)
+
     def with_whole_elements(self, ranges: Iterable[Range]) -> list[Range]:
         """Widen and join ranges of `text` until no element, and no tag, belongs to two of them."""
         tag_positions = {tag.position for tag in self.tags}

@@ -10,10 +10,10 @@ from nmtserve.engine.codec import Codec
 from nmtserve.engine.jobs import Decoded
 from nmtserve.engine.tokenizers.base import UNKNOWN
 from nmtserve.text.protect import Span, blank_out
-from nmtserve.text.segments import halve
 from nmtserve.translation.judge.altered import altered_spans
 from nmtserve.translation.judge.checks import comparable_length, doubt, text_faults
 from nmtserve.translation.judge.hypothesis import RawHypothesis
+from nmtserve.translation.judge.phrases import has_lost_phrase
 from nmtserve.translation.judge.policy import SHORT_SENTENCE, Attempt, Candidate, Decode, Stop, next_step
 from nmtserve.translation.judge.terms import missing_terms
 from nmtserve.translation.prepare.jobs import Progress, begin_halves, make_job
@@ -48,7 +48,7 @@ def judge(codec: Codec, progress: Progress, answers: Iterator[list[Decoded]]) ->
         return Progress(sentence, cuts_left, attempts, pending=make_job(codec, masked, step))
     if step is Stop.HALVE:
         is_short = len(sentence.text) < SHORT_SENTENCE
-        if halves := halve(sentence.text, sentence.spans, clauses_only=is_short):
+        if halves := sentence.halves(clauses_only=is_short):
             return Progress(sentence, cuts_left, attempts, halves=begin_halves(codec, sentence, halves, cuts_left - 1))
     return Progress(sentence, cuts_left, attempts)
 
@@ -98,6 +98,8 @@ def find_faults(hypothesis: RawHypothesis, *, has_altered_spans: bool) -> list[F
 
     if has_altered_spans or hypothesis.has_swapped_placeholders:
         faults.append("altered")
+    if has_lost_phrase(hypothesis):
+        faults.append("lost_phrase")
     if UNKNOWN in hypothesis.text[hypothesis.prefix_length :]:
         faults.append("unknown_character")
     if not has_prefix and hypothesis.score < plan.lowest_score and comparable_length(source) > FEW_WORDS:

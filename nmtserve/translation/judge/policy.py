@@ -17,7 +17,7 @@ MOST_ATTEMPTS = 12  # after which no more numbers are hidden
 NARROW_BEAM = 2
 WIDE_BEAM = 4
 LOST_CONTENT: frozenset[Fault] = frozenset(
-    ("cut_off", "looping", "too_short", "low_confidence", "untranslated", "unrelated")
+    ("cut_off", "looping", "too_short", "lost_phrase", "low_confidence", "untranslated", "unrelated")
 )
 SEVERITIES: dict[Fault, int] = {**dict.fromkeys(LOST_CONTENT, 2), "unrelated": 8}  # any other fault counts 1
 

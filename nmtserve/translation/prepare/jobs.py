@@ -11,7 +11,6 @@ from nmtserve.engine.codec import Codec
 from nmtserve.engine.jobs import Job, Search
 from nmtserve.engine.tokenizers.base import Tokens
 from nmtserve.text.protect import LONGEST_WORD, Span, blank_out, is_plain, merge_spans, unreadable_spans
-from nmtserve.text.segments import halve
 from nmtserve.text.words import Range
 from nmtserve.translation.judge.policy import Attempt, Decode
 from nmtserve.translation.prepare.masking import MaskedSentence, Presentation, has_prose
@@ -76,7 +75,7 @@ def begin(
     is_too_long = len(masked.tokens.pieces) > sentence.plan.most_tokens
     is_too_crowded = len(masked.spans) + len(masked.terms) > MOST_MARKERS
     if (is_too_long or is_too_crowded) and not sentence.prefix:
-        halves = halve(sentence.text, sentence.spans)
+        halves = sentence.halves()
         if halves:
             return Progress(sentence, halves=begin_halves(codec, sentence, halves, cuts_left))
     return Progress(sentence, cuts_left, pending=make_job(codec, masked, Decode()))

@@ -15,7 +15,7 @@ from nmtserve.text.markup.passage import Passage
 from nmtserve.text.markup.values import MarkupValue
 from nmtserve.text.protect import Span
 from nmtserve.text.words import Range
-from nmtserve.translation.sentence import Plan, Sentence
+from nmtserve.translation.sentence import Plan, Sentence, phrases_in
 from nmtserve.translation.source import Source
 from nmtserve.translation.split.blocks import (
     BATCH_WEIGHT,
@@ -104,6 +104,7 @@ class TextSplitter:
         for block, piece in self._with_pieces(passage):
             block.start = piece.start
             block.passage = piece
+            mark_phrases(block.sentences, piece)
             block.visible = page.visible[piece.start : piece.start + len(piece.source)]
             block.weight += (len(piece.source) - len(piece.text)) * block.n_best
             yield block
@@ -182,6 +183,19 @@ class TextSplitter:
         extra = sum([SENTENCE_WEIGHT + len(sentence.prefix) + term_characters(sentence) for sentence in sentences])
         aligned = self.outline.visible is not None
         return Block(self._number, start, text, sentences, n_best, aligned, weight=(len(text) + extra) * n_best)
+
+
+def mark_phrases(sentences: Sequence[Sentence], passage: Passage) -> None:
+    """Tell each sentence of a passage where the elements that start in it lie."""
+    elements = passage.element_ranges()
+    if not elements:
+        return
+    first = 0
+    for sentence in sentences:
+        start, end = sentence.place
+        stop = bisect_left(elements, (end,))
+        sentence.phrases = phrases_in(elements[first:stop], start, end)
+        first = stop
 
 
 def counted_from(start: int, sentences: list[Sentence]) -> list[Sentence]:
