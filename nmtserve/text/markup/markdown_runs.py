@@ -6,10 +6,11 @@ import regex
 
 from nmtserve.text.markup.dialects.view import Role
 from nmtserve.text.markup.markdown_tree import TEXT_NODES, MarkNode
-from nmtserve.text.markup.tree import TEXT, Node, text_node
+from nmtserve.text.markup.tree import OPAQUE, TEXT, Node, text_node
 
 ICON = "Icon"
 ITEM = "Item"  # a link of HTML's, or a component
+EDGE_NODES = ICON, OPAQUE
 
 LINE_BREAK = r"\\?\r?\n[ \t>]*+"
 LEADING_SPACE = regex.compile(rf"(?:[ \t]|{LINE_BREAK})*+")
@@ -59,11 +60,12 @@ def is_space(source: str, node: Node) -> bool:
 
 
 def trimmed(source: str, nodes: list[Node]) -> list[Node]:
-    """Return the nodes without the space and the icons at either end."""
-    inner = [index for index, node in enumerate(nodes) if node.name != ICON and not is_space(source, node)]
-    if not inner:
+    """Return the nodes without what must stay at either end: space, icons, lone tags, and an item around them all."""
+    run = without_edges(source, nodes)
+    while len(run) == 1 and run[0].name == ITEM:
+        run = without_edges(source, run[0].children)
+    if not run:
         return []
-    run = nodes[inner[0] : inner[-1] + 1]
 
     first = run[0]
     if first.name == TEXT and (space := LEADING_SPACE.match(source, first.start, first.end)):
@@ -72,3 +74,8 @@ def trimmed(source: str, nodes: list[Node]) -> list[Node]:
     if last.name == TEXT and (space := TRAILING_SPACE.match(source, last.start, last.end)):
         run[-1] = text_node(last.start, space.start())
     return run
+
+
+def without_edges(source: str, nodes: list[Node]) -> list[Node]:
+    inner = [index for index, node in enumerate(nodes) if not (node.name in EDGE_NODES or is_space(source, node))]
+    return nodes[inner[0] : inner[-1] + 1] if inner else []

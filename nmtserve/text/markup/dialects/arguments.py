@@ -11,8 +11,8 @@ from nmtserve.text.words import Range
 
 READABLE_NAMES = frozenset(
     """
-    alt aria-label caption data-toc-label description footer header heading label placeholder subtitle summary text
-    title tooltip
+    alt alt-text aria-label caption data-toc-label description footer header heading label placeholder subtitle summary
+    text title tooltip
     """.split()
 )
 # name="A dog", name='A dog' or name=`A dog`. A string without a name matches too, so that it is passed over.

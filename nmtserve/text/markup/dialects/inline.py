@@ -41,7 +41,7 @@ ATTRIBUTE = r"""[#.][\w:.-]++|[\w-]++=(?:"[^"\n]*+"|'[^'\n]*+'|[^\s{}]++)|data-[
 ATTRIBUTE_LIST = regex.compile(rf"\{{(?::[^{{}}\n]++|(?:[ \t]*+(?:{ATTRIBUTE}))++(?:[ \t]++[\w-]++)*+[ \t]*+)\}}")
 ELEMENT_ENDS = ")]*_`:>"
 BRACKETED_TEXT = regex.compile(r"(?r)(?<![\]!])\[(?P<text>[^\[\]]{1,500})\]")  # (?r) matches backwards
-PLACEHOLDER = regex.compile(r"\{[\w .,:]*+\}|\{\{[\w .]*+\}\}")  # {name}, which is protected as in any text
+PLACEHOLDER = regex.compile(r"\{[\w .,:]*+\}")  # {name}, which is protected as in any text
 
 
 class Rewrite(NamedTuple):

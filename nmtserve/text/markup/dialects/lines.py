@@ -35,10 +35,11 @@ CODE_DIRECTIVE = rf"(?P<fence>:{{3,}}+)[ \t]*+(?!{DIRECTIVE})\{{[a-z][\w:-]*+\}}
 CODE_FENCE = regex.compile(rf"(?:{FENCE}|{CODE_DIRECTIVE}){REST}")
 CLOSING_FENCE = regex.compile(rf"(?P<fence>`{{3,}}+|~{{3,}}+|:{{3,}}+){LINE_END}")
 
-# :::note Title, :::tip[Title]{.wide}, :::{note} Title, Pandoc's ::: {.note} :::, and the ::: that ends each.
+# :::note Title, :::tip[Title]{.wide}, :::{note} Title, ::: {.note}, ::video[Title], and the ::: that ends each.
 BRACKETED_TITLE = rf"[\w-]++\[(?P<title>[^\r\n]*)\](?:\{{{REST})?{LINE_END}"
-BARE_TITLE = rf"[\w-]++[ \t]++(?![{{:]){TITLE}"
-COLON_FENCE = rf":{{3,}}+[ \t]*+(?:{DIRECTIVE}|{BRACKETED_TITLE}|{BARE_TITLE}|{REST})"
+BARE_TITLE = rf"""[\w-]++[ \t]++(?![{{:]|[\w-]++=["']){TITLE}"""
+COLON_FENCE = rf"(?::{{3,}}+[ \t]*+|::(?=[a-z]|{LINE_END}))(?:{DIRECTIVE}|{BRACKETED_TITLE}|{BARE_TITLE}|{REST})"
+# /// note | Title, and the /// that ends it. After "/// html |" comes a selector.
 SLASH_FENCE = rf"/{{3,}}+(?:[ \t]*+(?!html\b)[\w-]++[ \t]*+\|{TITLE}|[ \t]*+[\w-]*+(?:[ \t]*+\|{REST})?{LINE_END})"
 ALERT = rf"(?<=>[ \t]{{0,4}})\[![\w-]++\][+-]?(?![(\[]){TITLE}"  # > [!tip] Title
 ABBREVIATION = rf"\*\[[^\]\r\n]++\]:{TITLE}"  # *[W3C]: World Wide Web Consortium

@@ -188,7 +188,7 @@ class Scanner:
         marks = [piece for piece in pieces if isinstance(piece, Mark)]
         is_all_marks = bool(marks) and self._is_all_marks(start, end, marks)
         if marks and marks[0].start == start and marks[0].name:
-            self._enter_tag_line(marks[0], is_all_marks)
+            self._enter_tag_line(line, marks[0], is_all_marks)
         if self._is_in_html:
             self._view.html_blocks.append((start, end))
 
@@ -208,9 +208,11 @@ class Scanner:
         gap_ends = [*(mark.start for mark in marks), end]
         return not any(self._source[first:last].strip() for first, last in zip(gap_starts, gap_ends, strict=True))
 
-    def _enter_tag_line(self, tag: Mark, is_all_marks: bool) -> None:
+    def _enter_tag_line(self, line: regex.Match[str], tag: Mark, is_all_marks: bool) -> None:
         """Note what follows from the tag that a line starts with."""
-        if is_component(tag.name) and (is_all_marks or tag.role is Role.START_TAG):
+        is_closed = tag.role is Role.START_TAG or self._source.endswith("/>", 0, tag.end)  # unlike <YOUR_KEY>
+        may_be_code = width_of(line["indent"]) >= CODE_INDENT
+        if is_component(tag.name) and is_closed and not may_be_code:
             self._inline.is_mdx = True
         starts_block = tag.name in BLOCK_NAMES or (is_all_marks and not self._is_in_paragraph)
         if not starts_block:

@@ -1,5 +1,6 @@
 """The tags of HTML, JSX, Hugo and Liquid. An element that holds code is one mark, from its start tag to its end tag."""
 
+import re
 from collections import defaultdict
 from functools import cached_property
 
@@ -25,7 +26,8 @@ QUOTED = r""""(?:\{\{[^{}\n]*+\}\}|\{%[^{}\n]*+\}|[^"]){0,2000}+[^"]*+"|'[^']*+'
 VALUE = rf"""(?P<written>{QUOTED})|[^\s"'<>{{`]++|(?=\{{)"""
 ATTRIBUTE = regex.compile(rf"\s*+(?:(?P<name>[A-Za-z_:@#][\w:.@-]*+)(?:\s*+=\s*+(?:{VALUE}))?|(?=\{{))")
 QUOTED_LINE = regex.compile(r"[ \t\r]*+\n(?P<quote>[ \t]*+>)++")  # the next line of a tag in a quotation
-TAG_END = regex.compile(r"\s*+/?>")
+# With `re`, as `regex` would search all the rest of the page for the ">" that it needs.
+TAG_END = re.compile(r"\s*+/?>")
 SELF_CLOSING = regex.compile(r"(?r)/\s*+(?:>|[>%]\}\}|%\})")  # (?r) matches backwards
 
 # Components and shortcodes whose content is code or a comment.
@@ -45,7 +47,7 @@ class TagReader:
     def __init__(self, source: str, closing_braces: dict[int, int]) -> None:
         self._source = source
         self._closing_braces = closing_braces
-        self._is_in_code_tabs = False
+        self._tabs_hold_code: bool | None = None  # as the last set of tabs said, if it did
 
     def angle_tag(self, start: int, quote_depth: int) -> Mark | None:
         """Return the tag of HTML or JSX that starts there, if one does."""
@@ -100,21 +102,25 @@ class TagReader:
             if not attribute:
                 break
             attributes.append(attribute)
-            position = self._closing_braces.get(attribute.end(), attribute.end())
+            position = attribute.end()
+            if self._source.startswith("{", position):  # an expression, or a template's code
+                if position not in self._closing_braces:
+                    break
+                position = self._closing_braces[position]
         return None
 
     def _holds_code(self, opening: regex.Match[str], end: int) -> bool:
         name = opening["name"]
         is_text = bool(TEXT_ARGUMENT.search(self._source, opening.end(), end))
         if name in ("tabpane", "tabs"):
-            self._is_in_code_tabs = name == "tabpane" and not is_text
+            self._tabs_hold_code = not is_text if name == "tabpane" else None
             return False
         if CODE_NAME.fullmatch(name):
             return True
         if is_text or not opening[0].startswith("{{<"):  # the content of {{% tab %}} is Markdown
             return False
-        if name == "tab" and self._is_in_code_tabs:
-            return True
+        if name == "tab" and self._tabs_hold_code is not None:
+            return self._tabs_hold_code
         return name in ("tab", "card") and bool(CODE_ARGUMENT.search(self._source, opening.end(), end))
 
     def _role_of_start(self, start: int) -> Role:
