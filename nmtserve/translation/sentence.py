@@ -54,6 +54,7 @@ class Sentence(Struct):
     prefix_is_whole: bool = False  # the prefix is all of its translation
     escaped: str = ""  # the text as it was sent, if that has escapes for line breaks
     phrases: tuple[Range, ...] = ()  # the parts of it that markup lies around, which must reach the translation
+    capitals_end: int = 0  # of its first words, if they are in capitals only because they follow a drop cap
 
     @property
     def as_sent(self) -> str:
@@ -84,6 +85,7 @@ class Sentence(Struct):
             start=self.start + start,
             spans=[Span(span.start - start, span.end - start, span.term) for span in inside],
             phrases=phrases_in(self.phrases, start, end),
+            capitals_end=max(self.capitals_end - start, 0),
         )
 
 

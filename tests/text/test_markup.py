@@ -156,6 +156,12 @@ def parent_ids(fragment, child_ids):
     return parents
 
 
+def has_implied_end(fragment):
+    """Return whether a <p> or <li> lies inside another, which HTML then ends before its end tag."""
+    root = ElementTree.fromstring(f"<r>{fragment}</r>")
+    return any(root.find(f".//{name}//{name}") is not None for name in ("p", "li"))
+
+
 @given(markup, st.randoms(), st.booleans(), st.integers(2, 200))
 def test_tags_come_back_once_and_nested_whatever_the_word_order(source, random, xml, longest):
     page = HtmlOrXml(source, Settings(format="xml" if xml else "html"))
@@ -174,5 +180,6 @@ def test_tags_come_back_once_and_nested_whatever_the_word_order(source, random, 
     elements = ElementTree.fromstring(f"<r>{source}</r>").iter()
     wrappers = {element.get("id") for element in elements if element.tag != "code" and element.text} - {None}
     whole_passages = [passage for passage in page.passages() if passage.text]
-    if len(pieces) == len(whole_passages):  # an element that is cut keeps its place only
+    is_cut = len(pieces) > len(whole_passages)  # then an element keeps its place only
+    if not is_cut and (xml or not has_implied_end(source)):
         assert parent_ids(result, wrappers) == parent_ids(source, wrappers)

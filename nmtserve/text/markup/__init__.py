@@ -9,4 +9,5 @@ stands inside markup, in `attributes.py` and `front_matter.py`, becomes `values.
 After: `projection.py` puts a passage's tags on the words of its translation. It pairs the tags into `elements.py`,
 splits words where a tag must stand inside one (`cutting.py`), and lets `layout.py` choose a gap for each tag from the
 word `alignment.py`. `markdown_safety.py` then checks that the result still parses as the source did.
+`drop_caps.py` finds the one element that follows no word, as it belongs on the passage's first letter.
 """

@@ -7,6 +7,7 @@ import regex
 
 from nmtserve.contract.settings import Settings
 from nmtserve.text.markup.attributes import is_marked_untranslatable, readable_values, start_tag_with_language
+from nmtserve.text.markup.drop_caps import are_one_word
 from nmtserve.text.markup.element_names import BLOCKS, CONTROLS, INLINE, UNTRANSLATED, XML_CODES, XML_INLINE
 from nmtserve.text.markup.passage import Passage
 from nmtserve.text.markup.passage_reader import read_passage
@@ -145,7 +146,15 @@ class HtmlOrXml:
         first_character = self._content(node)[:1]
         inline_names = XML_INLINE if self._xml else INLINE
         may_be_in_a_word = node.name in inline_names and node.name not in CONTROLS
-        return first_character.isupper() or (first_character.isalnum() and not may_be_in_a_word)
+        if first_character.isupper():
+            return not (may_be_in_a_word and self._continues_drop_cap(run, node))
+        return first_character.isalnum() and not may_be_in_a_word
+
+    def _continues_drop_cap(self, run: list[Node], node: Node) -> bool:
+        """Return whether the run is a drop cap, and the node has the rest of its word: <b>W</b><span>HEN</span>."""
+        start, end = run[0].start, run[-1].end
+        following = self._content(node) + self.source[node.end : node.end + 1]
+        return are_one_word(self.visible[start:end], following, first_markup=self.source[start:end])
 
     def _is_embedded(self, node: Node) -> bool:
         """Return whether the element stands in its sentence as one word."""

@@ -1,6 +1,7 @@
 """Puts a passage's tags on the words of its translation, and escapes those words."""
 
 from nmtserve.text.markup.cutting import cut_at_tags, cut_in_halves
+from nmtserve.text.markup.drop_caps import with_drop_cap
 from nmtserve.text.markup.elements import InlineElement, elements_of
 from nmtserve.text.markup.layout import Layout
 from nmtserve.text.markup.markdown_safety import has_same_syntax, turn_emphasis_into_html, with_backslashes
@@ -18,6 +19,7 @@ def put_markup_back(passage: Passage, visible: str, words: list[Word]) -> list[W
 
     `visible` is that source with its markup blanked out. The result's sources are ranges of the page.
     """
+    words = with_drop_cap(passage, words)
     if not words or words[-1].text:
         words = [*words, Word("", "")]  # its gap takes the tags after the last word
     elements = elements_of(passage)

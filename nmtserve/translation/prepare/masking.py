@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from nmtserve.engine.codec import Codec
 from nmtserve.engine.tokenizers.base import Tokens
-from nmtserve.text.casing import capitalize, is_all_caps, ordinary_case
+from nmtserve.text.casing import CASED_WORD, capitalize, is_all_caps, likeliest_spelling, ordinary_case
 from nmtserve.text.languages import rules_for
 from nmtserve.text.protect import Span, blank_out, cover, hidden_spans, is_plain, merge_spans, watched_spans
 from nmtserve.text.punctuation import ENDING
@@ -60,6 +60,18 @@ def tidied(text: str) -> str:
     return (capitalize(text) if capital_keeps_length else text) + full_stop
 
 
+def with_ordinary_start(text: str, capitals_end: int, codec: Codec) -> str:
+    """Return a text that starts with words in capitals as it would usually be written, at the same length."""
+    characters = list(text)
+    for index, word in enumerate(CASED_WORD.finditer(text, 0, capitals_end)):
+        spelling = likeliest_spelling(word[0], codec.source.likelihood, all_caps=True)
+        if index == 0 or word[0] == "I":
+            spelling = capitalize(spelling)
+        if len(spelling) == len(word[0]):
+            characters[word.start() : word.end()] = spelling
+    return "".join(characters)
+
+
 def words_around(text: str, units: Sequence[Range]) -> list[Range]:
     """Return the words of a text in which each of the ranges `units` is one word. An empty one only parts words."""
     words: list[Range] = []
@@ -91,6 +103,8 @@ class MaskedSentence:
         if not sentence.prefix:
             has_title_case = rules_for(sentence.plan.source_language).has_title_case
             cased = ordinary_case(prose, codec.source.likelihood, has_title_case)
+        if sentence.capitals_end and not is_all_caps(prose):
+            cased = with_ordinary_start(cased, sentence.capitals_end, codec)
         self.recased = cased != prose
         self.all_caps = self.recased and is_all_caps(prose)
         if self.recased:  # which would change 5 MB and A320

@@ -9,6 +9,7 @@ from nmtserve.config.model import ModelConfig
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.messages.icu import has_choices
 from nmtserve.messages.message import ParsedMessage, message_sentences, read_message
+from nmtserve.text.markup.drop_caps import find_drop_cap
 from nmtserve.text.markup.html_and_xml import HtmlOrXml
 from nmtserve.text.markup.markdown import Markdown
 from nmtserve.text.markup.passage import Passage
@@ -104,7 +105,8 @@ class TextSplitter:
         for block, piece in self._with_pieces(passage):
             block.start = piece.start
             block.passage = piece
-            mark_phrases(block.sentences, piece)
+            if piece.tags:
+                note_markup(block.sentences, piece)
             block.visible = page.visible[piece.start : piece.start + len(piece.source)]
             block.weight += (len(piece.source) - len(piece.text)) * block.n_best
             yield block
@@ -185,17 +187,18 @@ class TextSplitter:
         return Block(self._number, start, text, sentences, n_best, aligned, weight=(len(text) + extra) * n_best)
 
 
-def mark_phrases(sentences: Sequence[Sentence], passage: Passage) -> None:
-    """Tell each sentence of a passage where the elements that start in it lie."""
+def note_markup(sentences: Sequence[Sentence], passage: Passage) -> None:
+    """Tell each sentence of a passage about the elements that start in it, and about a drop cap's capitals."""
     elements = passage.element_ranges()
-    if not elements:
-        return
+    drop_cap = find_drop_cap(passage)
     first = 0
     for sentence in sentences:
         start, end = sentence.place
         stop = bisect_left(elements, (end,))
         sentence.phrases = phrases_in(elements[first:stop], start, end)
         first = stop
+        if drop_cap:
+            sentence.capitals_end = max(drop_cap.capitals_end - start, 0)
 
 
 def counted_from(start: int, sentences: list[Sentence]) -> list[Sentence]:
