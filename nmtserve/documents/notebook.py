@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import escape
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -65,7 +65,8 @@ def read_notebook(data: bytes) -> Document:
     return document_of_paragraphs(data, text, list(parse_notebook(text).paragraphs.values()))
 
 
-def parse_notebook(text: str) -> Notebook:
+def parse_notebook(text: str, inbound_fragments: Iterable[str] = ()) -> Notebook:
+    """Return the cells. The fragments are those that other files link to."""
     check_is_json(text.encode())
     cell_list = members_of(text, skip_to_value(text, 0)).get("cells")
     if not cell_list or not isinstance(cell_list.content, list):
@@ -74,6 +75,7 @@ def parse_notebook(text: str) -> Notebook:
 
     prose = {index: cell for index, cell in enumerate(cells) if cell.is_markdown and has_letters(cell.text)}
     fragments = {unquote(fragment) for cell in prose.values() for fragment in FRAGMENT.findall(cell.text)}
+    fragments.update(inbound_fragments)
     is_escaped = text.removeprefix("\ufeff").isascii() and bool(ESCAPED_CHARACTER.search(text))
     paragraphs = {index: paragraph_of(text, cell, index + 1, fragments, is_escaped) for index, cell in prose.items()}
     return Notebook(cell_list.start + 1, cells, paragraphs)

@@ -9,6 +9,7 @@ from nmtserve.documents.digest import digest
 from nmtserve.documents.document import Paragraph
 from nmtserve.documents.encoding import declared_as_utf8, decode
 from nmtserve.documents.formats import checked_utf8, read_document
+from nmtserve.documents.inbound import NO_INBOUND, Inbound
 from nmtserve.documents.notebook import parse_notebook
 from nmtserve.documents.rst.reader import read_page
 from nmtserve.record.paragraphs import CDATA_END, TRIMMED_LINE, markdown_paragraphs, markup_paragraphs, text_paragraphs
@@ -69,8 +70,10 @@ class Body(NamedTuple):
     part: int = 0
 
 
-def read_blocks(data: bytes, file_format: str, split_lines: bool | None = None, is_output: bool = False) -> BlockFile:
-    """Cut a document in UTF-8 into blocks."""
+def read_blocks(
+    data: bytes, file_format: str, split_lines: bool | None = None, inbound: Inbound | None = NO_INBOUND
+) -> BlockFile:
+    """Cut a document in UTF-8 into blocks. `inbound` is None for an output, which has all its labels already."""
     content = checked_utf8(data.removeprefix(codecs.BOM_UTF8), file_format)
     file = BlockFile(
         blocks=[],
@@ -79,10 +82,10 @@ def read_blocks(data: bytes, file_format: str, split_lines: bool | None = None, 
         newline="\r\n" if b"\r\n" in data else "\n",
     )
     if file_format == "ipynb":
-        blocks, paragraphs = cut_cells(decode(content))
+        blocks, paragraphs = cut_cells(decode(content), inbound or NO_INBOUND)
         return file._replace(blocks=blocks, paragraphs=paragraphs, finish=without_first_comma)
     if file_format == "rst":
-        text, paragraphs, remarks = read_page(decode(content), adds_labels=not is_output)
+        text, paragraphs, remarks = read_page(decode(content), inbound)
         file = file._replace(remarks=remarks)
     else:
         text, paragraphs = read_paragraphs(content, file_format, split_lines)
@@ -90,9 +93,9 @@ def read_blocks(data: bytes, file_format: str, split_lines: bool | None = None, 
     return file._replace(blocks=blocks, paragraphs=paragraphs)
 
 
-def cut_cells(text: str) -> tuple[list[FileBlock], list[Paragraph]]:
+def cut_cells(text: str, inbound: Inbound) -> tuple[list[FileBlock], list[Paragraph]]:
     """Return a block for each cell of a notebook, with its source as the body, between two that have no body."""
-    notebook = parse_notebook(text)
+    notebook = parse_notebook(text, inbound.fragments)
     position = notebook.cells_start
     line = 1 + text.count("\n", 0, position)
     blocks = [FileBlock(text[:position] + START_OF_CELLS, "", "", digest(START_OF_CELLS), line)]

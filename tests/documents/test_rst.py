@@ -137,16 +137,26 @@ def test_a_link_keeps_its_target():
 def test_a_section_that_is_referred_to_gets_a_label_that_no_other_page_has():
     def label_in(title):
         page = rst(f"{title}\n====\n\nSee `The roof`_.\n\nThe roof\n--------\n", in_german)
-        labelled = r"\w+\n====\n\nSee `The Dach <(the-roof-\w+)_>`__.\n\n.. _\1:\n\nThe Dach\n--------\n"
+        labelled = r"\w+\n====\n\nSee `The Dach <(\d+-the-roof)_>`__.\n\n.. _\1:\n\nThe Dach\n--------\n"
         return re.fullmatch(labelled, page)[1]
 
     assert label_in("Barn") != label_in("Shed")
 
 
-@pytest.mark.parametrize("reference", [".. _top: `The roof`_", "`up <#the-roof>`__", "|The roof|_"])
+@pytest.mark.parametrize("reference", [".. _top: `The roof`_", "|The roof|_"])
 def test_a_reference_that_cannot_change_finds_the_old_name(reference):
     page = rst(f"The roof\n========\n\n{reference}\n", in_german)
     assert page == f".. _the roof:\n\nThe Dach\n========\n\n{reference}\n"
+
+
+def test_a_section_keeps_the_anchor_that_a_link_leads_to():
+    page = rst("The roof\n========\n\n`up <#the-roof>`__\n", in_german)
+    assert re.fullmatch(r".. _\d+-the-roof:\n\nThe Dach\n========\n\n`up <#the-roof>`__\n", page)
+
+
+def test_anonymous_links_may_change_places():
+    page = rst("a__ b__\n\n__ a.html\n.. __: b.html\n", lambda _: '<g id="1">B</g> <g id="0">A</g>')
+    assert re.fullmatch(r"`B <(.+)_>`__ `A <(.+)_>`__\n\n.. _\2: a.html\n.. _\1: b.html\n", page)
 
 
 def test_too_many_markers_are_refused():
@@ -172,6 +182,6 @@ CODES = '<g id="0">门</g>', '<x id="1"/>', '<g id="2">दो</g>', '<x id="3"/>
 def test_markup_is_recognised_beside_any_text(codes, gaps):
     text = InlineText("**a** ``b`` `c <https://d.example>`__ :func:`e`")
     translation = "".join(gap + code for gap, code in zip(gaps, [*codes, ""], strict=True))
-    written = write_inline(text, translation, Links({}, set())).replace(GLUE, " ")
+    written = write_inline(text, translation, Links({}, set(), {})).replace(GLUE, " ")
     markups = [markup.written for markup in InlineText(written).markups if not markup.is_word]
     assert sorted(markups) == ["**门**", ":func:`e`", "``b``", "`दो <https://d.example>`__"]

@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.documents.test_notebook import CODE, markdown, notebook
 
 FOLDER = "en", "-o", "de"
@@ -61,3 +63,25 @@ def test_any_cell_of_a_notebook_may_become_the_first(project):
         project.run(*FOLDER)
         expected = notebook(*cells).replace(b"The door", b"The DOOR").replace(b"The roof", b"The ROOF")
         assert project.read("de/a.ipynb").encode() == expected
+
+
+def test_a_heading_keeps_its_anchor_once_another_file_links_to_it(project):
+    project.write("en/guide/a.rst", PAGE)
+    project.write("en/b.ipynb", notebook(markdown("# The door")))
+    project.run(*FOLDER)
+    project.write("en/guide/c.rst", "See `this <a.html#the-roof>`_ and `that <../b.ipynb#The-door>`_.\n")
+    project.run(*FOLDER)
+    assert re.search(r"\n\.\. _\d+-the-roof:\n\nThe ROOF\n", project.read("de/guide/a.rst"))
+    [cell] = json.loads(project.read("de/b.ipynb"))["cells"]
+    assert cell["source"].startswith('<a id="The-')
+    assert project.run(*FOLDER).said == "0 translated, 0 copied, 3 unchanged, 0 failed.\n"
+
+
+@pytest.mark.parametrize("name", ["The roof", "guide/a:The roof"])
+def test_labels_that_sphinx_makes_from_titles_are_replaced(project, name):
+    project.write("en/conf.py", 'extensions = ["sphinx.ext.autosectionlabel"]')
+    project.write("en/guide/a.rst", PAGE)
+    project.write("en/b.rst", f":ref:`{name}`\n\n:ref:`A wall <{name}>` :ref:`other`\n")
+    project.run(*FOLDER)
+    label = re.search(r"\.\. _(\S+):\n\nThe ROOF\n", project.read("de/guide/a.rst"))[1]
+    assert project.read("de/b.rst") == f":ref:`{label}`\n\n:ref:`A WALL <{label}>` :ref:`other`\n"

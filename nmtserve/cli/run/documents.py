@@ -173,8 +173,7 @@ class DocumentUpdate:
             language = source_language_of(self._read_file(data), options.source_language)
         revised = revision.finish(self._translator.translate(revision.segments, task, language), self._past.wordings)
         line = replace(
-            self._new_line,
-            source_digest=digest(data),  # of what was read, as the source may have been saved again
+            task.file_line(digest(data)),  # of what was read, as the source may have been saved again
             output_digest=digest(revised.data),
             reviews=revised.reviews,
             marks=revised.marks,
@@ -230,7 +229,8 @@ class DocumentUpdate:
         from nmtserve.record.blocks import read_blocks
 
         file_format = self._task.format
-        return read_blocks(as_utf8(data, file_format, encoding), file_format, self._options.split_lines, is_output)
+        inbound = None if is_output else self._task.inbound
+        return read_blocks(as_utf8(data, file_format, encoding), file_format, self._options.split_lines, inbound)
 
     def _check_well_formed(self, data: bytes) -> None:
         try:

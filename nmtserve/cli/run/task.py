@@ -7,8 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple, Protocol
 
+from nmtserve.documents.digest import digest
 from nmtserve.documents.document import Results, Segment
 from nmtserve.documents.existing_output import is_same_language, other_language
+from nmtserve.documents.inbound import NO_INBOUND, Inbound
 from nmtserve.documents.job import SourceLanguage
 from nmtserve.record.facts import FileLine, Past
 from nmtserve.record.record import Record
@@ -42,6 +44,7 @@ class Task:
     output_label: str
     record: Record | None = None
     replaces: bool = False  # whatever is there, as with a single document that no record covers
+    inbound: Inbound = NO_INBOUND
     bytes_done: int = 0  # of the source, for the progress bar
 
     @cached_property
@@ -71,6 +74,8 @@ class Task:
     def file_line(self, source_digest: str = "") -> FileLine:
         """Return the start of the record's line for a new output."""
         source = self.record.name_of(self.source) if self.record and self.source != STANDARD else str(STANDARD)
+        if self.inbound != NO_INBOUND:  # the output depends on these links too
+            source_digest = digest(f"{source_digest} {tuple(self.inbound)}")
         return FileLine(self.name, source, self.language, self.format, source_digest)
 
 

@@ -45,6 +45,8 @@ SEPARATOR = regex.compile(rf"{UNESCAPED}\\ |^\\(?=\w)")  # which only lets marku
 WORD_WITH_ESCAPE = regex.compile(r"((?<!\S)[^\s\\]*+\\\S*+)")  # \*args
 ESCAPE = regex.compile(r"\\ |\\(.)")
 
+ANONYMOUS = "__ "  # with its words, this is the name that an anonymous link refers to
+
 PROSE_ROLES = frozenset("emphasis strong dfn".split())
 TITLED_ROLES = frozenset("ref doc term download any numref pep rfc".split())  # :ref:`A title <label>`
 VERBATIM_ROLES = frozenset("code literal math samp file command kbd regexp option".split())
@@ -59,6 +61,7 @@ class Markup(NamedTuple):
     refers_to: str = ""  # the name of a target
     defines: str = ""  # the name that other references may use for `address`
     address: str = ""
+    section: str = ""  # the name in a :ref:
     is_word: bool = False  # if so, it is no markup but a word with an escape, and may stand anywhere
 
 
@@ -74,7 +77,7 @@ class InlineText:
     @property
     def is_translated(self) -> bool:
         """Return whether it has words, or a reference that may have to follow its target."""
-        return self.inline.has_words or any(markup.refers_to for markup in self.markups)
+        return self.inline.has_words or any(markup.refers_to or markup.section for markup in self.markups)
 
 
 def read_pieces(source: str) -> Iterator[Piece]:
@@ -127,9 +130,11 @@ def enclosed_code(source: str, kind: str, start: regex.Match[str], end: regex.Ma
     if role in PROSE_ROLES:
         return code_around(content, Markup(written, start[0], end[0]))
     titled = WITH_TARGET.fullmatch(content)
+    section = normalize_name(titled["target"] if titled else content) if role == "ref" else ""
     if titled and has_prose_title(role, titled["title"]):
-        return code_around(titled["title"], Markup(written, start[0], f" <{titled['target']}>{end[0]}"))
-    return Code("x", Markup(written))
+        after = f" <{titled['target']}>{end[0]}"
+        return code_around(titled["title"], Markup(written, start[0], after, section=section))
+    return Code("x", Markup(written, section=section))
 
 
 def has_prose_title(role: str, title: str) -> bool:
@@ -146,7 +151,7 @@ def reference_code(written: str, content: str, underscores: str) -> Code:
     is_anonymous = underscores == "__"
     titled = WITH_TARGET.fullmatch(content)
     if not titled and is_anonymous:
-        return code_around(content, Markup(written, "`", "`__"))
+        return code_around(content, Markup(written, "`", "`__", refers_to=f"{ANONYMOUS}{normalize_name(content)}"))
 
     title, address = (titled["title"], titled["target"]) if titled else (content, f"{content}_")
     is_name = address.endswith("_") and not address.endswith("\\_") and "://" not in address

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from nmtserve.documents.rst import lines as markers
-from nmtserve.documents.rst.inline import InlineText
+from nmtserve.documents.rst.inline import InlineText, Markup
 from nmtserve.documents.rst.lines import Line
 from nmtserve.documents.rst.writing import GLUE
 from nmtserve.documents.subtitles.lines import columns
@@ -33,6 +33,10 @@ class Passage(NamedTuple):
     write: Callable[[Iterator[str]], str]  # takes the translation of each text, and ends its lines with "\n"
     indent: int = 0  # of its lines after the first
     is_title: bool = False
+
+    @property
+    def markups(self) -> list[Markup]:
+        return [markup for text in self.texts for markup in text.markups]
 
 
 def spliced(page: str, passages: Sequence[Passage], translations: Iterator[str]) -> str:

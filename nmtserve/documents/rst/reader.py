@@ -6,37 +6,48 @@ from collections.abc import Iterator
 from nmtserve.contract.errors import NmtserveError
 from nmtserve.documents.document import Document, Paragraph, Segment, document_of_paragraphs
 from nmtserve.documents.encoding import decode
+from nmtserve.documents.inbound import NO_INBOUND, Inbound
 from nmtserve.documents.plain import check_length
 from nmtserve.documents.rst.lines import newline_of
 from nmtserve.documents.rst.passages import Passage
 from nmtserve.documents.rst.scanner import Scanner
-from nmtserve.documents.rst.targets import plan_links, with_labels
+from nmtserve.documents.rst.targets import Targets, name_of
 from nmtserve.documents.rst.writing import GLUE, Links, write_inline
 
 TABLE_TEXT = re.compile(r"<p>(.*?)</p>", re.S)
 
 
 def read_rst(data: bytes) -> Document:
-    page = decode(data)
-    check_length(page)
-    labelled_page, paragraphs, remarks = read_page(page)
+    labelled_page, paragraphs, remarks = read_page(decode(data))
     return document_of_paragraphs(data, labelled_page, paragraphs)._replace(remarks=remarks)
 
 
-def read_page(page: str, adds_labels: bool = True) -> tuple[str, list[Paragraph], list[str]]:
-    """Return the page with the labels that its translation needs, the paragraphs in that, and remarks for the user."""
+def read_page(page: str, inbound: Inbound | None = NO_INBOUND) -> tuple[str, list[Paragraph], list[str]]:
+    """Return the page with the labels that its translation needs, the paragraphs in that, and remarks for the user.
+
+    `inbound` is None for a page that is a translation already, which gets no labels.
+    """
+    check_length(page)
     scanner = Scanner(page)
     passages = scanner.passages()
     remarks = [f"line {line}: the table is not well formed, and stays as it is" for line in scanner.unread_tables]
     first_lines = list(line_numbers(page, passages))
     newline = newline_of(page)
 
-    links, labels = plan_links(page, passages)
-    if labels and adds_labels:
-        page = with_labels(page, labels, newline)
+    targets = Targets(page, passages, inbound or NO_INBOUND)
+    if targets.edits and inbound is not None:
+        page = targets.edited_page()
         passages = Scanner(page).passages()
-    numbered = zip(passages, first_lines, strict=True)
-    return page, [paragraph_of(page, passage, line, links, newline) for passage, line in numbered], remarks
+    paragraphs = [
+        paragraph_of(page, passage, first_lines[index], targets.links_in(index), newline)
+        for index, passage in enumerate(passages)
+    ]
+    return page, paragraphs, remarks
+
+
+def section_names(page: str) -> set[str]:
+    check_length(page)
+    return {name_of(passage.texts[0]) for passage in Scanner(page).passages() if passage.is_title}
 
 
 def line_numbers(page: str, passages: list[Passage]) -> Iterator[int]:
@@ -53,9 +64,8 @@ def paragraph_of(page: str, passage: Passage, line: int, links: Links, newline: 
     texts = passage.texts
     is_single = len(texts) == 1
     xml = texts[0].inline.xml if is_single else "".join(f"<p>{text.inline.xml}</p>" for text in texts)
-    markups = [markup for text in texts for markup in text.markups]
-    addresses = [links.addresses[markup.refers_to] for markup in markups if markup.refers_to in links.addresses]
-    fixed_names = [markup.defines for markup in markups if markup.defines in links.fixed_names]
+    addresses = list(filter(None, map(links.changes_to, passage.markups)))
+    fixed_names = [markup.defines for markup in passage.markups if markup.defines in links.fixed_names]
 
     def write(translation: str) -> list[str]:
         if translation == xml and not addresses:

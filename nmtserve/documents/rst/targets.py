@@ -7,11 +7,15 @@ section called "Options". So its name is made particular to the page, unless a r
 import re
 import unicodedata
 import zlib
+from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
+from nmtserve.documents.inbound import Inbound
 from nmtserve.documents.inline import Piece
-from nmtserve.documents.rst.inline import InlineText, normalize_name
+from nmtserve.documents.rst.inline import ANONYMOUS, InlineText, Markup, normalize_name
+from nmtserve.documents.rst.lines import newline_of
 from nmtserve.documents.rst.passages import Passage
 from nmtserve.documents.rst.writing import Links
 
@@ -19,47 +23,117 @@ from nmtserve.documents.rst.writing import Links
 EXPLICIT_TARGET = re.compile(r"\.\. +_`?([^\n]{1,200}?)`?:(?=\s|$)|:name: +([^\r\n]+)|(?<!\w)_`([^`]+)`")
 REFERENCE = re.compile(r"`([^`]+)`_(?!\w)|(?<![\w.-])([\w.-]+)_(?!\w)")  # `a name`_ or name_
 SUBSTITUTED_REFERENCE = re.compile(r"\|([^|\n]+)\|_(?!\w)")  # |name|_
+ANONYMOUS_TARGET = re.compile(r"(?m)^[ \t]*(?P<marker>__|\.\. +__:)\s+(?P<address>\S+)")  # __ https://a.example
 FRAGMENT = re.compile(r"(?:<|: +)#([\w-]+)")  # `text <#the-title>`_
 AROUND_CONTENT = re.compile(r"^(?::[\w:.+-]+:)?[`|_]+|[`|]+$")  # of inline markup
 NOT_IN_ANCHOR = re.compile(r"^[^a-z]+|[^a-z0-9]+")
 
 
-class Label(NamedTuple):
-    title: Passage
-    name: str
+class Edit(NamedTuple):
+    """A change to the page that is made before it is translated."""
+
+    start: int
+    end: int
+    text: str
 
 
-def plan_links(page: str, passages: Sequence[Passage]) -> tuple[Links, list[Label]]:
-    """Return what becomes of the page's references, and the labels that its sections need."""
-    markups = [markup for passage in passages for text in passage.texts for markup in text.markups]
-    used_names = {markup.refers_to for markup in markups if markup.refers_to}
-    links = Links(addresses={}, fixed_names=set(fixed_names(page, passages)))
-    explicit_names = names_in(EXPLICIT_TARGET, page)
-    for markup in markups:
-        if markup.defines and markup.defines not in explicit_names:
-            explicit_names.add(markup.defines)
-            links.addresses[markup.defines] = markup.address
+class Targets:
+    """What becomes of a page's references, and the `edits` that give them targets to arrive at."""
 
-    labels = []
-    fragments = set(FRAGMENT.findall(page)) - set(map(anchor_of, explicit_names))
-    titles = [(passage, name_of(passage.texts[0])) for passage in passages if passage.is_title]
-    for title, name in titles:
-        if name in explicit_names:
-            continue
-        explicit_names.add(name)
-        if name in links.fixed_names or anchor_of(name) in fragments:
-            labels.append(Label(title, name))
-        elif name in used_names:
-            _, page_name = titles[0]
-            label = f"{anchor_of(name) or 'section'}-{zlib.crc32(f'{page_name} {name}'.encode()):08x}"
-            labels.append(Label(title, label))
-            links.addresses[name] = f"{label}_"
+    def __init__(self, page: str, passages: Sequence[Passage], inbound: Inbound) -> None:
+        self.edits: list[Edit] = []
+        self._page = page
+        self._newline = newline_of(page)
+        self._titles = [(passage, name_of(passage.texts[0])) for passage in passages if passage.is_title]
+        self._page_name = self._titles[0][1] if self._titles else ""
+        self._fixed_names = set(fixed_names(page, passages))
+        self._explicit_names = names_in(EXPLICIT_TARGET, page)
+        self._labels = {name: label_for(name, scope="") for name in inbound.sections_used}
+        self._addresses: dict[str, str] = {}
 
-    # A link may be another name for one that has just been replaced: `the top <Title_>`_
-    for name, address in links.addresses.items():
-        if address.endswith("_"):
-            links.addresses[name] = links.addresses.get(normalize_name(address.removesuffix("_")), address)
-    return links, labels
+        markups = [markup for passage in passages for markup in passage.markups]
+        self._add_link_addresses(markups)
+        self._label_sections({markup.refers_to for markup in markups}, inbound)
+        self._follow_aliases()
+        self._anonymous_addresses = self._name_anonymous_targets(passages)
+
+    def links_in(self, index: int) -> Links:
+        """Return the links for the passage with that index."""
+        addresses = ChainMap(self._anonymous_addresses.get(index, {}), self._addresses)
+        return Links(addresses, self._fixed_names, self._labels)
+
+    def edited_page(self) -> str:
+        parts = []
+        position = 0
+        for start, end, text in sorted(self.edits):
+            parts += [self._page[position:start], text]
+            position = end
+        parts.append(self._page[position:])
+        return "".join(parts)
+
+    def _add_link_addresses(self, markups: list[Markup]) -> None:
+        """A link such as `words <address>`_ is a target too, until its words are translated."""
+        for markup in markups:
+            if markup.defines and markup.defines not in self._explicit_names:
+                self._explicit_names.add(markup.defines)
+                self._addresses[markup.defines] = markup.address
+
+    def _label_sections(self, used_names: set[str], inbound: Inbound) -> None:
+        fragments = {*FRAGMENT.findall(self._page), *inbound.fragments} - set(map(anchor_of, self._explicit_names))
+        sphinx_names = defaultdict(list)
+        for sphinx_name, name in inbound.sections_held:
+            sphinx_names[name].append(sphinx_name)
+
+        for title, name in self._titles:
+            is_target = name not in self._explicit_names
+            self._explicit_names.add(name)  # of two sections with one name, the first counts
+            if is_target and name in self._fixed_names:
+                self._add_label(title, name)
+            elif is_target and (name in used_names or anchor_of(name) in fragments):
+                label = label_for(name, scope=self._page_name)
+                self._add_label(title, label)
+                self._addresses[name] = f"{label}_"
+            for sphinx_name in sphinx_names.pop(name, ()):
+                self._add_label(title, label_for(sphinx_name, scope=""))
+
+    def _add_label(self, title: Passage, name: str) -> None:
+        quoted_name = f"`{name}`" if ":" in name else name
+        text = f".. _{quoted_name}:{2 * self._newline}{' ' * title.indent}"
+        self.edits.append(Edit(title.start, title.start, text))
+
+    def _follow_aliases(self) -> None:
+        """A link may be another name for one that has been replaced: `the top <Title_>`_"""
+        for name, address in self._addresses.items():
+            if address.endswith("_"):
+                self._addresses[name] = self._addresses.get(normalize_name(address.removesuffix("_")), address)
+
+    def _name_anonymous_targets(self, passages: Sequence[Passage]) -> dict[int, dict[str, str]]:
+        """Anonymous links take their targets in order, which a translation may change. Name those of such passages."""
+        names_by_passage = [
+            [markup.refers_to for markup in passage.markups if markup.refers_to.startswith(ANONYMOUS)]
+            for passage in passages
+        ]
+        all_targets = list(ANONYMOUS_TARGET.finditer(self._page))
+        if len(all_targets) != sum(map(len, names_by_passage)):  # some are in code, or are an image's
+            return {}
+
+        remaining = iter(all_targets)
+        addresses: dict[int, dict[str, str]] = defaultdict(dict)
+        for index, names in enumerate(names_by_passage):
+            targets = list(islice(remaining, len(names)))
+            if len(names) < 2 or len(set(names)) < len(names):
+                continue
+            for name, target in zip(names, targets, strict=True):
+                label = label_for(name, scope=f"{self._page_name} {target['address']}")
+                self.edits.append(Edit(*target.span("marker"), f".. _{label}:"))
+                addresses[index][name] = f"{label}_"
+        return addresses
+
+
+def label_for(name: str, scope: str) -> str:
+    """Return a label such as 20481934-the-title. Docutils drops the digits from its id, so the old anchor stays."""
+    number = zlib.crc32(f"{scope} {name}".encode())
+    return f"{number}-{anchor_of(name) or 'section'}"
 
 
 def fixed_names(page: str, passages: Sequence[Passage]) -> Iterator[str]:
@@ -94,15 +168,3 @@ def anchor_of(name: str) -> str:
     """Return the id that Docutils gives to a target of that name."""
     in_ascii = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     return NOT_IN_ANCHOR.sub("-", in_ascii).strip("-")
-
-
-def with_labels(page: str, labels: Sequence[Label], newline: str) -> str:
-    parts = []
-    position = 0
-    for title, name in labels:
-        quoted_name = f"`{name}`" if ":" in name else name
-        margin = " " * title.indent
-        parts += [page[position : title.start], f".. _{quoted_name}:{newline}{newline}{margin}"]
-        position = title.start
-    parts.append(page[position:])
-    return "".join(parts)

@@ -1,13 +1,22 @@
 """Writes a translation so that its markup is recognised, and nothing else is taken for markup."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 import regex
 
 from nmtserve.documents.inline import Code, Piece, plain_text
-from nmtserve.documents.rst.inline import AFTER, BEFORE, MAY_FOLLOW, MAY_PRECEDE, InlineText, Markup, normalize_name
+from nmtserve.documents.rst.inline import (
+    AFTER,
+    ANONYMOUS,
+    BEFORE,
+    MAY_FOLLOW,
+    MAY_PRECEDE,
+    InlineText,
+    Markup,
+    normalize_name,
+)
 
 GLUE = "\0"  # a space at which no line may break
 SEPARATOR = f"\\{GLUE}"  # an escaped space, which leaves no trace in the built page
@@ -20,8 +29,13 @@ SPACES = regex.compile(r"[ \t\r\n]+")
 class Links(NamedTuple):
     """What becomes of a page's references once the names of their targets have been translated."""
 
-    addresses: dict[str, str]  # to be given in place of these names
+    addresses: Mapping[str, str]  # to be given in place of these names
     fixed_names: set[str]  # those that are used where they cannot be replaced
+    labels: Mapping[str, str]  # to be given in a :ref: in place of these names
+
+    def changes_to(self, markup: Markup) -> str:
+        """Return what the markup is written with besides its words, or "" if it can stay as it is."""
+        return self.addresses.get(markup.refers_to) or self.labels.get(markup.section, "")
 
 
 class Span(NamedTuple):
@@ -54,7 +68,7 @@ def spans_of(pieces: Sequence[Piece], links: Links) -> Iterator[Span]:
         if isinstance(piece, str):
             yield Span(LIKE_MARKUP.sub(r"\\\g<0>", piece))
         elif piece.kind == "x":
-            yield Span(piece.opening.written, is_markup=not piece.opening.is_word)
+            yield Span(with_markup("", piece.opening, links), is_markup=not piece.opening.is_word)
         else:
             yield from spans_of_element(piece, links)
 
@@ -93,7 +107,9 @@ def with_markup(words: str, markup: Markup, links: Links) -> str:
     if markup.defines in links.fixed_names:
         return markup.written
     if address := links.addresses.get(markup.refers_to):
-        return f"`{words or markup.refers_to} <{address}>`__"
+        return f"`{words or markup.refers_to.removeprefix(ANONYMOUS)} <{address}>`__"
+    if label := links.labels.get(markup.section):
+        return f":ref:`{words} <{label}>`" if words else f":ref:`{label}`"
     keeps_its_name = normalize_name(words) == markup.defines or f"{words}_" == markup.address
     if not words or keeps_its_name:
         return markup.written
