@@ -121,7 +121,7 @@ def test_tables_grow_around_their_cells():
 def test_a_broken_table_stays_and_is_named():
     page = b"text\n\n+---+\n| a  |\n+---+\n"
     assert translated(page, "rst") == page.replace(b"text", b"TEXT")
-    assert read_document(page, "rst").remarks == ["line 3: the table is not well formed, and stays as it is"]
+    assert read_document(page, "rst").remarks == ["line 3: the table cannot be read, and stays as it is"]
 
 
 def in_german(xml):

@@ -85,3 +85,12 @@ def test_labels_that_sphinx_makes_from_titles_are_replaced(project, name):
     project.run(*FOLDER)
     label = re.search(r"\.\. _(\S+):\n\nThe ROOF\n", project.read("de/guide/a.rst"))[1]
     assert project.read("de/b.rst") == f":ref:`{label}`\n\n:ref:`A WALL <{label}>` :ref:`other`\n"
+
+
+def test_an_included_file_is_read_as_the_page_reads_it(project):
+    project.write("en/a.rst", ".. include:: /parts/b.txt\n\n.. literalinclude:: c.txt\n")
+    for name in "parts/b.txt", "c.txt":
+        project.write(f"en/{name}", "The door\n\n.. _door: a.html\n")
+    project.run(*FOLDER)
+    assert project.read("de/parts/b.txt") == "The DOOR\n\n.. _door: a.html\n"
+    assert project.read("de/c.txt") == project.read("en/c.txt")

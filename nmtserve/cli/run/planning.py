@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from nmtserve.cli.run.folders import format_by_name, formats_in_folder, walk
-from nmtserve.cli.run.links import inbound_in_folder
+from nmtserve.cli.run.links import formats_of_included, inbound_in_folder
 from nmtserve.cli.run.task import COPY, STANDARD, Task
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.formats import BILINGUAL, CATALOGUE_READERS, FORMATS, PACKAGE_READERS, SUFFIXES, output_name
@@ -40,6 +40,8 @@ class Planner:
             self._remark(f"Link skipped: {self._origin / link.relative_to(folder)}")
         sources = [path for path in content.files if not self._is_earlier_output(path, folder)]
         formats = formats_in_folder(folder, sources, self._format)
+        if self._format in (None, "rst"):
+            formats |= formats_of_included(folder, formats)
         tasks = [task for language in self._outputs for task in self._folder_tasks(folder, formats, language)]
         inbound = inbound_in_folder(folder, formats)
         for task in tasks:

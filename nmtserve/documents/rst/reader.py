@@ -30,7 +30,7 @@ def read_page(page: str, inbound: Inbound | None = NO_INBOUND) -> tuple[str, lis
     check_length(page)
     scanner = Scanner(page)
     passages = scanner.passages()
-    remarks = [f"line {line}: the table is not well formed, and stays as it is" for line in scanner.unread_tables]
+    remarks = [f"line {line}: the table cannot be read, and stays as it is" for line in scanner.unread_tables]
     first_lines = list(line_numbers(page, passages))
     newline = newline_of(page)
 

@@ -28,7 +28,7 @@ class Scanner:
         self._lines = lines_of(page)
         self._index = 0
         self._glossary = range(0)  # the lines of the last one
-        self.unread_tables: list[int] = []  # the first line of each that is not well formed
+        self.unread_tables: list[int] = []  # the first line of each that cannot be read
 
     def passages(self) -> list[Passage]:
         found: list[Passage] = []

@@ -14,6 +14,7 @@ TOP_BORDER = re.compile(r"\+-[-+]+-\+|=+(?: +=+)+")  # +---+---+ or === ===
 SIMPLE_BORDER = re.compile(r"=[= ]*")
 SIMPLE_RULE = re.compile(r"=[= ]*|-[- ]*")  # its strokes are the columns of the row above it
 STROKE = re.compile(r"[-=]+")
+MOST_AREA_PER_CHARACTER = 16
 
 Row = list[str]  # what a line has in each column of the screen
 
@@ -51,7 +52,10 @@ def end_of_table(lines: Sequence[Line], start: int, top: Line) -> int:
 
 
 def read_table(lines: Sequence[Line]) -> Table | None:
-    """Return the table, unless it is not well formed."""
+    """Return the table, unless it is not well formed, or would take far more room when drawn than it does now."""
+    area = len(lines) * max(line.indent + len(line.text) for line in lines)
+    if area > MOST_AREA_PER_CHARACTER * sum(line.indent + len(line.text) + 1 for line in lines):
+        return None
     top = lines[0]
     rows = [row_of(" " * (line.indent - top.indent) + line.text if line.text else "") for line in lines]
     is_grid = top.text.startswith("+")
@@ -159,11 +163,12 @@ def drawn(table: Table, cells: list[Cell]) -> list[str]:
     """Return the table's lines with these cells in place of its own."""
     border = 1 if table.is_grid else 0  # and as much padding beside it
     width = len(table.rows[0])
+    height = len(table.rows)
     contents = [[row_of(line) for line in cell.text.split("\n")] for cell in cells]
     widths = [max(map(len, content)) + 3 * border for content in contents]
     heights = [len(content) + border for content in contents]
     new_x = stretched(width, [(cell.left, cell.right, size) for cell, size in zip(cells, widths, strict=True)])
-    new_y = stretched(len(table.rows), [(c.top, c.bottom, size) for c, size in zip(cells, heights, strict=True)])
+    new_y = stretched(height, [(cell.top, cell.bottom, size) for cell, size in zip(cells, heights, strict=True)])
 
     # The frame is stretched by repeating the line or column before each edge, once the old text has been wiped out.
     frame = [row + [" "] * (width - len(row)) for row in table.rows]
@@ -172,7 +177,7 @@ def drawn(table: Table, cells: list[Cell]) -> list[str]:
             row[cell.left + border : cell.right] = " " * (cell.right - cell.left - border)
     canvas = [
         [frame[y][x] for x in range(width) for _ in range(new_x[x], new_x[x + 1])]
-        for y in range(len(frame))
+        for y in range(height)
         for _ in range(new_y[y], new_y[y + 1])
     ]
     for cell, content in zip(cells, contents, strict=True):
