@@ -154,6 +154,22 @@ def test_compared_cells_that_differ_only_in_case_stay():
     assert segments(with_formula("COUNTIF(A:A,A1)", [["east"], ["East"], ["west"]]), "xlsx") == ["west"]
 
 
+def test_a_text_that_is_taken_for_a_date_stays():
+    rows = [["July 1, 2026"], ["2026年7月1日"], ["June 1, 2026"]]
+    assert segments(with_formula("EDATE(A1,1)-A2+COUNTA(A:A)", rows), "xlsx") == ["June 1, 2026"]
+
+
+def test_a_pivot_table_keeps_its_fields_and_the_items_that_it_groups_by():
+    namespace = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    fields = '<cacheField name="region"><s v="east"/></cacheField><cacheField name="note"><s v="overdue"/></cacheField>'
+    uses = '<pivotFields><pivotField axis="axisRow"/><pivotField/></pivotFields>'
+    pivot = {
+        "xl/pivotCache/pivotCacheDefinition1.xml": f"<pivotCacheDefinition {namespace}>{fields}</pivotCacheDefinition>",
+        "xl/pivotTables/pivotTable1.xml": f"<pivotTableDefinition {namespace}>{uses}</pivotTableDefinition>",
+    }
+    assert staying(zipped(members(with_formula("1")) | pivot)) == {"region", "note", "east"}
+
+
 def test_saved_results_follow_their_cells():
     def prepare(_, sheet):
         sheet.write_formula("E1", "=C2", value="east")
@@ -298,8 +314,8 @@ def test_any_text_can_be_read_as_a_formula():
         text = "".join(generator.choices(tokens, k=generator.randrange(14)))
         formula = Formula(f"LEN({text}", "a", is_ods=generator.random() < 0.3)
         cells = [Cell(Area("a", 1, 1, 1, 1), formula), Cell(Area("a", 2, 1, 2, 1), text)]
-        CellTexts(Workbook(formulas=[formula], read_cells=cells.copy, sheets={"a"}))
-    CellTexts(Workbook(formulas=[Formula("LEN(" + "(1&" * 5000, "a")]))
+        CellTexts(Workbook(read_formulas=[formula].copy, read_cells=cells.copy, sheets={"a"}))
+    CellTexts(Workbook(read_formulas=[Formula("LEN(" + "(1&" * 5000, "a")].copy))
 
 
 def test_the_grid_gives_each_cell_of_the_areas_once():

@@ -106,10 +106,13 @@ def rows_range(data: bytes) -> tuple[int, int]:
     return (start.end(), end.start()) if start and end else (0, 0)
 
 
-def formulas_of(data: bytes, sheet: str) -> Iterator[Formula]:
-    for match in FORMULA.finditer(data, *rows_range(data)):
-        if match["text"].strip():
-            yield formula_of(match, sheet)
+def formulas_of(sheets: Sequence[tuple[Sheet, str]]) -> Iterator[Formula]:
+    """Yield the formulas of the cells, given each sheet with its name."""
+    for sheet, name in sheets:
+        data = sheet.read()
+        for match in FORMULA.finditer(data, *rows_range(data)):
+            if match["text"].strip():
+                yield formula_of(match, name)
 
 
 def formula_of(match: re.Match[bytes], sheet: str) -> Formula:

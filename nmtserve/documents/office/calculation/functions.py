@@ -18,6 +18,7 @@ class Use(Enum):
     CRITERION = auto()  # also, it may have wildcards and an operator: B1 in COUNTIF(A:A, B1)
     SOUGHT = auto()  # it is looked for within other texts: B1 in SEARCH(B1, A1)
     BOUND = auto()  # other texts are sorted before or after it: B1 in COUNTIF(A:A, ">" & B1)
+    CONVERTED = auto()  # it gives the same date or number: A1 in A1+1, if it has the text "July 1, 2026"
     SPELLED = auto()  # its letters count: A1 in LEN(A1) and in INDIRECT(A1)
 
 
@@ -45,6 +46,11 @@ TEXT_BUILDERS = frozenset(
 TEXT_READERS = frozenset(
     "LEN LENB CODE UNICODE VALUE NUMBERVALUE DATEVALUE TIMEVALUE DAY MONTH YEAR WEEKDAY DATEDIF ARABIC DECIMAL HEX2DEC "
     "CONVERT REGEXTEST GETPIVOTDATA WEBSERVICE STYLE".split()
+)
+# These take a text such as "July 1, 2026" or "TRUE" for its value. All arithmetic has the name of the first.
+CONVERTERS = frozenset(
+    "+ ABS INT TRUNC MOD ROUND ROUNDUP ROUNDDOWN MROUND CEILING FLOOR POWER SQRT NOT TEXT DAYS DAYS360 EDATE EOMONTH "
+    "NETWORKDAYS NETWORKDAYS.INTL WORKDAY WORKDAY.INTL WEEKNUM ISOWEEKNUM YEARFRAC HOUR MINUTE SECOND".split()
 )
 SEARCHES = frozenset("SEARCH SEARCHB FIND FINDB".split())
 JOINERS = frozenset("CONCAT CONCATENATE TEXTJOIN".split())
@@ -150,7 +156,7 @@ def uses_in_joined(arguments: Sequence[Expression], use: Use) -> Uses:
         yield from all_as(parts[1:], Use.BOUND)
     elif operator in ("=", "<>") and len(parts) == 2:
         yield parts[1], use
-    elif len(parts) == 1 or use in (Use.SHOWN, Use.BOUND, Use.SPELLED):
+    elif len(parts) == 1 or use in (Use.SHOWN, Use.BOUND, Use.CONVERTED, Use.SPELLED):
         yield from all_as(parts, use)
     elif use is Use.MATCHED:
         yield from all_as(parts, Use.SPELLED)

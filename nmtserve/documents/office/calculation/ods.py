@@ -22,7 +22,7 @@ def read_workbook(root: Element, text_of: Callable[[Element], str]) -> Workbook:
     workbook = Workbook(has_regular_expressions=True)  # unless the settings say otherwise
     tables = [element for element in root.walk(skips=is_row) if element.name == "table:table"]
     workbook.sheets.update(map(sheet_name, tables))
-    workbook.formulas = formulas_in(root)
+    workbook.read_formulas = partial(formulas_in, root)
     workbook.read_cells = partial(cells_in, tables, text_of)
 
     validated: dict[str, list[Area]] = defaultdict(list)

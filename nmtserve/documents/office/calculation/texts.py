@@ -1,5 +1,6 @@
 """Decides which texts of a workbook stay, and takes back the translations that would change a result or not fit."""
 
+import re
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import MutableMapping, Sequence
 from enum import Enum
@@ -11,6 +12,7 @@ from nmtserve.documents.office.calculation.tracing import Tracer
 from nmtserve.documents.office.calculation.workbook import Workbook
 
 LONGEST_COLUMN_NAME = 255
+MAY_BE_VALUE = re.compile(r"(?=.{0,15}\d).{1,40}|true|false", re.I)  # July 1, 2026
 
 Paragraphs = list[InlineXml]  # of one cell; only ods has more than one
 
@@ -20,6 +22,7 @@ class Reason(Enum):
 
     MENTIONED = "a formula, filter, list or pivot table names {them}"
     SPELLED = "a formula reads {their} letters or takes {them} as a reference"
+    CONVERTED = "a formula takes {them} for a date or a number"
     MATCHED = "{they} may match the criterion of a formula, filter or conditional format"
     ALIKE = "formulas compare {them} with a text that differs only in case or spacing"
     WOULD_MATCH = "{their} translation would change what formulas match"
@@ -58,7 +61,10 @@ class CellTexts:
     def allow(self, *paragraphs: list[Piece]) -> bool:
         """Return whether the text is to be translated, and take note of it either way."""
         text = "\n".join(map(plain_text, paragraphs))
-        if reason := self._reasons.get(comparison_key(text)):
+        reason = self._reasons.get(comparison_key(text))
+        if not reason and MAY_BE_VALUE.fullmatch(text) and has_letters(text) and text in self._tracer.converted:
+            reason = Reason.CONVERTED
+        if reason:
             if has_letters(text):
                 self._stayed[text] = reason
             return False

@@ -1,12 +1,13 @@
 """Follows each use of a text from a formula, through names and other formulas, to the cells that hold it."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from nmtserve.documents.document import has_letters
 from nmtserve.documents.office.calculation.areas import Area
 from nmtserve.documents.office.calculation.criteria import Criteria, without_operator
 from nmtserve.documents.office.calculation.formulas import Call, Expression, Formula, Line, Name, TableColumns, parse
-from nmtserve.documents.office.calculation.functions import UNKNOWN_TEXT, Use, operands_of, uses_in
+from nmtserve.documents.office.calculation.functions import CONVERTERS, UNKNOWN_TEXT, Use, operands_of, uses_in
 from nmtserve.documents.office.calculation.workbook import Grid, Workbook
 
 # Past these, the search gets coarser and more texts stay, so that its time is linear.
@@ -34,16 +35,13 @@ class Tracer:
         self._seen: set[tuple[object, Use]] = set()
         self._visited_calls: dict[tuple[int, Use], Call] = {}
         self._uses_of_name: dict[str, set[Use]] = {}
+        self._converted: set[str] = set()
         self._has_indirect = False
 
     def trace(self) -> None:
         workbook = self._workbook
-        definitions = [definition for definitions in workbook.names.values() for definition in definitions]
-        for expressions in (definitions, workbook.rules, workbook.formulas):
-            for expression in expressions:
-                self._pending.append((expression, Use.SHOWN))
-                while self._pending:
-                    self._visit(*self._pending.pop())
+        for expression in self._expressions():
+            self._follow(expression, Use.SHOWN)
 
         if self._has_indirect:  # a user may yet choose any of these in a cell that it reads
             names = [*workbook.sheets, *workbook.names, *workbook.tables]
@@ -52,6 +50,28 @@ class Tracer:
         steps = self.criteria.size * sum(STEPS_PER_MATCH + len(text) for text in self.matched)
         if self.criteria.size > MOST_PATTERNS or steps > MOST_MATCHING_STEPS:
             self.criteria.match_everything = True
+
+    @cached_property
+    def converted(self) -> set[str]:
+        """The texts that are taken for numbers. Most formulas do arithmetic, so this is traced only on demand."""
+        for root in self._expressions():
+            expressions = [parse(root) if isinstance(root, Formula) else root]
+            while expressions:
+                if isinstance(call := expressions.pop(), Call):
+                    expressions += call.arguments
+                    for argument in call.arguments if call.name in CONVERTERS else ():
+                        self._follow(argument, Use.CONVERTED)
+        return self._converted
+
+    def _expressions(self) -> Iterator[Expression]:
+        yield from [definition for definitions in self._workbook.names.values() for definition in definitions]
+        yield from self._workbook.rules
+        yield from self._workbook.read_formulas()
+
+    def _follow(self, expression: Expression, use: Use) -> None:
+        self._pending.append((expression, use))
+        while self._pending:
+            self._visit(*self._pending.pop())
 
     @cached_property
     def _grid(self) -> Grid:
@@ -174,6 +194,8 @@ class Tracer:
         if use is Use.CRITERION:
             if self.criteria.add(text):
                 self.mentioned.update((text, without_operator(text)))
+        elif use is Use.CONVERTED:
+            self._converted.add(text)
         elif use in (Use.SOUGHT, Use.BOUND, Use.SPELLED):
             self.spelled.add(text)
             self._visit_string(text, use)

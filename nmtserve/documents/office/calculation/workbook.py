@@ -32,7 +32,7 @@ class Table(NamedTuple):
 class Workbook:
     """What a format's reader fills in. The cells, which may be very many, are read only if a result needs them."""
 
-    formulas: Iterable[Expression] = ()  # of cells
+    read_formulas: Callable[[], Iterable[Formula]] = tuple  # of cells
     rules: list[Expression] = field(default_factory=list)  # filters, conditional formats and the like, as formulas
     read_cells: Callable[[], Iterable[Cell]] = tuple
     sheets: set[str] = field(default_factory=set)  # all names are in lower case

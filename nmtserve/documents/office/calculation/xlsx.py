@@ -39,7 +39,7 @@ def read_workbook(package: Package, parts: Sequence[Part], sheets: Sequence[Shee
         workbook.sheets.add(name)
         if sheet.part:
             workbook.rules += rules_in(sheet.part.root, name)
-    workbook.formulas = (formula for sheet, name in named_sheets for formula in formulas_of(sheet.read(), name))
+    workbook.read_formulas = partial(formulas_of, named_sheets)
     workbook.read_cells = partial(cells_of, named_sheets, strings)
     return workbook
 
