@@ -9,6 +9,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nmtserve.contract.errors import InvalidInput
 from nmtserve.record.paragraphs import markdown_paragraphs
 from nmtserve.text.markup.markdown import Markdown
 from nmtserve.text.protect import EMBEDDED
@@ -164,6 +165,11 @@ def test_a_translation_stays_one_value_of_front_matter():
     assert yaml.safe_load(f"{{title: {in_yaml.written('Mai, gut')}}}") == {"title": "Mai, gut"}
     [in_toml] = Markdown("+++\ntitle = 'May'\n+++\n").values()
     assert tomllib.loads("title = " + in_toml.written("l'eau")) == {"title": "l'eau"}
+
+
+def test_tags_nested_too_deeply_are_refused():
+    with pytest.raises(InvalidInput, match="nested"):
+        Markdown("<b>a " * 2000 + "</b>" * 2000)
 
 
 SCRAPS = sorted({scrap for page in PAGES for scrap in re.findall(r"\s+|\S+", without_marks(page))})

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from nmtserve.text.markup.markdown_safety import has_same_syntax
 from tests.samples import linked_words
 
 render = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
@@ -73,6 +74,11 @@ def test_a_shortcut_link_keeps_its_label_and_its_attributes(translate, script):
     script({"The door": "Die Tür"})
     result = translate("[The door]{ .button }\n\n[The door]: /door\n", format="markdown")
     assert result == "[Die Tür][The door]{ .button }\n\n[The door]: /door\n"
+
+
+@pytest.mark.parametrize("line", ["#34 beschrieben", ": gut", "<b>gut</b>"])
+def test_a_line_break_does_not_move_to_where_it_would_start_a_block(line):
+    assert not has_same_syntax(f"wie in\n{line}", source=f"as\nin {line}")
 
 
 def test_a_block_of_html_is_escaped_as_html(translate):

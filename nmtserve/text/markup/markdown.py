@@ -15,7 +15,7 @@ from nmtserve.text.markup.markdown_runs import ICON, ITEM, split_at_breaks, spli
 from nmtserve.text.markup.markdown_tree import EMBEDDED_NODES, TEXT_NODES, MarkNode, inline_runs, parse
 from nmtserve.text.markup.passage import Passage
 from nmtserve.text.markup.passage_reader import SUPERSCRIPT_OR_SUBSCRIPT, read_passage
-from nmtserve.text.markup.tree import OPAQUE, TEXT, Node, blank_out_markup, empty_node, text_node
+from nmtserve.text.markup.tree import OPAQUE, TEXT, Node, blank_out_markup, check_depth, empty_node, text_node
 from nmtserve.text.markup.values import MarkupValue
 from nmtserve.text.words import Range
 
@@ -175,10 +175,11 @@ def is_embedded(node: Node) -> bool:
     return node.name in EMBEDDED_NODES or node.name == ICON
 
 
-def text_ranges(nodes: list[Node]) -> Iterator[Range]:
+def text_ranges(nodes: list[Node], depth: int = 0) -> Iterator[Range]:
     """Yield the ranges of the running text in and under the nodes, in order."""
+    check_depth(depth)  # the parser has not seen how tags nest
     for node in nodes:
         if node.name == TEXT:
             yield node.start, node.end
         elif not is_embedded(node):
-            yield from text_ranges(node.children)
+            yield from text_ranges(node.children, depth + 1)

@@ -23,8 +23,8 @@ HEADING_END = r"(?<=\s)(?=#+\Z)"  # Mai #
 NEEDS_BACKSLASH = regex.compile(f"{AT_LINE_START}(?:{LIST_NUMBER}|{BLOCK_MARK})|{IMAGE_MARK}|{HEADING_END}")
 
 LINE_START = regex.compile(r"[\n\r][ \t>]*")
-# A line that is blank, or that starts with a tag, with "* ", or with the ": " of a definition.
-MAY_END_PARAGRAPH = regex.compile(r"(?:\r\n?+|\n)[ \t>]*+(?=[<\r\n]|[*:]\s)")
+# A line that is blank, or that starts with a tag, "* ", the ": " of a definition, or "#", as a heading of MkDocs may.
+MAY_END_PARAGRAPH = regex.compile(r"(?:\r\n?+|\n)[ \t>]*+(?=[<#\r\n]|[*:]\s)")
 HTML_FOR_EMPHASIS = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~": "del", "~~": "del"}
 
 
