@@ -1,6 +1,7 @@
 """Second runs over reStructuredText and notebooks."""
 
 import json
+import random
 import re
 
 import pytest
@@ -94,3 +95,25 @@ def test_an_included_file_is_read_as_the_page_reads_it(project):
     project.run(*FOLDER)
     assert project.read("de/parts/b.txt") == "The DOOR\n\n.. _door: a.html\n"
     assert project.read("de/c.txt") == project.read("en/c.txt")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_notebook_stays_whole_however_both_sides_change_their_cells(project, seed):
+    chance = random.Random(seed)
+
+    def change(name, new_cell):
+        cells = json.loads(project.read(name))["cells"]
+        if cells and chance.random() < 0.6:
+            moved = cells.pop(chance.randrange(len(cells)))
+            cells[:0] = [moved] * chance.randrange(2)
+        cells.insert(chance.randint(0, len(cells)), new_cell)
+        project.write(name, notebook(*cells))
+
+    project.write("en/a.ipynb", notebook(markdown("s0"), CODE))
+    project.run(*FOLDER)
+    for step in range(1, 5):
+        change("de/a.ipynb", markdown(f"mine {step}"))
+        change("en/a.ipynb", chance.choice([markdown(f"s{step}"), CODE]))
+        assert project.run(*FOLDER).status == 0
+        assert json.loads(project.read("de/a.ipynb"))["nbformat"] == 4
+        assert f"mine {step}" in project.read("de/a.ipynb") + project.record

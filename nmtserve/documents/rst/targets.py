@@ -23,7 +23,8 @@ from nmtserve.documents.rst.writing import Links
 EXPLICIT_TARGET = re.compile(r"\.\. +_`?([^\n]{1,200}?)`?:(?=\s|$)|:name: +([^\r\n]+)|(?<!\w)_`([^`]+)`")
 REFERENCE = re.compile(r"`([^`]+)`_(?!\w)|(?<![\w.-])([\w.-]+)_(?!\w)")  # `a name`_ or name_
 SUBSTITUTED_REFERENCE = re.compile(r"\|([^|\n]+)\|_(?!\w)")  # |name|_
-ANONYMOUS_TARGET = re.compile(r"(?m)^[ \t]*(?P<marker>__|\.\. +__:)\s+(?P<address>\S+)")  # __ https://a.example
+# __ https://a.example
+ANONYMOUS_TARGET = re.compile(r"(?<![^\r\n])[ \t]*(?P<marker>__|\.\. +__:)\s+(?P<address>\S+)")
 FRAGMENT = re.compile(r"(?:<|: +)#([\w-]+)")  # `text <#the-title>`_
 AROUND_CONTENT = re.compile(r"^(?::[\w:.+-]+:)?[`|_]+|[`|]+$")  # of inline markup
 NOT_IN_ANCHOR = re.compile(r"^[^a-z]+|[^a-z0-9]+")
