@@ -157,6 +157,7 @@ def test_compared_cells_that_differ_only_in_case_stay():
 def test_a_text_that_is_taken_for_a_date_stays():
     rows = [["July 1, 2026"], ["2026年7月1日"], ["June 1, 2026"]]
     assert segments(with_formula("EDATE(A1,1)-A2+COUNTA(A:A)", rows), "xlsx") == ["June 1, 2026"]
+    assert segments(with_formula("MATCH(A1,B1:B9,0)", [["TRUE", True], ["False"]]), "xlsx") == ["False"]
 
 
 def test_a_pivot_table_keeps_its_fields_and_the_items_that_it_groups_by():

@@ -22,7 +22,7 @@ class Reason(Enum):
 
     MENTIONED = "a formula, filter, list or pivot table names {them}"
     SPELLED = "a formula reads {their} letters or takes {them} as a reference"
-    CONVERTED = "a formula takes {them} for a date or a number"
+    CONVERTED = "a formula takes {them} for a date, a number or a truth value"
     MATCHED = "{they} may match the criterion of a formula, filter or conditional format"
     ALIKE = "formulas compare {them} with a text that differs only in case or spacing"
     WOULD_MATCH = "{their} translation would change what formulas match"
@@ -185,6 +185,7 @@ def reasons_to_stay(tracer: Tracer) -> dict[str, Reason]:
     texts_by_reason = {
         Reason.ALIKE: [key for key, count in spellings.items() if count > 1],
         Reason.MATCHED: [text for text in tracer.matched if tracer.criteria.match(text)],
+        Reason.CONVERTED: [text for text in tracer.matched if comparison_key(text) in ("true", "false")],
         Reason.SPELLED: list(tracer.spelled),
         Reason.MENTIONED: list(tracer.mentioned),
     }
