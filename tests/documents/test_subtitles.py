@@ -1,10 +1,13 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nmtserve.documents.subtitles.lines import BOUNDARY, columns, share_out, wrap
 from nmtserve.documents.subtitles.srt import TAG
-from tests.documents.files import segments, translated
+from nmtserve.record.blocks import read_blocks
+from tests.documents.files import segments, shout, translated
 
 
 def srt(*cues, step=2):
@@ -61,6 +64,66 @@ def test_ass_keeps_all_but_its_speech():
     data = script("{\\pos(1,2)}well, it is", "{\\i1}very{\\i0}\\Nlate.")
     assert segments(data, "ass") == ['well, it is <!--0--><g id="1">very</g> late.']
     assert translated(data, "ass") == script("{\\pos(1,2)}WELL, IT IS", "{\\i1}VERY{\\i0} LATE.")
+
+
+def webvtt(*cues):
+    blocks = [f"00:{index:02}.000 --> 00:{index + 1:02}.000 align:start\n{cue}\n" for index, cue in enumerate(cues)]
+    return "\n".join(["WEBVTT\n", *blocks]).encode()
+
+
+@pytest.mark.parametrize("file_format", ["srt", "vtt"])
+@pytest.mark.parametrize("cue", [" \n{}", "\t\n \n{}\n ", "\xa0\n{}"])
+def test_lines_of_spaces_are_part_of_their_cue(file_format, cue):
+    write = srt if file_format == "srt" else webvtt
+    assert translated(write(cue.format("go."), "now."), file_format) == write(cue.format("GO."), "NOW.")
+
+
+def test_a_line_of_spaces_between_blocks_still_divides_them():
+    data = b"WEBVTT\n \n00:01.000 --> 00:02.000\nGo.\n \nNOTE so\n \n00:02.000 --> 00:03.000\nOn.\n \nend\n"
+    assert segments(data + b"00:03.000 --> 00:04.000\nNow.\n", "vtt") == ["Go.", "On.", "Now."]
+
+
+def test_youtubes_rolling_lines_are_translated_once_and_their_times_keep_their_order():
+    def captions(first, second):
+        plain_first, plain_second = (TAG.sub("", line) for line in (first, second))
+        return webvtt(f" \n{first}", f"{plain_first}\n ", f"{plain_first}\n{second}", f"{plain_second}\n ")
+
+    data = captions("we<00:00.300><c> have</c><00:00.600><c> seen</c>", "the<00:02.500><c> house</c>")
+    result = translated(data, "vtt", {"we have seen <!--0-->the house": "wir haben <!--0-->das Haus gesehen"})
+    assert result == captions("wir<00:00.300><00:00.600><c> haben</c>", "das<00:02.500><c> Haus</c> gesehen")
+
+
+@pytest.mark.parametrize(
+    ("cue", "translation", "expected"),
+    [
+        ("of <00:00.500>course", "klar", "klar<00:00.500>"),
+        ("<00:00.100>good <00:00.500>day", "你好", "<00:00.100>你<00:00.500>好"),
+        ("&gt;&gt;<00:00.100><c> yes</c>", "ja", "&gt;&gt;<00:00.100><c> ja</c>"),
+    ],
+)
+def test_no_time_of_a_word_is_lost(cue, translation, expected):
+    assert translated(webvtt(cue), "vtt", lambda _: translation) == webvtt(expected)
+
+
+@given(
+    st.lists(st.sampled_from(["", "."]), min_size=2, max_size=20), st.integers(2, 4), st.sampled_from(["srt", "vtt"])
+)
+def test_rolling_captions_of_any_height(endings, height, file_format):
+    def captions(lines):
+        cues = ["\n".join(lines[max(0, end - height) : end]) for end in range(1, len(lines) + 1)]
+        return srt(*cues) if file_format == "srt" else webvtt(*cues)
+
+    lines = [f"this is line {number} of a talk that has rather long lines{end}" for number, end in enumerate(endings)]
+    data = captions(lines)
+    said = " ".join(dict.fromkeys(segments(data, file_format)))
+    assert re.sub("<!--.-->", "", said) == " ".join(lines)
+    result = translated(data, file_format)
+    assert result == captions([shout(line) for line in lines])
+
+    # A second run cuts the source and the output alike.
+    source_blocks, output_blocks = (read_blocks(file, file_format).blocks for file in (data, result))
+    assert "".join(block.text for block in source_blocks) == data.decode("utf-8-sig")
+    assert [block.line for block in source_blocks] == [block.line for block in output_blocks]
 
 
 def without_spaces(text):

@@ -1,18 +1,21 @@
 """Joins turns into sentences, which are the segments, and puts each translation back where its turns were."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
 
 import regex
 
 from nmtserve.documents.document import Document, Paragraph, Segment, Translations
 from nmtserve.documents.inline import Code, InlineXml, Piece, flattened, plain_text
-from nmtserve.documents.subtitles.cues import Cue, CueSyntax
+from nmtserve.documents.subtitles.cues import LONGEST_PAUSE, Cue, CueSyntax
 from nmtserve.documents.subtitles.lines import BOUNDARY, share_out, wrap
+from nmtserve.documents.subtitles.rolling import spoken_turns
+from nmtserve.documents.subtitles.timing import with_times_of
 from nmtserve.documents.subtitles.turns import Turn, TurnReader
 
-# Between two cues of one sentence, in seconds.
-LONGEST_PAUSE = 3.0
-LONGEST_OVERLAP = 1.0
+LONGEST_OVERLAP = 1.0  # of two cues of one sentence, in seconds
 MOST_CUES = 8  # of one sentence; captions that a machine made have no punctuation
 MOST_WORDS_OF_TITLE = 2
 
@@ -24,11 +27,22 @@ ENDED = regex.compile(f"(?r)(?:{TERMINAL}|{OTHER_ENDING}){CLOSING_QUOTE}?")
 BROKEN_OFF = regex.compile(r"(?r)(?:\.\.\.|…|--|—)")
 
 
+class Showing(NamedTuple):
+    """A place in the file that shows a share of a sentence."""
+
+    turn: Turn
+    sentence_index: int
+    share_index: int
+
+
 def read_cues(text: str, cues: Sequence[Cue], syntax: CueSyntax, line_break: str) -> Document:
     """Return a document with a segment for each sentence. `line_break` is what to write between a cue's lines."""
-    reader = TurnReader(text, syntax)
-    turns = [turn for cue in cues for turn in reader.turns_of(cue)]
-    paragraphs = [paragraph_of(sentence, text, syntax, line_break) for sentence in group_into_sentences(turns)]
+    turns = list(spoken_turns(TurnReader(text, syntax), cues))
+    sentences = list(group_into_sentences(turns))
+    writer = SentenceWriter(text, syntax, line_break)
+    # Paragraphs are in the file's order, so a sentence is several where its repeats alternate with another's lines.
+    stretches = groupby(showings_of(sentences), key=attrgetter("sentence_index"))
+    paragraphs = [writer.paragraph_of(sentences[index], list(showings)) for index, showings in stretches]
 
     def merge(translations: Translations, _language: str) -> bytes:
         chunks = []
@@ -56,11 +70,19 @@ def group_into_sentences(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
         yield sentence
 
 
+def showings_of(sentences: list[list[Turn]]) -> list[Showing]:
+    """Return the turns of the sentences and their repeats, in the order of the file."""
+    showings = []
+    for sentence_index, sentence in enumerate(sentences):
+        for share_index, turn in enumerate(sentence):
+            showings += [Showing(shown, sentence_index, share_index) for shown in (turn, *turn.repeats)]
+    return sorted(showings, key=lambda showing: showing.turn.start)
+
+
 def sentence_goes_on(before: Turn, after: Turn) -> bool:
     if after.has_new_speaker or before.cue.voice != after.cue.voice:
         return False
-    pause = after.cue.start_time - before.cue.end_time
-    if not -LONGEST_OVERLAP < pause < LONGEST_PAUSE:
+    if not follows_in_time(before, after):
         return False
 
     said = plain_text(before.pieces).strip()
@@ -72,24 +94,46 @@ def sentence_goes_on(before: Turn, after: Turn) -> bool:
     return not (may_be_title and follows[0].isupper())
 
 
-def paragraph_of(sentence: list[Turn], text: str, syntax: CueSyntax, line_break: str) -> Paragraph:
-    """Return the segment for a sentence of the file's text, with the way to share its translation out."""
-    inline = InlineXml(join_turns(sentence))
+def follows_in_time(before: Turn, after: Turn) -> bool:
+    if any(shown.cue == after.cue for shown in (before, *before.repeats)):
+        return True
+    pause = after.cue.start_time - before.cue.end_time
+    return -LONGEST_OVERLAP < pause < LONGEST_PAUSE
 
-    def lay_out(share: str, turn: Turn) -> str:
-        if syntax.wraps_by_itself and not syntax.line_break.search(text, turn.start, turn.end):
-            return share
-        return line_break.join(wrap(share, syntax.tag))
 
-    def write(translation: str) -> list[str]:
-        if translation == inline.xml:
-            return [text[turn.start : turn.end] for turn in sentence]
-        cue_text = write_pieces(inline.decode(translation), syntax)
-        shares = share_out(cue_text, len(sentence), syntax.tag)
-        return [lay_out(share, turn) for share, turn in zip(shares, sentence, strict=False)]
+class SentenceWriter:
+    """Writes the translations of one file's sentences as the text of its cues."""
 
-    segment = Segment(inline.xml, "xml", f"line {sentence[0].cue.line_number}")
-    return Paragraph(segment, [(turn.start, turn.end) for turn in sentence], write)
+    def __init__(self, text: str, syntax: CueSyntax, line_break: str) -> None:
+        self._text = text
+        self._syntax = syntax
+        self._line_break = line_break
+
+    def paragraph_of(self, sentence: list[Turn], showings: list[Showing]) -> Paragraph:
+        """Return the segment for a sentence, with the way to share its translation out over those places."""
+        inline = InlineXml(join_turns(sentence))
+        ranges = [(showing.turn.start, showing.turn.end) for showing in showings]
+
+        def write(translation: str) -> list[str]:
+            if translation == inline.xml:
+                return [self._text[start:end] for start, end in ranges]
+            cue_text = write_pieces(inline.decode(translation), self._syntax)
+            shares = share_out(cue_text, len(sentence), self._syntax.tag)
+            return [self._lay_out(shares[index], turn, sentence[index]) for turn, _, index in showings]
+
+        segment = Segment(inline.xml, "xml", f"line {sentence[0].cue.line_number}")
+        return Paragraph(segment, ranges, write)
+
+    def _lay_out(self, share: str, turn: Turn, first_showing: Turn) -> str:
+        """Return a share as the text for a turn, which may repeat the one that was translated."""
+        syntax = self._syntax
+        source = self._text[turn.start : turn.end]
+        if turn.pieces != first_showing.pieces:  # the share's tags are not this turn's
+            share = syntax.tag.sub("", share)
+        is_left_to_player = syntax.wraps_by_itself and not syntax.line_break.search(source)
+        if not turn.is_one_line and not is_left_to_player:
+            share = self._line_break.join(wrap(share, syntax.tag))
+        return with_times_of(source, share, syntax.tag)
 
 
 def join_turns(turns: Sequence[Turn]) -> list[Piece]:

@@ -8,8 +8,9 @@ import regex
 from nmtserve.documents.document import has_letters
 from nmtserve.documents.inline import Code, Piece, plain_text, with_ranges
 from nmtserve.documents.subtitles.cues import Cue, CueSyntax
+from nmtserve.documents.subtitles.timing import TIMED_WORD, without_times
 
-SPEAKER_MARK = r"[-–—]\s*|>>\s*|♪\s*"  # - Where?
+SPEAKER_MARK = r"[-–—]\s*|(?:>>|&gt;&gt;)\s*|♪\s*"  # - Where?
 SPEAKER_NAME = r"\p{Lu}[\p{Lu}\d .'-]{1,24}:\s+"  # ANN: Where?
 AFTER_VOICE_TAG = r"(?<=<v[ .][^<>]*>\s*)"  # <v Ann>Where?
 
@@ -22,6 +23,8 @@ class Turn(NamedTuple):
     cue: Cue
     has_new_speaker: bool
     pieces: list[Piece]
+    is_one_line: bool  # whether it must stay so, as in rolling captions
+    repeats: list["Turn"]  # the same line in later cues
 
 
 class CueToken(NamedTuple):
@@ -38,29 +41,30 @@ class TurnReader:
     def __init__(self, text: str, syntax: CueSyntax) -> None:
         self._text = text
         self._syntax = syntax
+        self._timed_word_or_tag = regex.compile(f"{TIMED_WORD.pattern}|{syntax.tag.pattern}")
         tags_and_spaces = rf"(?:{syntax.tag.pattern}|\s)*+"
         self._speaker = regex.compile(
             f"{tags_and_spaces}(?:(?P<label>{SPEAKER_MARK}|{SPEAKER_NAME})|{AFTER_VOICE_TAG})"
         )
 
-    def turns_of(self, cue: Cue) -> Iterator[Turn]:
-        """Yield the cue's turns that have letters or digits."""
-        for start, end in self._split_at_speakers(cue):
+    def turns_of(self, cue: Cue, by_line: bool = False) -> Iterator[Turn]:
+        """Yield the cue's turns that have letters or digits. With `by_line`, each line is a turn."""
+        for start, end in self._split(cue, by_line):
             speaker = self._speaker.match(self._text, start, end)
-            has_new_speaker = start > cue.start or bool(speaker and speaker["label"])
+            has_new_speaker = bool(speaker and (speaker["label"] or start > cue.start))
             tokens = self._tokens(speaker.end() if speaker else start, end)
 
             speech = plain_text([token.piece for token in tokens])
             if has_letters(speech) or any(map(str.isdigit, speech)):
                 tokens = without_outer_tags(tokens)
                 pieces = with_ranges([token.piece for token in tokens])
-                yield Turn(tokens[0].start, tokens[-1].end, cue, has_new_speaker, pieces)
+                yield Turn(tokens[0].start, tokens[-1].end, cue, has_new_speaker, pieces, by_line, repeats=[])
 
-    def _split_at_speakers(self, cue: Cue) -> Iterator[tuple[int, int]]:
-        """Yield the ranges of the cue between those line breaks after which another speaker starts."""
+    def _split(self, cue: Cue, by_line: bool) -> Iterator[tuple[int, int]]:
+        """Yield the ranges of the cue between all line breaks, or those after which another speaker starts."""
         start = cue.start
         for line_break in self._syntax.line_break.finditer(self._text, cue.start, cue.end):
-            if self._speaker.match(self._text, line_break.end(), cue.end):
+            if by_line or self._speaker.match(self._text, line_break.end(), cue.end):
                 yield start, line_break.start()
                 start = line_break.end()
         yield start, cue.end
@@ -68,7 +72,9 @@ class TurnReader:
     def _tokens(self, start: int, end: int) -> list[CueToken]:
         tokens = []
         position = start
-        for tag in self._syntax.tag.finditer(self._text, start, end):
+        for tag in self._timed_word_or_tag.finditer(self._text, start, end):
+            if tag["time"]:
+                continue
             if position < tag.start():
                 tokens.append(self._text_token(position, tag.start()))
             mark = Code("mark", tag[0], starts=tag["starts"], ends=tag["ends"])
@@ -80,7 +86,7 @@ class TurnReader:
 
     def _text_token(self, start: int, end: int) -> CueToken:
         one_line = self._syntax.line_break.sub(" ", self._text[start:end]).replace("\t", " ")
-        return CueToken(start, end, self._syntax.unescape(one_line))
+        return CueToken(start, end, self._syntax.unescape(without_times(one_line)))
 
 
 def without_outer_tags(tokens: list[CueToken]) -> list[CueToken]:
