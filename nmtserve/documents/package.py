@@ -92,6 +92,14 @@ class Package:
         return buffer.getvalue()
 
 
+def unpacked_size(data: bytes) -> int:
+    """Return the bytes of a zip's members, none of which is read past its stated size. Any other file has its own."""
+    try:
+        return sum(member.file_size for member in Package(data).names.values())
+    except (InvalidInput, TooLarge):  # a zip that is refused is never unpacked
+        return len(data)
+
+
 def check_is_zip(data: bytes) -> None:
     """Refuse any other file, and say what it is instead."""
     if data.startswith(b"PK"):

@@ -18,6 +18,7 @@ from nmtserve_frontend.api.context import database, service
 from nmtserve_frontend.api.glossaries import glossaries_by_id
 from nmtserve_frontend.api.upload import UploadedFile
 from nmtserve_frontend.core.glossaries import dictionaries_for
+from nmtserve_frontend.jobs.sizes import measure_unpacked
 from nmtserve_frontend.jobs.translation import check_pair
 from nmtserve_frontend.store import jobs
 from nmtserve_frontend.store.jobs import DocumentJob, Upload
@@ -52,6 +53,7 @@ async def submit(
     glossaries = await glossaries_by_id(request, glossary_ids)
     dictionaries = dictionaries_for(glossaries, source, target)
 
+    parts = list(file.parts)  # the upload's own list is emptied if the client leaves during the write
     job_key = JobKey(id=secrets.token_hex(16).upper(), key=secrets.token_hex(32).upper())
     upload = Upload(
         id=job_key.id,
@@ -60,8 +62,8 @@ async def submit(
         handle=job_key.handle(holder),
         source=source,
         target=target,
+        characters=await measure_unpacked(parts),
     )
-    parts = list(file.parts)  # the upload's own list is emptied if the client leaves during the write
     quota_bytes = request.app.ctx.options.store.most_bytes
     await database(request).write(jobs.add, upload, parts, dictionaries, quota_bytes)
     request.app.ctx.runner.wake()

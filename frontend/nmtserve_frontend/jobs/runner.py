@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import math
 import time
 from collections.abc import Coroutine
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import Any
 from nmtserve.contract.errors import NmtserveError, Unavailable, describe_crash
 from nmtserve_frontend.core.service import Service
 from nmtserve_frontend.jobs.parser import Parser, ParserCrashed, ParserDied
+from nmtserve_frontend.jobs.sizes import is_small
 from nmtserve_frontend.jobs.translation import JobTranslation
 from nmtserve_frontend.store import jobs, leases
 from nmtserve_frontend.store.database import Database
@@ -19,8 +19,7 @@ from nmtserve_frontend.store.leases import JobOutcome
 
 logger = logging.getLogger("nmtserve")
 
-SMALL_BYTES = 256 * 1024
-LANES = math.inf, math.inf, SMALL_BYTES  # the largest job that each takes: small ones never wait for large ones
+LANES = True, True, False  # whether each takes large jobs: small ones never wait for large ones
 TICK_SECONDS = 1
 RENEWAL_SECONDS = 0.5  # which also publishes the estimate
 SWEEP_SECONDS = 60
@@ -53,13 +52,13 @@ class Runner:
                 await self._database.write(jobs.delete_expired)
             await asyncio.sleep(min(SWEEP_SECONDS, max(self._document_seconds, TICK_SECONDS)))
 
-    async def _lane(self, most_bytes: float, wakeup: asyncio.Event) -> None:
+    async def _lane(self, takes_large: bool, wakeup: asyncio.Event) -> None:
         parser = Parser()
         last_used = 0.0
         while True:
             wakeup.clear()
             with suppress(Unavailable):
-                if job := await self._take(most_bytes):
+                if job := await self._take(takes_large):
                     await self._run_job(job, parser)
                     last_used = time.monotonic()
                     continue
@@ -68,11 +67,12 @@ class Runner:
             with suppress(TimeoutError):
                 await asyncio.wait_for(wakeup.wait(), TICK_SECONDS)
 
-    async def _take(self, most_bytes: float) -> DocumentJob | None:
+    async def _take(self, takes_large: bool) -> DocumentJob | None:
         """Lease a job whose languages this frontend serves. Others that share the store may serve other ones."""
         available = await self._database.read(leases.available)
         router = self._service.router()
-        wanted = [job for job in available if job.size <= most_bytes and router.can_translate(job.source, job.target)]
+        fitting = [job for job in available if takes_large or is_small(job)]
+        wanted = [job for job in fitting if router.can_translate(job.source, job.target)]
         return await self._database.write(leases.take, wanted) if wanted else None
 
     async def _run_job(self, job: DocumentJob, parser: Parser) -> None:
@@ -85,7 +85,7 @@ class Runner:
                 return
             outcome = work.result()
             await self._finish(job, outcome)
-            keeps_parser = job.size <= SMALL_BYTES and not outcome.error  # else its memory is given back
+            keeps_parser = is_small(job) and not outcome.error  # else its memory is given back
         except (Unavailable, ParserDied, asyncio.CancelledError) as error:
             with suppress(Unavailable):
                 await self._database.write(leases.release, job, counts=isinstance(error, ParserDied))

@@ -28,6 +28,7 @@ class Upload(NamedTuple):
     name: str
     source: str
     target: str
+    characters: int | None = None
 
 
 class DocumentJob(NamedTuple):

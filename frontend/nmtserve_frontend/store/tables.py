@@ -53,7 +53,7 @@ JOBS = Table(
     required("attempts", Integer),
     Column("runner", Text),  # a random name for the present lease
     Column("due", Double),  # when its runner expects to finish
-    Column("characters", BigInteger),
+    Column("characters", BigInteger),  # that were translated; while it waits, the bytes that its file unpacks to
     Column("warnings", Integer),
     Column("error", Text),
 )
