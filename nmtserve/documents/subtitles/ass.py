@@ -7,7 +7,7 @@ import regex
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.document import Document
 from nmtserve.documents.encoding import decode
-from nmtserve.documents.subtitles.cues import LINE, TIME, Cue, CueSyntax, seconds
+from nmtserve.documents.subtitles.cues import LINE, SPACES_BEFORE_BREAK, TIME, Cue, CueSyntax, seconds
 from nmtserve.documents.subtitles.sentences import read_cues
 
 STYLE_ON = r"\\(?P<starts>[ibus])1"  # {\i1}
@@ -15,7 +15,7 @@ STYLE_OFF = r"\\(?P<ends>[ibus])0?"  # {\i0} or {\i}
 OTHER_OVERRIDES = r"[^{}]*"  # {\pos(1,2)}
 SYNTAX = CueSyntax(
     tag=regex.compile(rf"\{{(?:{STYLE_ON}|{STYLE_OFF}|{OTHER_OVERRIDES})\}}"),
-    line_break=regex.compile(r" *\\[Nn] *"),
+    line_break=regex.compile(rf"{SPACES_BEFORE_BREAK}\\[Nn] *"),
     unescape=lambda text: text.replace("\\h", "\xa0"),
     escape=lambda text: text.replace("\xa0", "\\h").replace("{", "(").replace("}", ")"),
     wraps_by_itself=True,

@@ -7,6 +7,7 @@ import regex
 
 LINE = regex.compile(r"(?P<text>[^\r\n]*)(?P<ending>\r\n?|\n|\Z)")
 TIME = r"(?:\d{1,4}:)?\d{1,2}:\d{1,2}(?:[.,]\d{1,3})?"  # 00:01:02,500 or 01:02.5
+SPACES_BEFORE_BREAK = r"(?:(?<! ) +)?"  # tried only from the first of them, to take linear time
 LONGEST_PAUSE = 3.0  # in seconds, between two cues that belong together
 
 

@@ -9,11 +9,11 @@ import regex
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.document import Document
 from nmtserve.documents.encoding import decode
-from nmtserve.documents.subtitles.cues import LINE, TIME, Cue, CueSyntax, seconds
+from nmtserve.documents.subtitles.cues import LINE, SPACES_BEFORE_BREAK, TIME, Cue, CueSyntax, seconds
 from nmtserve.documents.subtitles.sentences import read_cues
 
 TIMES = regex.compile(rf"[\ufeff\s]*(?P<start>{TIME})\s*-->\s*(?P<end>{TIME})")
-LINE_BREAK = regex.compile(r" *(?:\r\n?|\n) *")
+LINE_BREAK = regex.compile(rf"{SPACES_BEFORE_BREAK}(?:\r\n?|\n) *")
 # <i>, </i>, <00:01.000> or {\an8}
 TAG = regex.compile(r"<(?:/(?P<ends>[A-Za-z]+)|(?P<starts>[A-Za-z]+)|\d)[^<>\r\n]{0,200}>|\{\\[^{}\r\n]{0,200}\}")
 VOICE = regex.compile(r"<v[ .][^<>]*>")  # <v Ann>
