@@ -1,6 +1,7 @@
 """Legal requests that are as awkward as can be, beside a client that sends small ones: python -m benchmarks.awkward
 
 Each pattern is repeated to 200,000 and to 2,000,000 characters. Its sentences repeat, so the engine has little to do.
+Each file is uploaded at a tenth of its size, and then whole.
 """
 
 import asyncio
@@ -8,12 +9,16 @@ import io
 import itertools
 import json
 import time
+from collections.abc import Callable, Coroutine
+from functools import partial
 from typing import Any, NamedTuple
 
+import aiohttp
 import click
 from tabulate import tabulate
 
 from benchmarks.arena import Arena, starter_arena
+from benchmarks.awkward_files import FILES
 from benchmarks.contestants import RunningServer, ready_nmtserve, translate_body
 from benchmarks.memory import PeakMemory
 
@@ -73,15 +78,15 @@ class AwkwardResult(NamedTuple):
 
 
 @click.command(help=__doc__)
-@click.option("--only", type=click.Choice([*PATTERNS]), multiple=True, help="Run just these. May be repeated.")
+@click.option("--only", type=click.Choice([*PATTERNS, *FILES]), multiple=True, help="Run just these. May be repeated.")
 def main(only: tuple[str, ...]) -> None:
-    rows = asyncio.run(measure_all(only or tuple(PATTERNS)))
-    headers = ["", "200 kB, s", "2 MB, s", "Slowest small request, s", "Memory, MB", "Status"]
+    rows = asyncio.run(measure_all(only or (*PATTERNS, *FILES)))
+    headers = ["", "Small, s", "Large, s", "Slowest small request, s", "Memory, MB", "Status"]
     click.echo(tabulate(rows, headers, "github", floatfmt=".1f", intfmt=","))
 
 
 async def measure_all(names: tuple[str, ...]) -> list[list[Any]]:
-    """Return a row for each pattern, each measured on a fresh server."""
+    """Return a row for each pattern or file, each measured on a fresh server."""
     rows = []
     async with starter_arena() as arena:
         for name in names:
@@ -93,18 +98,43 @@ async def measure_all(names: tuple[str, ...]) -> list[list[Any]]:
     return rows
 
 
-async def measure(arena: Arena, server: RunningServer, name: str, size: int) -> AwkwardResult:
-    """Send a pattern at `size` characters, and small requests for as long as it runs."""
+Sender = Callable[[], Coroutine[Any, Any, int]]  # sends something awkward, and returns its status
+
+
+def sender_of(arena: Arena, server: RunningServer, name: str, size: int) -> Sender:
+    """Return what sends a pattern of `size` characters, or a file in that proportion to the long size."""
+    if name in FILES:
+        file = FILES[name]
+        return partial(send_file, arena, server, file.name, file.write(file.count * size // LONG_SIZE))
     unit, config = PATTERNS[name]
     text = unit * (size // len(unit))
     body = json.dumps(translate_body([text], config), ensure_ascii=False)
+    return partial(send_request, arena, server, body.encode())
 
-    async def send_large() -> int:
-        async with arena.session.post(f"{server.url}/translate", data=io.BytesIO(body.encode())) as response:
-            while await response.content.readany():
-                pass
+
+async def send_request(arena: Arena, server: RunningServer, body: bytes) -> int:
+    async with arena.session.post(f"{server.url}/translate", data=io.BytesIO(body)) as response:
+        while await response.content.readany():
+            pass
+        return response.status
+
+
+async def send_file(arena: Arena, server: RunningServer, name: str, data: bytes) -> int:
+    """Upload a file by LibreTranslate's route, and download its translation."""
+    form = aiohttp.FormData({"source": "en", "target": "de"})
+    form.add_field("file", data, filename=name)
+    async with arena.session.post(f"{server.url}/translate_file", data=form) as response:
+        if not response.ok:
             return response.status
+        reply = await response.json()
+    async with arena.session.get(reply["translatedFileUrl"]) as response:
+        await response.read()
+        return response.status
 
+
+async def measure(arena: Arena, server: RunningServer, name: str, size: int) -> AwkwardResult:
+    """Send a pattern or a file, and small requests for as long as it runs."""
+    send_large = sender_of(arena, server, name, size)
     slowest = 0.0
     started = time.perf_counter()
     async with PeakMemory(server.process.pid) as memory:
