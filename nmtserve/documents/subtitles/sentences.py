@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from nmtserve.documents.document import Document, Paragraph, Segment, Translations
+from nmtserve.documents.document import Document, Paragraph, Segment, document_of_paragraphs
 from nmtserve.documents.inline import Code, InlineXml, Piece, flattened, plain_text
 from nmtserve.documents.subtitles.cues import LONGEST_PAUSE, Cue, CueSyntax
 from nmtserve.documents.subtitles.lines import BOUNDARY, share_out, wrap
@@ -43,20 +43,7 @@ def read_cues(text: str, cues: Sequence[Cue], syntax: CueSyntax, line_break: str
     # Paragraphs are in the file's order, so a sentence is several where its repeats alternate with another's lines.
     stretches = groupby(showings_of(sentences), key=attrgetter("sentence_index"))
     paragraphs = [writer.paragraph_of(sentences[index], list(showings)) for index, showings in stretches]
-
-    def merge(translations: Translations, _language: str) -> bytes:
-        chunks = []
-        position = 0
-        for paragraph in paragraphs:
-            source = paragraph.segment.text
-            shares = paragraph.write(translations.get(source, source))
-            for (start, end), share in zip(paragraph.ranges, shares, strict=True):
-                chunks += [text[position:start], share]
-                position = end
-        chunks.append(text[position:])
-        return "".join(chunks).encode()
-
-    return Document([paragraph.segment for paragraph in paragraphs], merge, paragraphs)
+    return document_of_paragraphs(text.encode(), text, paragraphs)
 
 
 def group_into_sentences(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
@@ -122,7 +109,8 @@ class SentenceWriter:
             return [self._lay_out(shares[index], turn, sentence[index]) for turn, _, index in showings]
 
         segment = Segment(inline.xml, "xml", f"line {sentence[0].cue.line_number}")
-        return Paragraph(segment, ranges, write)
+        is_rolling = any(turn.repeats for turn in sentence)  # then the ranges may not cover all of the sentence
+        return Paragraph(segment, ranges, write, context=inline.xml if is_rolling else "")
 
     def _lay_out(self, share: str, turn: Turn, first_showing: Turn) -> str:
         """Return a share as the text for a turn, which may repeat the one that was translated."""

@@ -63,8 +63,11 @@ class TurnReader:
     def _split(self, cue: Cue, by_line: bool) -> Iterator[tuple[int, int]]:
         """Yield the ranges of the cue between all line breaks, or those after which another speaker starts."""
         start = cue.start
-        for line_break in self._syntax.line_break.finditer(self._text, cue.start, cue.end):
-            if by_line or self._speaker.match(self._text, line_break.end(), cue.end):
+        line_breaks = list(self._syntax.line_break.finditer(self._text, cue.start, cue.end))
+        line_ends = [line_break.start() for line_break in line_breaks[1:]] + [cue.end]
+        for line_break, line_end in zip(line_breaks, line_ends, strict=False):
+            is_blank = not self._text[line_break.end() : line_end].strip()
+            if by_line or (not is_blank and self._speaker.match(self._text, line_break.end(), line_end)):
                 yield start, line_break.start()
                 start = line_break.end()
         yield start, cue.end
