@@ -1,5 +1,6 @@
 """A zip of files, as office documents and e-books are."""
 
+import copy
 import io
 import zipfile
 import zlib
@@ -22,7 +23,7 @@ class Package:
 
     def __init__(self, data: bytes) -> None:
         check_is_zip(data)
-        self._data = data
+        self.data = data
         with refusing_damage():
             self._zip = zipfile.ZipFile(io.BytesIO(data))
 
@@ -44,8 +45,15 @@ class Package:
         with refusing_damage(), self._zip.open(member) as file:
             return file.read(member.file_size + 1)  # a bound, as the size may be a lie
 
-    def parts(self, names: Sequence[str]) -> list[Part]:
-        """Parse those members as XML. All of them are checked against the limits before any is parsed."""
+    def without(self, names: Sequence[str]) -> "Package":
+        """Return the package as if it lacked those members."""
+        view = copy.copy(self)
+        left_out = set(names)
+        view.names = {name: member for name, member in self.names.items() if name not in left_out}
+        return view
+
+    def read_xml(self, names: Sequence[str]) -> list[bytes]:
+        """Return those members, which count towards the limits on XML."""
         self._xml_bytes += sum(self.names[name].file_size for name in names if name in self.names)
         if self._xml_bytes > limits.DOCUMENT_XML_BYTES:
             raise TooLarge(f"Its text and formatting take more than the limit of {limits.DOCUMENT_XML_BYTES:,} bytes.")
@@ -54,7 +62,11 @@ class Package:
         self._xml_tags += sum(content.count(b"<") for content in contents)
         if self._xml_tags > limits.DOCUMENT_TAGS:
             raise TooLarge(f"Its text and formatting have more than the limit of {limits.DOCUMENT_TAGS:,} tags.")
-        return [Part(name, content) for name, content in zip(names, contents, strict=True)]
+        return contents
+
+    def parts(self, names: Sequence[str]) -> list[Part]:
+        """Parse those members as XML. All of them are checked against the limits before any is parsed."""
+        return [Part(name, content) for name, content in zip(names, self.read_xml(names), strict=True)]
 
     def part(self, name: str) -> Part:
         [part] = self.parts([name])
@@ -68,7 +80,7 @@ class Package:
 
         def merge(translations: Translations, language: str) -> bytes:
             if all(translations.get(segment.text, segment.text) == segment.text for segment in segments):
-                return self._data
+                return self.data
 
             def content_of(name: str) -> bytes:
                 if name in documents:
@@ -85,10 +97,10 @@ class Package:
         with zipfile.ZipFile(buffer, "w") as archive:
             archive.comment = self._zip.comment
             for name, member in self.names.items():
-                copy = zipfile.ZipInfo(member.filename, member.date_time)
-                copy.compress_type = member.compress_type
-                copy.external_attr = member.external_attr
-                archive.writestr(copy, content_of(name))
+                entry = zipfile.ZipInfo(member.filename, member.date_time)
+                entry.compress_type = member.compress_type
+                entry.external_attr = member.external_attr
+                archive.writestr(entry, content_of(name))
         return buffer.getvalue()
 
 

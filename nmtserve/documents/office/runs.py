@@ -23,7 +23,7 @@ class Style:
     """A run's formatting. Two styles are equal if they look the same."""
 
     appearance: Hashable = ()
-    run: Element | None = field(default=None, compare=False)  # the first that has it
+    run: Element | None = field(default=None, compare=False)  # one that has it
     properties: Element | None = field(default=None, compare=False)
 
 
@@ -48,7 +48,7 @@ class RunGroup(NamedTuple):
     after: list[CopiedBytes]
 
 
-Item = StyledText | RunGroup | Code  # such a code's `opening` is a list of CopiedBytes
+Item = StyledText | RunGroup | Code  # such a code's `opening` is a list of CopiedBytes, or of StyledText that stays
 
 
 def style_of(run: Element) -> Style:
@@ -83,8 +83,20 @@ def commonest_style(items: Sequence[Item]) -> Style | None:
     return max(characters, key=lambda style: characters[style], default=None)
 
 
+def with_typical_styles(items: Sequence[Item]) -> list[Item]:
+    """Give texts that look alike the run of the longest, so that one word's invisible properties do not spread."""
+    texts = [item for item in items if isinstance(item, StyledText)]
+    if len(texts) < 2:
+        return list(items)
+    typical: dict[Style, Style] = {}
+    for _, style in sorted(texts, key=lambda item: -len(item.text)):
+        typical.setdefault(style, style)
+    return [StyledText(item.text, typical[item.style]) if isinstance(item, StyledText) else item for item in items]
+
+
 def to_pieces(items: Sequence[Item]) -> tuple[Style | None, list[Piece]]:
     """Return the style of the text that gets no code, and the items as pieces."""
+    items = with_typical_styles(items)
     base_style = commonest_style(items)
     pieces: list[Piece] = []
     for style, neighbours in groupby(items, key=lambda item: item.style if isinstance(item, StyledText) else None):
@@ -133,9 +145,13 @@ class RunWriter:
     def _write_text(self, text: str, style: Style | None) -> bytes:
         return self._write_run(text_element(text, self._prefix), style)
 
-    def _write_copies(self, copies: Sequence[CopiedBytes]) -> bytes:
+    def _write_copies(self, copies: Sequence[CopiedBytes | StyledText]) -> bytes:
         chunks = []
-        for start, end, style in copies:
+        for copy in copies:
+            if isinstance(copy, StyledText):
+                chunks.append(self._write_text(copy.text, copy.style))
+                continue
+            start, end, style = copy
             content = self._part.between(start, end)
             chunks.append(self._write_run(content, style) if style else content)
         return b"".join(chunks)

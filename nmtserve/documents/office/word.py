@@ -1,41 +1,26 @@
-"""docx: the body, tables, headers, footers, notes, comments and text boxes."""
+"""docx: the body, tables, headers, footers, notes, comments and text boxes.
+
+`word_paragraphs.py` turns runs into segments and back, around what `word_verbatim.py` keeps. `word_controls.py`
+translates the data behind content controls, and `word_direction.py` turns the output to its language's direction.
+"""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from bisect import bisect_left
 from functools import partial
-from typing import NamedTuple
 
-from nmtserve.documents.document import Document
-from nmtserve.documents.inline import Code
+from nmtserve.documents.document import Document, Translations
 from nmtserve.documents.office.drawing import add_drawings, is_tracked_deletion, parts_of, with_region
-from nmtserve.documents.office.runs import (
-    CopiedBytes,
-    Item,
-    RunGroup,
-    RunWriter,
-    Style,
-    StyledText,
-    style_of,
-    text_element,
-    to_pieces,
-)
+from nmtserve.documents.office.word_controls import DataStores, add_control, shows_name
+from nmtserve.documents.office.word_direction import Direction
+from nmtserve.documents.office.word_paragraphs import add_paragraph
+from nmtserve.documents.office.word_styles import Styles
+from nmtserve.documents.office.word_verbatim import NO_LANGUAGE, Verbatim
 from nmtserve.documents.package import Package
 from nmtserve.documents.part import Element, Part
+from nmtserve.documents.slices import sliced_document
 
-# Some characters are elements of their own.
-CHARACTER_OF_ELEMENT = {"w:tab": "\t", "w:br": "\n", "w:cr": "\n", "w:noBreakHyphen": "\u2011", "w:softHyphen": ""}
-ELEMENT_OF_CHARACTER = {"\t": b"tab", "\n": b"br", "\u2011": b"noBreakHyphen"}
-SPECIAL_CHARACTER = re.compile(f"([{''.join(ELEMENT_OF_CHARACTER)}])")
-
-# The first two are stale after a translation, and properties are written apart from the content.
-SKIPPED = frozenset(("w:proofErr", "w:lastRenderedPageBreak", "w:rPr", "w:pPr"))
-# These have runs inside them.
-GROUPS = frozenset("w:hyperlink w:ins w:moveTo w:smartTag w:customXml w:dir w:bdo".split())
-# These stand in a sentence as one word.
-EMBEDDED = frozenset("w:footnoteReference w:endnoteReference w:sym w:object w:ruby w:pgNum w:fldSimple m:oMath".split())
-RANGE_EDGE = re.compile(r"w:(?P<kind>\w+?)(?P<edge>Start|End)")  # w:bookmarkStart, w:commentRangeEnd
-LINK_INSTRUCTION = re.compile(r"\s*HYPERLINK\b", re.I)
+STORY = re.compile(r"word/(?:glossary/)?(?:document|header|footer|footnotes|endnotes|comments)\d*\.xml")
+STYLES = "word/styles.xml"
 
 # For the languages of some scripts, Word reads one of these attributes of <w:lang> instead of `val`.
 LANGUAGES_OF_ATTRIBUTE = {
@@ -44,37 +29,73 @@ LANGUAGES_OF_ATTRIBUTE = {
 }
 
 
-class Atom(NamedTuple):
-    """An element in a run or beside the runs, with its bytes and what it is to a translation."""
-
-    element: Element
-    copy: CopiedBytes
-    item: Item | None
-
-
-@dataclass(slots=True)
-class OpenField:
-    """A field whose end is still to come. A field is: begin, its instruction, separate, its result, end."""
-
-    first_atom: int
-    first_item: int
-    first_result_item: int | None = None
-    instruction: list[str] = field(default_factory=list)
-
-
 def read_word(package: Package) -> Document:
-    parts = parts_of(package, "word/")
-    for part in parts:
-        for element in part.root.walk(skips=is_tracked_deletion):
+    reader = WordReader(package)
+    document = reader.read()
+    if reader.verbatim.ignore_pervasive_signs():
+        document = WordReader(Package(package.data), reader.verbatim).read()
+    return document
+
+
+class WordReader:
+    """One reading of a file. Its stories, which are the parts with paragraphs, can be long, and are read in slices."""
+
+    def __init__(self, package: Package, verbatim: Verbatim | None = None) -> None:
+        self._package = package
+        story_names = [name for name in package.names if STORY.fullmatch(name)]
+        self._stories = dict(zip(story_names, package.read_xml(story_names), strict=True))
+        self._parts = {part.name: part for part in parts_of(package.without(story_names), "word/")}
+
+        styles = Styles(self._parts[STYLES].root if STYLES in self._parts else None)
+        self.verbatim = verbatim or Verbatim(styles)
+        self._stores = DataStores(package, self._parts)
+        self._direction = Direction(styles, self.verbatim)
+
+    def read(self) -> Document:
+        stories = {
+            name: sliced_document(name, data, self._fill, self._direction.turn) for name, data in self._stories.items()
+        }
+        for part in list(self._parts.values()):
+            self._fill(part)
+        self._stores.add_values()
+        self._direction.count_letters(segment.text for story in stories.values() for segment in story.segments)
+
+        others = {name: self._document_of(part) for name, part in self._parts.items()}
+        return self._package.document([], stories | others)
+
+    def _document_of(self, part: Part) -> Document:
+        def merge(translations: Translations, language: str) -> bytes:
+            output = part.merge(translations, language)
+            return self._direction.turn(output, language) if part.name == STYLES else output
+
+        return Document(part.segments, merge)
+
+    def _fill(self, part: Part) -> None:
+        """Add a part's text and language tags."""
+        controls = []
+        segment_starts = []
+        for element in part.root.walk(skips=is_left_alone):
             if element.name == "w:p":
-                add_paragraph(part, element)
+                segment_starts += add_paragraph(part, element, self.verbatim)
             elif element.name == "w:lang":
                 add_language(part, element)
+            elif element.name == "w:sdt":
+                controls.append(element)
+
+        segment_starts.sort()
+        for control in controls:
+            has_segment = bisect_left(segment_starts, control.start) < bisect_left(segment_starts, control.end)
+            add_control(part, control, self._stores, has_segment)
         add_drawings(part)
-    return package.document(parts)
+
+
+def is_left_alone(element: Element) -> bool:
+    return is_tracked_deletion(element) or shows_name(element)
 
 
 def add_language(part: Part, element: Element) -> None:
+    if element.attributes.get("val") == NO_LANGUAGE:
+        return
     part.add_language_attribute(element, "val", with_region)
     for attribute, languages in LANGUAGES_OF_ATTRIBUTE.items():
         part.add_language_attribute(element, attribute, partial(with_region_if_among, languages))
@@ -83,119 +104,3 @@ def add_language(part: Part, element: Element) -> None:
 def with_region_if_among(languages: list[str], language: str) -> str | None:
     primary_subtag = language.partition("-")[0]
     return with_region(language) if primary_subtag in languages else None
-
-
-def add_paragraph(part: Part, paragraph: Element) -> None:
-    content = [child for child in paragraph.children if child.name != "w:pPr"]
-    if content:
-        style, pieces = to_pieces(items_in(content))
-        writer = WordWriter(part, paragraph)
-        part.add_inline(content[0].start, content[-1].end, pieces, partial(writer.write, style=style))
-
-
-def items_in(elements: list[Element]) -> list[Item]:
-    """Return the items of a paragraph's or a group's content, with one for each field that ends there too."""
-    atoms = list(atoms_of(elements))
-    items: list[Item] = []
-    open_fields: list[OpenField] = []
-    for index, (element, _, item) in enumerate(atoms):
-        step = element.attributes.get("fldCharType") if element.name == "w:fldChar" else None
-        if step == "begin":
-            open_fields.append(OpenField(first_atom=index, first_item=len(items)))
-        if item is not None:
-            items.append(item)
-        if not open_fields:
-            continue
-
-        innermost = open_fields[-1]
-        if element.name == "w:instrText":
-            innermost.instruction.append(element.text)
-        elif step == "separate":
-            innermost.first_result_item = len(items)
-        elif step == "end":
-            open_fields.pop()
-            items[innermost.first_item :] = [field_as_item(innermost, items, atoms[innermost.first_atom : index + 1])]
-    return items
-
-
-def field_as_item(ended: OpenField, items: list[Item], field_atoms: list[Atom]) -> Item:
-    """Return the field with which `items` end: a link as a group around its text, and any other as one word."""
-    if ended.first_result_item is None or not LINK_INSTRUCTION.match("".join(ended.instruction)):
-        return Code("x", [atom.copy for atom in field_atoms])
-
-    before: list[CopiedBytes] = []
-    for item in items[ended.first_item : ended.first_result_item]:
-        if isinstance(item, Code):
-            before += item.opening
-    return RunGroup(before, items[ended.first_result_item : -1], after=[field_atoms[-1].copy])
-
-
-def atoms_of(elements: list[Element]) -> Iterator[Atom]:
-    for element in elements:
-        if element.name == "w:r":
-            style = style_of(element)
-            yield from (atom_of(child, style) for child in element.children if child.name not in SKIPPED)
-        elif element.name not in SKIPPED:
-            yield atom_of(element, style=None)
-
-
-def atom_of(element: Element, style: Style | None) -> Atom:
-    """Return the atom for an element. `style` is that of the run around it, if there is one."""
-    copy = CopiedBytes(element.start, element.end, style)
-    text = text_of(element)
-    if style is None or text is None:
-        return Atom(element, copy, group_of(element) or code_of(element, copy))
-    return Atom(element, copy, StyledText(text, style) if text else None)
-
-
-def text_of(element: Element) -> str | None:
-    """Return the text that an element in a run stands for, or None if it is something else."""
-    if element.name == "w:t":
-        return re.sub("[\n\r\t]", " ", element.text)
-    is_page_or_column_break = element.attributes.get("type", "textWrapping") != "textWrapping"
-    return None if is_page_or_column_break else CHARACTER_OF_ELEMENT.get(element.name)
-
-
-def group_of(element: Element) -> RunGroup | None:
-    """Return the element as a group, if it is one or is a content control, and is not empty."""
-    container = next((child for child in element.children if child.name == "w:sdtContent"), None)
-    if container is None and element.name in GROUPS:
-        container = element
-    if container is None:
-        return None
-
-    content = [child for child in container.children if not child.name.endswith("Pr")]  # without properties
-    if not content:
-        return None
-    return RunGroup(
-        before=[CopiedBytes(element.start, content[0].start)],
-        items=items_in(content),
-        after=[CopiedBytes(content[-1].end, element.end)],
-    )
-
-
-def code_of(element: Element, copy: CopiedBytes) -> Code:
-    is_inline_drawing = element.name == "w:drawing" and any(child.name == "inline" for child in element.children)
-    if element.name in EMBEDDED or is_inline_drawing:
-        return Code("x", [copy])
-
-    range_edge = RANGE_EDGE.fullmatch(element.name)
-    if not range_edge:
-        return Code("mark", [copy])
-    key = range_edge["kind"], element.attributes.get("id")
-    if range_edge["edge"] == "Start":
-        return Code("mark", [copy], starts=key)
-    return Code("mark", [copy], ends=key)
-
-
-class WordWriter(RunWriter):
-    """Writes Word's runs, in which a tab, a line break and a non-breaking hyphen are elements."""
-
-    def _write_text(self, text: str, style: Style | None) -> bytes:
-        chunks = []
-        for token in SPECIAL_CHARACTER.split(text):
-            if token in ELEMENT_OF_CHARACTER:
-                chunks.append(b"<%b%b/>" % (self._prefix, ELEMENT_OF_CHARACTER[token]))
-            elif token:
-                chunks.append(text_element(token, self._prefix))
-        return self._write_run(b"".join(chunks), style)
