@@ -105,7 +105,7 @@ def sender_of(arena: Arena, server: RunningServer, name: str, size: int) -> Send
     """Return what sends a pattern of `size` characters, or a file in that proportion to the long size."""
     if name in FILES:
         file = FILES[name]
-        return partial(send_file, arena, server, file.name, file.write(file.count * size // LONG_SIZE))
+        return partial(send_file, arena, server, file.name, file.write(file.repeats * size // LONG_SIZE))
     unit, config = PATTERNS[name]
     text = unit * (size // len(unit))
     body = json.dumps(translate_body([text], config), ensure_ascii=False)

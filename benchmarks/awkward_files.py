@@ -14,7 +14,7 @@ class AwkwardFile(NamedTuple):
 
     name: str
     write: Callable[[int], bytes]
-    count: int
+    repeats: int
 
 
 def zipped(members: dict[str, str]) -> bytes:

@@ -5,7 +5,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from nmtserve.contract import limits
 from nmtserve.contract.errors import InvalidInput, TooLarge
@@ -34,6 +34,7 @@ class Package:
         if len(self.names) < len(members):
             raise InvalidInput("It is damaged: two of its members have one name.")
 
+        self._included: Mapping[str, Document] = {}
         # Of all the parts that have been asked for.
         self._xml_bytes = 0
         self._xml_tags = 0
@@ -50,6 +51,12 @@ class Package:
         view = copy.copy(self)
         left_out = set(names)
         view.names = {name: member for name, member in self.names.items() if name not in left_out}
+        return view
+
+    def including(self, documents: Mapping[str, Document]) -> "Package":
+        """Return the package with these documents for some of its members, which `document` will put first."""
+        view = copy.copy(self)
+        view._included = documents
         return view
 
     def read_xml(self, names: Sequence[str]) -> list[bytes]:
@@ -74,7 +81,9 @@ class Package:
 
     def document(self, parts: Sequence[Part], others: Mapping[str, Document] = {}) -> Document:
         """Return one document of the parts and of other members, by name. The remaining members are copied."""
-        documents = {part.name: Document(part.segments, part.merge) for part in parts}
+        documents = dict(self._included)
+        for part in parts:
+            documents.setdefault(part.name, Document(part.segments, part.merge))
         documents.update(others)
         segments = [segment for document in documents.values() for segment in document.segments]
 
@@ -104,12 +113,22 @@ class Package:
         return buffer.getvalue()
 
 
-def unpacked_size(data: bytes) -> int:
-    """Return the bytes of a zip's members, none of which is read past its stated size. Any other file has its own."""
+def unpacked_size(data: bytes, most_read_bytes: int = 0) -> int:
+    """Return the bytes of a zip's members, none of which is read past its stated size. Any other file has its own.
+
+    Up to `most_read_bytes`, the workbooks of charts are looked into as well.
+    """
     try:
-        return sum(member.file_size for member in Package(data).names.values())
+        package = Package(data)
     except (InvalidInput, TooLarge):  # a zip that is refused is never unpacked
         return len(data)
+
+    size = sum(member.file_size for member in package.names.values())
+    for name in package.names:
+        if name.endswith((".xlsx", ".xlsm")) and size <= most_read_bytes:
+            with suppress(InvalidInput):
+                size += unpacked_size(package.read(name))
+    return size
 
 
 def check_is_zip(data: bytes) -> None:

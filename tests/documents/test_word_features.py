@@ -199,3 +199,11 @@ def test_no_more_than_a_slice_is_parsed_at_once(monkeypatch):
     sizes = []
     slices.sliced_document("a", data, lambda part: sizes.append(len(part.data)), lambda output, _: output)
     assert max(sizes) < 1500
+
+
+def test_the_labels_of_a_chart_are_translated():
+    label = "<c:strRef><c:f>Sheet1!$A$2</c:f><c:strCache><c:pt><c:v>north</c:v></c:pt></c:strCache></c:strRef>"
+    namespace = "http://schemas.openxmlformats.org/drawingml/2006/chart"
+    chart = f'<c:chartSpace xmlns:c="{namespace}"><c:ser><c:cat>{label}</c:cat></c:ser></c:chartSpace>'
+    data = zipped(members(word(PROSE)) | {"word/charts/chart1.xml": chart})
+    assert segments(data, "docx") == ["Run the script.", "north"]

@@ -6,7 +6,7 @@ import docx
 
 from nmtserve_frontend.jobs.sizes import SMALL_BYTES, is_small, measure_unpacked
 from nmtserve_frontend.store import jobs, leases
-from tests.documents.files import saved, word
+from tests.documents.files import saved, word, zipped
 from tests.store.test_database import QUOTA_BYTES, Transactions
 
 FILES = {
@@ -14,6 +14,7 @@ FILES = {
     "a long text": (b"a" * (SMALL_BYTES + 1), False),
     "a docx with all of Word's styles": (saved(docx.Document()), True),
     "a docx of 10 kB that unpacks to 3 MB": (word("<w:p><w:r><w:t>a</w:t></w:r></w:p>" * 100_000), False),
+    "a chart's workbook that does": (zipped({"ppt/a.xlsx": zipped({"xl/a.xml": bytes(3_000_000)})}), False),
     "a damaged zip": (b"PK\3\4", True),
 }
 

@@ -14,7 +14,7 @@ async def measure_unpacked(parts: Sequence[bytes]) -> int | None:
     """Return the bytes that an upload unpacks to, or None if it is large as it is."""
     if sum(map(len, parts)) > SMALL_BYTES:
         return None
-    return await asyncio.to_thread(unpacked_size, b"".join(parts))
+    return await asyncio.to_thread(unpacked_size, b"".join(parts), SMALL_UNPACKED_BYTES)
 
 
 def is_small(job: DocumentJob) -> bool:

@@ -10,6 +10,7 @@ from functools import partial
 
 from nmtserve.documents.document import Document, Translations
 from nmtserve.documents.office.drawing import add_drawings, is_tracked_deletion, parts_of, with_region
+from nmtserve.documents.office.embedded import document_with_charts
 from nmtserve.documents.office.word_controls import DataStores, add_control, shows_name
 from nmtserve.documents.office.word_direction import Direction
 from nmtserve.documents.office.word_paragraphs import add_paragraph
@@ -60,13 +61,12 @@ class WordReader:
         self._stores.add_values()
         self._direction.count_letters(segment.text for story in stories.values() for segment in story.segments)
 
-        others = {name: self._document_of(part) for name, part in self._parts.items()}
-        return self._package.document([], stories | others)
+        styles = {STYLES: self._turned(self._parts[STYLES])} if STYLES in self._parts else {}
+        return document_with_charts(self._package.including(stories | styles), list(self._parts.values()))
 
-    def _document_of(self, part: Part) -> Document:
+    def _turned(self, part: Part) -> Document:
         def merge(translations: Translations, language: str) -> bytes:
-            output = part.merge(translations, language)
-            return self._direction.turn(output, language) if part.name == STYLES else output
+            return self._direction.turn(part.merge(translations, language), language)
 
         return Document(part.segments, merge)
 
