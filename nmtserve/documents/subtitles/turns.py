@@ -50,6 +50,8 @@ class TurnReader:
     def turns_of(self, cue: Cue, by_line: bool = False) -> Iterator[Turn]:
         """Yield the cue's turns that have letters or digits. With `by_line`, each line is a turn."""
         for start, end in self._split(cue, by_line):
+            if not self._text[start:end].strip():
+                continue
             speaker = self._speaker.match(self._text, start, end)
             has_new_speaker = bool(speaker and (speaker["label"] or start > cue.start))
             tokens = self._tokens(speaker.end() if speaker else start, end)
