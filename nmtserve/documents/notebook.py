@@ -42,7 +42,7 @@ class Value(NamedTuple):
     content: Any
 
 
-class Cell(NamedTuple):
+class NotebookCell(NamedTuple):
     start: int
     end: int
     source: Value
@@ -56,7 +56,7 @@ class Cell(NamedTuple):
 
 class Notebook(NamedTuple):
     cells_start: int  # after the bracket that opens their list
-    cells: list[Cell]
+    cells: list[NotebookCell]
     paragraphs: dict[int, Paragraph]  # by the index of their cell
 
 
@@ -81,12 +81,12 @@ def parse_notebook(text: str, inbound_fragments: Iterable[str] = ()) -> Notebook
     return Notebook(cell_list.start + 1, cells, paragraphs)
 
 
-def read_cell(text: str, value: Value, number: int) -> Cell:
+def read_cell(text: str, value: Value, number: int) -> NotebookCell:
     source = members_of(text, value.start).get("source")
     lines = source.content if source and isinstance(source.content, list) else [source and source.content]
     if not source or not all(isinstance(line, str) for line in lines):
         raise InvalidInput(f"Cell {number} has no text as its source.")
-    return Cell(value.start, value.end, source, is_markdown=value.content.get("cell_type") == "markdown")
+    return NotebookCell(value.start, value.end, source, is_markdown=value.content.get("cell_type") == "markdown")
 
 
 def skip_to_value(text: str, position: int) -> int:
@@ -110,7 +110,7 @@ def members_of(text: str, start: int) -> dict[str, Value]:
     return {key.content: value for key, value in zip(values[::2], values[1::2], strict=True)}
 
 
-def paragraph_of(text: str, cell: Cell, number: int, fragments: set[str], is_escaped: bool) -> Paragraph:
+def paragraph_of(text: str, cell: NotebookCell, number: int, fragments: set[str], is_escaped: bool) -> Paragraph:
     place = f"cell {number}"
     check_length(cell.text, place.capitalize())
     if cell.text.count("\\begin{") > MOST_ENVIRONMENTS:

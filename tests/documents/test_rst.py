@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.formats import read_document
 from nmtserve.documents.rst.inline import InlineText
-from nmtserve.documents.rst.writing import GLUE, Links, write_inline
+from nmtserve.documents.rst.writing import GLUE, RstLinks, write_inline
 from tests.documents.files import segments, shout, translated
 
 # Each is its own translation's pattern: what is in {braces} is translated, and nothing else.
@@ -182,6 +182,6 @@ CODES = '<g id="0">门</g>', '<x id="1"/>', '<g id="2">दो</g>', '<x id="3"/>
 def test_markup_is_recognised_beside_any_text(codes, gaps):
     text = InlineText("**a** ``b`` `c <https://d.example>`__ :func:`e`")
     translation = "".join(gap + code for gap, code in zip(gaps, [*codes, ""], strict=True))
-    written = write_inline(text, translation, Links({}, set(), {})).replace(GLUE, " ")
+    written = write_inline(text, translation, RstLinks({}, set(), {})).replace(GLUE, " ")
     markups = [markup.written for markup in InlineText(written).markups if not markup.is_word]
     assert sorted(markups) == ["**门**", ":func:`e`", "``b``", "`दो <https://d.example>`__"]

@@ -31,14 +31,14 @@ LANGUAGES_OF_ATTRIBUTE = {
 
 
 def read_word(package: Package) -> Document:
-    reader = WordReader(package)
+    reader = DocxReader(package)
     document = reader.read()
     if reader.verbatim.ignore_pervasive_signs():
-        document = WordReader(Package(package.data), reader.verbatim).read()
+        document = DocxReader(Package(package.data), reader.verbatim).read()
     return document
 
 
-class WordReader:
+class DocxReader:
     """One reading of a file. Its stories, which are the parts with paragraphs, can be long, and are read in slices."""
 
     def __init__(self, package: Package, verbatim: Verbatim | None = None) -> None:

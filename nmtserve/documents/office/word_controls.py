@@ -26,7 +26,7 @@ NOT_TEXT = frozenset("w:dropDownList w:date w:picture checkbox repeatingSection"
 RICH_TEXT_START = "<?xml", "<pkg:package"  # such data is a whole Word file
 
 
-class Node(NamedTuple):
+class DataNode(NamedTuple):
     """Where a bound value lies: in an element of a store, or in one of its attributes."""
 
     part: Part
@@ -47,9 +47,9 @@ class DataStores:
         self._names_by_id: dict[str, str] | None = None
         self._unreadable: set[str] = set()
         self._children: dict[tuple[str, int], dict[str, list[Element]]] = {}  # by a parent's place, and their name
-        self._wanted: dict[tuple[str, int, str | None], Node] = {}
+        self._wanted: dict[tuple[str, int, str | None], DataNode] = {}
 
-    def find(self, binding: Element) -> Node | None:
+    def find(self, binding: Element) -> DataNode | None:
         """Return the node of a binding, or None if it is not found or its path is more than a list of names."""
         path = binding.attributes.get("xpath", "")
         part = self._store(binding.attributes.get("storeItemID", "").upper())
@@ -59,15 +59,15 @@ class DataStores:
         element = Element("", {}, -1, -1, content=[part.root])
         for step in STEP.finditer(path):
             if step["at"]:
-                return Node(part, element, step["name"])
+                return DataNode(part, element, step["name"])
             siblings = self._children_of(part, element).get(step["name"], [])
             number = int(step["number"] or 1)
             if not 1 <= number <= len(siblings):
                 return None
             element = siblings[number - 1]
-        return Node(part, element, None)
+        return DataNode(part, element, None)
 
-    def want(self, node: Node) -> None:
+    def want(self, node: DataNode) -> None:
         """Have a node translated, once however many controls show it."""
         self._wanted[node.part.name, node.element.start, node.attribute] = node
 

@@ -7,8 +7,8 @@ import regex
 
 from nmtserve.documents.inline import plain_text
 from nmtserve.documents.rst.inline import WITH_TARGET, InlineText
-from nmtserve.documents.rst.lines import DIRECTIVE, FIELD, Line
-from nmtserve.documents.rst.passages import Passage, as_paragraph, joined, phrase
+from nmtserve.documents.rst.lines import DIRECTIVE, FIELD, RstLine
+from nmtserve.documents.rst.passages import RstPassage, as_paragraph, joined, phrase
 
 # These have no argument, so their content may start on their first line.
 ADMONITIONS = frozenset(
@@ -57,7 +57,7 @@ def start_of_content(directive: re.Match[str]) -> int:
     return version.end() if version else len(directive.string)
 
 
-def has_prose(name: str, first_paragraph: Sequence[Line]) -> bool:
+def has_prose(name: str, first_paragraph: Sequence[RstLine]) -> bool:
     """Return whether a directive's content is reStructuredText. For an unknown one, its start has to show that."""
     if name in WITHOUT_PROSE:
         return False
@@ -70,10 +70,10 @@ def has_prose(name: str, first_paragraph: Sequence[Line]) -> bool:
     return bool(SENTENCE_END.search(words)) and not LIKE_CODE.search(words)
 
 
-def split_options(lines: Sequence[Line]) -> tuple[list[Line], dict[str, list[Line]]]:
+def split_options(lines: Sequence[RstLine]) -> tuple[list[RstLine], dict[str, list[RstLine]]]:
     """Return the lines of a directive's argument, and those of each option's value."""
-    argument: list[Line] = []
-    options: dict[str, list[Line]] = {}
+    argument: list[RstLine] = []
+    options: dict[str, list[RstLine]] = {}
     current = argument
     for line in lines:
         if field := FIELD.match(line.text):
@@ -84,7 +84,7 @@ def split_options(lines: Sequence[Line]) -> tuple[list[Line], dict[str, list[Lin
     return argument, options
 
 
-def option_passages(page: str, name: str, options: dict[str, list[Line]]) -> Iterator[Passage]:
+def option_passages(page: str, name: str, options: dict[str, list[RstLine]]) -> Iterator[RstPassage]:
     for option, lines in options.items():
         if not lines:
             continue
@@ -94,14 +94,14 @@ def option_passages(page: str, name: str, options: dict[str, list[Line]]) -> Ite
             yield from csv_fields(page, lines[0].start, lines[-1].end)
 
 
-def toctree_titles(lines: Sequence[Line]) -> Iterator[Passage]:
+def toctree_titles(lines: Sequence[RstLine]) -> Iterator[RstPassage]:
     """Yield the title of each entry that has one, as in: Getting started <intro>."""
     for line in lines:
         if entry := WITH_TARGET.fullmatch(line.text):
             yield phrase([line._replace(text=entry["title"])], is_plain=True)
 
 
-def csv_fields(page: str, start: int, end: int) -> Iterator[Passage]:
+def csv_fields(page: str, start: int, end: int) -> Iterator[RstPassage]:
     for field in CSV_FIELD.finditer(page, start, end):
         is_quoted = field["bare"] is None
         source = field["quoted"].replace('""', '"') if is_quoted else field["bare"]
@@ -109,10 +109,10 @@ def csv_fields(page: str, start: int, end: int) -> Iterator[Passage]:
             yield csv_field(field, " ".join(source.split()), is_quoted)
 
 
-def csv_field(field: re.Match[str], source: str, is_quoted: bool) -> Passage:
+def csv_field(field: re.Match[str], source: str, is_quoted: bool) -> RstPassage:
     def write(translations: Iterator[str]) -> str:
         translation = as_paragraph(next(translations))
         needs_quotes = is_quoted or "," in translation or '"' in translation
         return '"' + translation.replace('"', '""') + '"' if needs_quotes else translation
 
-    return Passage(field.start(), field.start() + len(field[0].rstrip()), [InlineText(source)], write)
+    return RstPassage(field.start(), field.start() + len(field[0].rstrip()), [InlineText(source)], write)

@@ -25,7 +25,7 @@ ATTRIBUTION = re.compile(r"(?:---?|—)(?!-) *(?=\S)")  # -- Mark Twain
 ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1*$")  # =====
 
 
-class Line(NamedTuple):
+class RstLine(NamedTuple):
     """A line without the space around it, or what follows a marker in one."""
 
     start: int
@@ -36,37 +36,37 @@ class Line(NamedTuple):
     def end(self) -> int:
         return self.start + len(self.text)
 
-    def after(self, length: int) -> "Line":
+    def after(self, length: int) -> "RstLine":
         """Return what follows that many characters."""
         offset = self.indent % TAB_WIDTH
         width = len((" " * offset + self.text[:length]).expandtabs(TAB_WIDTH)) - offset
-        return Line(self.start + length, self.indent + width, self.text[length:])
+        return RstLine(self.start + length, self.indent + width, self.text[length:])
 
 
-def lines_of(page: str) -> list[Line]:
+def lines_of(page: str) -> list[RstLine]:
     """Return the page's lines and two blank ones, so that a reader can always look ahead."""
     lines = [
-        Line(line.start("text"), len(line["margin"].expandtabs(TAB_WIDTH)), line["text"].rstrip())
+        RstLine(line.start("text"), len(line["margin"].expandtabs(TAB_WIDTH)), line["text"].rstrip())
         for line in LINE.finditer(page)
     ]
-    return lines + 2 * [Line(len(page), 0, "")]
+    return lines + 2 * [RstLine(len(page), 0, "")]
 
 
-def end_of_block(lines: Sequence[Line], index: int, indent: int) -> int:
+def end_of_block(lines: Sequence[RstLine], index: int, indent: int) -> int:
     """Return the index of the first line from `index` on that has text, and is not indented beyond `indent`."""
     while index < len(lines) and (not lines[index].text or lines[index].indent > indent):
         index += 1
     return index
 
 
-def end_of_run(lines: Sequence[Line], index: int, indent: int) -> int:
+def end_of_run(lines: Sequence[RstLine], index: int, indent: int) -> int:
     """Return the index of the first line from `index` on that is blank, or is not indented beyond `indent`."""
     while lines[index].text and lines[index].indent > indent:
         index += 1
     return index
 
 
-def next_with_text(lines: Sequence[Line], index: int) -> int:
+def next_with_text(lines: Sequence[RstLine], index: int) -> int:
     """Return the index of the first line from `index` on that has text, or else that of the last line."""
     while index < len(lines) - 1 and not lines[index].text:
         index += 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nmtserve.documents.rst import lines as markers
 from nmtserve.documents.rst.inline import InlineText, Markup
-from nmtserve.documents.rst.lines import Line
+from nmtserve.documents.rst.lines import RstLine
 from nmtserve.documents.rst.writing import GLUE
 from nmtserve.documents.subtitles.lines import columns
 
@@ -24,7 +24,7 @@ BLOCK_MARKERS = (
 )
 
 
-class Passage(NamedTuple):
+class RstPassage(NamedTuple):
     """A stretch of the page that is written anew as a whole, such as a paragraph or a table."""
 
     start: int
@@ -39,7 +39,7 @@ class Passage(NamedTuple):
         return [markup for text in self.texts for markup in text.markups]
 
 
-def spliced(page: str, passages: Sequence[Passage], translations: Iterator[str]) -> str:
+def spliced(page: str, passages: Sequence[RstPassage], translations: Iterator[str]) -> str:
     """Return the page with each passage replaced by what it writes."""
     parts = []
     position = 0
@@ -50,7 +50,7 @@ def spliced(page: str, passages: Sequence[Passage], translations: Iterator[str])
     return "".join(parts)
 
 
-def paragraph(lines: Sequence[Line], hangs: bool) -> Passage:
+def paragraph(lines: Sequence[RstLine], hangs: bool) -> RstPassage:
     """Return a paragraph. If it ends in "::", so does its translation.
 
     One that hangs starts after a marker such as ".. note::", and only its second line shows how deep it is indented.
@@ -69,10 +69,10 @@ def paragraph(lines: Sequence[Line], hangs: bool) -> Passage:
             return f"{translation}\n{' ' * lines[1].indent}::"
         return written
 
-    return Passage(lines[0].start, lines[-1].end, [InlineText(source)], write, lines[-1].indent)
+    return RstPassage(lines[0].start, lines[-1].end, [InlineText(source)], write, lines[-1].indent)
 
 
-def term(line: Line) -> Passage:
+def term(line: RstLine) -> RstPassage:
     """Return the term of a definition list, without the classifiers that follow " : "."""
     name = line.text.partition(" : ")[0]
 
@@ -80,19 +80,19 @@ def term(line: Line) -> Passage:
         translation = as_paragraph(next(translations))
         return translation.replace(" : ", " \\: ")
 
-    return Passage(line.start, line.start + len(name), [InlineText(name)], write)
+    return RstPassage(line.start, line.start + len(name), [InlineText(name)], write)
 
 
-def phrase(lines: Sequence[Line], is_plain: bool = False) -> Passage:
+def phrase(lines: Sequence[RstLine], is_plain: bool = False) -> RstPassage:
     """Return text in which no block can start, such as a directive's argument."""
 
     def write(translations: Iterator[str]) -> str:
         return wrapped(next(translations), lines)
 
-    return Passage(lines[0].start, lines[-1].end, [InlineText(joined(lines), is_plain)], write, lines[-1].indent)
+    return RstPassage(lines[0].start, lines[-1].end, [InlineText(joined(lines), is_plain)], write, lines[-1].indent)
 
 
-def title(overline: Line | None, line: Line, underline: Line) -> Passage:
+def title(overline: RstLine | None, line: RstLine, underline: RstLine) -> RstPassage:
     """Return a section's title with its adornment, which is as wide as the title."""
     margin = " " * underline.indent
     inset = max(line.indent - underline.indent, 0)
@@ -104,10 +104,10 @@ def title(overline: Line | None, line: Line, underline: Line) -> Passage:
         return f"\n{margin}".join([*above, " " * inset + translation, adornment])
 
     start = (overline or line).start
-    return Passage(start, underline.end, [InlineText(line.text)], write, underline.indent, is_title=True)
+    return RstPassage(start, underline.end, [InlineText(line.text)], write, underline.indent, is_title=True)
 
 
-def joined(lines: Sequence[Line]) -> str:
+def joined(lines: Sequence[RstLine]) -> str:
     return " ".join(line.text for line in lines)
 
 
@@ -129,7 +129,7 @@ def with_literal_marker(text: str, marker: str) -> str:
     return LITERAL_MARKER.sub(r":\\:", text)
 
 
-def wrapped(text: str, lines: Sequence[Line]) -> str:
+def wrapped(text: str, lines: Sequence[RstLine]) -> str:
     """Wrap the text as wide as these lines are. One line stays one."""
     if len(lines) == 1:
         return text

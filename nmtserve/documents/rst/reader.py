@@ -9,10 +9,10 @@ from nmtserve.documents.encoding import decode
 from nmtserve.documents.inbound import NO_INBOUND, Inbound
 from nmtserve.documents.plain import check_length
 from nmtserve.documents.rst.lines import newline_of
-from nmtserve.documents.rst.passages import Passage
-from nmtserve.documents.rst.scanner import Scanner
+from nmtserve.documents.rst.passages import RstPassage
+from nmtserve.documents.rst.scanner import RstScanner
 from nmtserve.documents.rst.targets import Targets, name_of
-from nmtserve.documents.rst.writing import GLUE, Links, write_inline
+from nmtserve.documents.rst.writing import GLUE, RstLinks, write_inline
 
 TABLE_TEXT = re.compile(r"<p>(.*?)</p>", re.S)
 
@@ -28,7 +28,7 @@ def read_page(page: str, inbound: Inbound | None = NO_INBOUND) -> tuple[str, lis
     `inbound` is None for a page that is a translation already, which gets no labels.
     """
     check_length(page)
-    scanner = Scanner(page)
+    scanner = RstScanner(page)
     passages = scanner.passages()
     remarks = [f"line {line}: the table cannot be read, and stays as it is" for line in scanner.unread_tables]
     first_lines = list(line_numbers(page, passages))
@@ -37,7 +37,7 @@ def read_page(page: str, inbound: Inbound | None = NO_INBOUND) -> tuple[str, lis
     targets = Targets(page, passages, inbound or NO_INBOUND)
     if targets.edits and inbound is not None:
         page = targets.edited_page()
-        passages = Scanner(page).passages()
+        passages = RstScanner(page).passages()
     paragraphs = [
         paragraph_of(page, passage, first_lines[index], targets.links_in(index), newline)
         for index, passage in enumerate(passages)
@@ -47,10 +47,10 @@ def read_page(page: str, inbound: Inbound | None = NO_INBOUND) -> tuple[str, lis
 
 def section_names(page: str) -> set[str]:
     check_length(page)
-    return {name_of(passage.texts[0]) for passage in Scanner(page).passages() if passage.is_title}
+    return {name_of(passage.texts[0]) for passage in RstScanner(page).passages() if passage.is_title}
 
 
-def line_numbers(page: str, passages: list[Passage]) -> Iterator[int]:
+def line_numbers(page: str, passages: list[RstPassage]) -> Iterator[int]:
     line = 1
     position = 0
     for passage in passages:
@@ -59,7 +59,7 @@ def line_numbers(page: str, passages: list[Passage]) -> Iterator[int]:
         yield line
 
 
-def paragraph_of(page: str, passage: Passage, line: int, links: Links, newline: str) -> Paragraph:
+def paragraph_of(page: str, passage: RstPassage, line: int, links: RstLinks, newline: str) -> Paragraph:
     """Return the passage as one segment, in which each of a table's texts is a block."""
     texts = passage.texts
     is_single = len(texts) == 1

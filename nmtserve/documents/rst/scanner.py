@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.documents.rst import directives, passages, tables
 from nmtserve.documents.rst import lines as markers
-from nmtserve.documents.rst.lines import Line, end_of_block, end_of_run, lines_of, next_with_text
-from nmtserve.documents.rst.passages import Passage
+from nmtserve.documents.rst.lines import RstLine, end_of_block, end_of_run, lines_of, next_with_text
+from nmtserve.documents.rst.passages import RstPassage
 from nmtserve.documents.subtitles.lines import columns
 
 MOST_NESTED_TABLES = 4
@@ -19,7 +19,7 @@ DATA_FIELDS = frozenset(
 )
 
 
-class Scanner:
+class RstScanner:
     """Reads a page, or the cell of a table. Each method that yields passages also moves on past their lines."""
 
     def __init__(self, page: str, depth: int = 0) -> None:
@@ -30,8 +30,8 @@ class Scanner:
         self._glossary = range(0)  # the lines of the last one
         self.unread_tables: list[int] = []  # the first line of each that cannot be read
 
-    def passages(self) -> list[Passage]:
-        found: list[Passage] = []
+    def passages(self) -> list[RstPassage]:
+        found: list[RstPassage] = []
         while self._index < len(self._lines):
             line = self._lines[self._index]
             if line.text:
@@ -40,7 +40,7 @@ class Scanner:
                 self._index += 1
         return [passage for passage in found if any(text.is_translated for text in passage.texts)]
 
-    def _block(self, line: Line) -> Iterator[Passage]:
+    def _block(self, line: RstLine) -> Iterator[RstPassage]:
         """Read the block that starts in a line, after any markers of the lists and notes that start there too."""
         hangs_from = None  # the indent of a marker whose text goes on at any deeper one
         for _ in range(MOST_MARKERS):
@@ -57,7 +57,7 @@ class Scanner:
             line = line.after(length)
         raise InvalidInput(f"Line {self._index + 1} starts more than {MOST_MARKERS} lists.")
 
-    def _list_marker_length(self, line: Line) -> int:
+    def _list_marker_length(self, line: RstLine) -> int:
         if bullet := markers.BULLET.match(line.text):
             return bullet.end()
         enumerator = markers.ENUMERATOR.match(line.text)
@@ -65,7 +65,7 @@ class Scanner:
         runs_on = following.text and following.indent == line.indent and not markers.ENUMERATOR.match(following.text)
         return enumerator.end() if enumerator and not runs_on else 0
 
-    def _hanging_marker_length(self, line: Line) -> int:
+    def _hanging_marker_length(self, line: RstLine) -> int:
         if field := markers.FIELD.match(line.text):
             is_data = field["name"].partition(" ")[0].lower() in DATA_FIELDS
             return 0 if is_data else field.end()
@@ -75,7 +75,7 @@ class Scanner:
         marker = markers.FOOTNOTE.match(line.text) or markers.OPTIONS.match(line.text)
         return marker.end() if marker else 0
 
-    def _unmarked_block(self, line: Line, hangs_from: int | None) -> Iterator[Passage]:
+    def _unmarked_block(self, line: RstLine, hangs_from: int | None) -> Iterator[RstPassage]:
         lines = self._lines
         following = self._index + 1
         if directive := markers.DIRECTIVE.match(line.text):
@@ -96,7 +96,7 @@ class Scanner:
         else:
             yield from self._paragraph(line, hangs_from)
 
-    def _title(self, line: Line) -> Passage | None:
+    def _title(self, line: RstLine) -> RstPassage | None:
         second, third = self._lines[self._index + 1 : self._index + 3]
         if markers.ADORNMENT.match(line.text) and second.text and third.text == line.text:
             self._index += 3
@@ -107,7 +107,7 @@ class Scanner:
             return passages.title(None, line, second)
         return None
 
-    def _paragraph(self, first: Line, hangs_from: int | None) -> Iterator[Passage]:
+    def _paragraph(self, first: RstLine, hangs_from: int | None) -> Iterator[RstPassage]:
         lines = self._lines
         start = self._index
         second = lines[start + 1]
@@ -143,7 +143,7 @@ class Scanner:
         elif first.indent == indent and markers.ADORNMENT.match(first.text[:1]):  # each line starts with it: > a
             self._index = end_of_run(self._lines, start, indent - 1)
 
-    def _directive(self, name: str, line: Line, rest: Line) -> Iterator[Passage]:
+    def _directive(self, name: str, line: RstLine, rest: RstLine) -> Iterator[RstPassage]:
         lines = self._lines
         following = self._index + 1
         head_end = end_of_run(lines, following, line.indent)
@@ -171,12 +171,12 @@ class Scanner:
         elif name == "csv-table" and content and directives.CSV_DIALECT_OPTIONS.isdisjoint(options):
             yield from directives.csv_fields(self._page, content[0].start, content[-1].end)
 
-    def _table(self, top: Line) -> Iterator[Passage]:
+    def _table(self, top: RstLine) -> Iterator[RstPassage]:
         start = self._index
         self._index = tables.end_of_table(self._lines, start, top)
         table = tables.read_table([top, *self._lines[start + 1 : self._index]])
         if table and self._depth < MOST_NESTED_TABLES:
-            contents = [Scanner(cell.text, self._depth + 1).passages() for cell in table.cells]
+            contents = [RstScanner(cell.text, self._depth + 1).passages() for cell in table.cells]
             yield tables.table_passage(table, contents, top, self._lines[self._index - 1].end)
         else:
             self.unread_tables.append(start + 1)

@@ -6,8 +6,8 @@ from itertools import pairwise
 from textwrap import dedent
 from typing import NamedTuple
 
-from nmtserve.documents.rst.lines import Line, end_of_run
-from nmtserve.documents.rst.passages import Passage, spliced
+from nmtserve.documents.rst.lines import RstLine, end_of_run
+from nmtserve.documents.rst.passages import RstPassage, spliced
 from nmtserve.documents.subtitles.lines import columns
 
 TOP_BORDER = re.compile(r"\+-[-+]+-\+|=+(?: +=+)+")  # +---+---+ or === ===
@@ -19,7 +19,7 @@ MOST_AREA_PER_CHARACTER = 16
 Row = list[str]  # what a line has in each column of the screen
 
 
-class Cell(NamedTuple):
+class TableCell(NamedTuple):
     """A cell, with its edges in the table's lines and columns. In a grid, those are where its borders are."""
 
     top: int
@@ -29,13 +29,13 @@ class Cell(NamedTuple):
     text: str
 
 
-class Table(NamedTuple):
+class DrawnTable(NamedTuple):
     rows: list[Row]
-    cells: list[Cell]
+    cells: list[TableCell]
     is_grid: bool
 
 
-def end_of_table(lines: Sequence[Line], start: int, top: Line) -> int:
+def end_of_table(lines: Sequence[RstLine], start: int, top: RstLine) -> int:
     """Return the index of the line after a table. A simple one may hold blank lines, and ends with a border."""
     if top.text.startswith("+"):
         return end_of_run(lines, start + 1, top.indent - 1)
@@ -51,7 +51,7 @@ def end_of_table(lines: Sequence[Line], start: int, top: Line) -> int:
     return len(lines) - 1
 
 
-def read_table(lines: Sequence[Line]) -> Table | None:
+def read_table(lines: Sequence[RstLine]) -> DrawnTable | None:
     """Return the table, unless it is not well formed, or would take far more room when drawn than it does now."""
     area = len(lines) * max(line.indent + len(line.text) for line in lines)
     if area > MOST_AREA_PER_CHARACTER * sum(line.indent + len(line.text) + 1 for line in lines):
@@ -60,7 +60,7 @@ def read_table(lines: Sequence[Line]) -> Table | None:
     rows = [row_of(" " * (line.indent - top.indent) + line.text if line.text else "") for line in lines]
     is_grid = top.text.startswith("+")
     cells = grid_cells(rows) if is_grid else simple_cells(rows)
-    return Table(rows, cells, is_grid) if cells else None
+    return DrawnTable(rows, cells, is_grid) if cells else None
 
 
 def row_of(line: str) -> Row:
@@ -78,7 +78,7 @@ def text_within(rows: Iterable[Row], left: int, right: int | None) -> str:
     return dedent("\n".join("".join(row[left:right]).rstrip() for row in rows))
 
 
-def grid_cells(rows: list[Row]) -> list[Cell]:
+def grid_cells(rows: list[Row]) -> list[TableCell]:
     """Return the cells, which are found from their upper left corners. They must fill the table."""
     height = len(rows) - 1
     width = len(rows[0]) - 1
@@ -102,7 +102,7 @@ def grid_cells(rows: list[Row]) -> list[Cell]:
     return cells
 
 
-def grid_cell(rows: list[Row], top: int, left: int) -> Cell | None:
+def grid_cell(rows: list[Row], top: int, left: int) -> TableCell | None:
     rights = (x for x in range(left + 1, len(rows[0])) if rows[top][x] == "+" and rows[top + 1][x] == "|")
     bottoms = (y for y in range(top + 1, len(rows)) if rows[y][left] == "+" and rows[y][left + 1] in ("-", "="))
     right = next(rights, None)
@@ -112,10 +112,10 @@ def grid_cell(rows: list[Row], top: int, left: int) -> Cell | None:
     sides = {row[x] for row in rows[top : bottom + 1] for x in (left, right)}
     if not sides <= {"+", "|"} or not {*rows[bottom][left:right]} <= {"+", "-", "="}:
         return None
-    return Cell(top, bottom, left, right, text_within(rows[top + 1 : bottom], left + 1, right))
+    return TableCell(top, bottom, left, right, text_within(rows[top + 1 : bottom], left + 1, right))
 
 
-def simple_cells(rows: list[Row]) -> list[Cell]:
+def simple_cells(rows: list[Row]) -> list[TableCell]:
     """Return the cells. A row starts after a rule, or with text in the first column. Its last cell has no end."""
     lines = ["".join(row) for row in rows]
     if len(lines) < 3 or not SIMPLE_BORDER.fullmatch(lines[-1]):
@@ -136,7 +136,7 @@ def simple_cells(rows: list[Row]) -> list[Cell]:
         for left, right in spans:
             is_last = left == spans[-1][0]
             text = text_within(rows[top:bottom], left, None if is_last else right)
-            cells.append(Cell(top, bottom, left, right, text))
+            cells.append(TableCell(top, bottom, left, right, text))
     return cells
 
 
@@ -144,7 +144,7 @@ def strokes_of(rule: str) -> list[tuple[int, int]]:
     return [stroke.span() for stroke in STROKE.finditer(rule)]
 
 
-def table_passage(table: Table, contents: list[list[Passage]], top: Line, end: int) -> Passage:
+def table_passage(table: DrawnTable, contents: list[list[RstPassage]], top: RstLine, end: int) -> RstPassage:
     """Return the table as one passage, given the passages of each cell."""
 
     def write(translations: Iterator[str]) -> str:
@@ -156,10 +156,10 @@ def table_passage(table: Table, contents: list[list[Passage]], top: Line, end: i
         return "\n".join([first, *(" " * top.indent + line if line else "" for line in others)])
 
     texts = [text for passages in contents for passage in passages for text in passage.texts]
-    return Passage(top.start, end, texts, write, top.indent)
+    return RstPassage(top.start, end, texts, write, top.indent)
 
 
-def drawn(table: Table, cells: list[Cell]) -> list[str]:
+def drawn(table: DrawnTable, cells: list[TableCell]) -> list[str]:
     """Return the table's lines with these cells in place of its own."""
     border = 1 if table.is_grid else 0  # and as much padding beside it
     width = len(table.rows[0])

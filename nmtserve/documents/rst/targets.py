@@ -16,8 +16,8 @@ from nmtserve.documents.inbound import Inbound
 from nmtserve.documents.inline import Piece
 from nmtserve.documents.rst.inline import ANONYMOUS, InlineText, Markup, normalize_name
 from nmtserve.documents.rst.lines import newline_of
-from nmtserve.documents.rst.passages import Passage
-from nmtserve.documents.rst.writing import Links
+from nmtserve.documents.rst.passages import RstPassage
+from nmtserve.documents.rst.writing import RstLinks
 
 # .. _name: or .. _`a: name`: or :name: name or _`name`
 EXPLICIT_TARGET = re.compile(r"\.\. +_`?([^\n]{1,200}?)`?:(?=\s|$)|:name: +([^\r\n]+)|(?<!\w)_`([^`]+)`")
@@ -30,7 +30,7 @@ AROUND_CONTENT = re.compile(r"^(?::[\w:.+-]+:)?[`|_]+|[`|]+$")  # of inline mark
 NOT_IN_ANCHOR = re.compile(r"^[^a-z]+|[^a-z0-9]+")
 
 
-class Edit(NamedTuple):
+class PageEdit(NamedTuple):
     """A change to the page that is made before it is translated."""
 
     start: int
@@ -41,8 +41,8 @@ class Edit(NamedTuple):
 class Targets:
     """What becomes of a page's references, and the `edits` that give them targets to arrive at."""
 
-    def __init__(self, page: str, passages: Sequence[Passage], inbound: Inbound) -> None:
-        self.edits: list[Edit] = []
+    def __init__(self, page: str, passages: Sequence[RstPassage], inbound: Inbound) -> None:
+        self.edits: list[PageEdit] = []
         self._page = page
         self._newline = newline_of(page)
         self._titles = [(passage, name_of(passage.texts[0])) for passage in passages if passage.is_title]
@@ -58,10 +58,10 @@ class Targets:
         self._follow_aliases()
         self._anonymous_addresses = self._name_anonymous_targets(passages)
 
-    def links_in(self, index: int) -> Links:
+    def links_in(self, index: int) -> RstLinks:
         """Return the links for the passage with that index."""
         addresses = ChainMap(self._anonymous_addresses.get(index, {}), self._addresses)
-        return Links(addresses, self._fixed_names, self._labels)
+        return RstLinks(addresses, self._fixed_names, self._labels)
 
     def edited_page(self) -> str:
         parts = []
@@ -97,10 +97,10 @@ class Targets:
             for sphinx_name in sphinx_names.pop(name, ()):
                 self._add_label(title, label_for(sphinx_name, scope=""))
 
-    def _add_label(self, title: Passage, name: str) -> None:
+    def _add_label(self, title: RstPassage, name: str) -> None:
         quoted_name = f"`{name}`" if ":" in name else name
         text = f".. _{quoted_name}:{2 * self._newline}{' ' * title.indent}"
-        self.edits.append(Edit(title.start, title.start, text))
+        self.edits.append(PageEdit(title.start, title.start, text))
 
     def _follow_aliases(self) -> None:
         """A link may be another name for one that has been replaced: `the top <Title_>`_"""
@@ -108,7 +108,7 @@ class Targets:
             if address.endswith("_"):
                 self._addresses[name] = self._addresses.get(normalize_name(address.removesuffix("_")), address)
 
-    def _name_anonymous_targets(self, passages: Sequence[Passage]) -> dict[int, dict[str, str]]:
+    def _name_anonymous_targets(self, passages: Sequence[RstPassage]) -> dict[int, dict[str, str]]:
         """Anonymous links take their targets in order, which a translation may change. Name those of such passages."""
         names_by_passage = [
             [markup.refers_to for markup in passage.markups if markup.refers_to.startswith(ANONYMOUS)]
@@ -126,7 +126,7 @@ class Targets:
                 continue
             for name, target in zip(names, targets, strict=True):
                 label = label_for(name, scope=f"{self._page_name} {target['address']}")
-                self.edits.append(Edit(*target.span("marker"), f".. _{label}:"))
+                self.edits.append(PageEdit(*target.span("marker"), f".. _{label}:"))
                 addresses[index][name] = f"{label}_"
         return addresses
 
@@ -137,7 +137,7 @@ def label_for(name: str, scope: str) -> str:
     return f"{number}-{anchor_of(name) or 'section'}"
 
 
-def fixed_names(page: str, passages: Sequence[Passage]) -> Iterator[str]:
+def fixed_names(page: str, passages: Sequence[RstPassage]) -> Iterator[str]:
     """Yield the names in the references that are not written anew, such as the one in: .. _alias: name_"""
     yield from names_in(SUBSTITUTED_REFERENCE, page)
     position = 0

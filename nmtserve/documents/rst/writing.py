@@ -26,7 +26,7 @@ LIKE_MARKUP = regex.compile(rf"[\\`]|{BEFORE}[*|](?! )|(?<=[^\W_]|\])_(?=_?{AFTE
 SPACES = regex.compile(r"[ \t\r\n]+")
 
 
-class Links(NamedTuple):
+class RstLinks(NamedTuple):
     """What becomes of a page's references once the names of their targets have been translated."""
 
     addresses: Mapping[str, str]  # to be given in place of these names
@@ -38,19 +38,19 @@ class Links(NamedTuple):
         return self.addresses.get(markup.refers_to) or self.labels.get(markup.section, "")
 
 
-class Span(NamedTuple):
+class WrittenSpan(NamedTuple):
     written: str
     is_markup: bool = False
 
 
-def write_inline(text: InlineText, translation: str, links: Links) -> str:
+def write_inline(text: InlineText, translation: str, links: RstLinks) -> str:
     """Return the translation, which is XML, as one line. Spaces in its markup are GLUE."""
     pieces = text.inline.decode(translation)
     if text.is_plain:
         return SPACES.sub(" ", plain_text(pieces)).strip()
 
     parts = []
-    previous = Span(" ")
+    previous = WrittenSpan(" ")
     for span in spans_of(pieces, links):
         if not span.written:
             continue
@@ -63,17 +63,17 @@ def write_inline(text: InlineText, translation: str, links: Links) -> str:
     return SPACES.sub(" ", "".join(parts)).strip()
 
 
-def spans_of(pieces: Sequence[Piece], links: Links) -> Iterator[Span]:
+def spans_of(pieces: Sequence[Piece], links: RstLinks) -> Iterator[WrittenSpan]:
     for piece in pieces:
         if isinstance(piece, str):
-            yield Span(LIKE_MARKUP.sub(r"\\\g<0>", piece))
+            yield WrittenSpan(LIKE_MARKUP.sub(r"\\\g<0>", piece))
         elif piece.kind == "x":
-            yield Span(with_markup("", piece.opening, links), is_markup=not piece.opening.is_word)
+            yield WrittenSpan(with_markup("", piece.opening, links), is_markup=not piece.opening.is_word)
         else:
             yield from spans_of_element(piece, links)
 
 
-def spans_of_element(element: Code, links: Links) -> Iterator[Span]:
+def spans_of_element(element: Code, links: RstLinks) -> Iterator[WrittenSpan]:
     """Yield emphasis or a link. Markup cannot nest, so if other markup has moved in, it keeps its longest stretch."""
     runs = [list(run) for _, run in groupby(element.children, is_text)]
     longest = max(filter(lambda run: is_text(run[0]), runs), key=lambda run: len(plain_text(run).strip()), default=None)
@@ -86,9 +86,9 @@ def spans_of_element(element: Code, links: Links) -> Iterator[Span]:
             yield from spans_of(run, links)
             continue
         words = "".join(escaped_inside(piece, element.opening) for piece in run)
-        yield Span(" " if words[:1].isspace() else "")
-        yield Span(with_markup(" ".join(words.split()), element.opening, links), is_markup=True)
-        yield Span(" " if words[-1:].isspace() else "")
+        yield WrittenSpan(" " if words[:1].isspace() else "")
+        yield WrittenSpan(with_markup(" ".join(words.split()), element.opening, links), is_markup=True)
+        yield WrittenSpan(" " if words[-1:].isspace() else "")
 
 
 def is_text(piece: Piece) -> bool:
@@ -103,7 +103,7 @@ def escaped_inside(piece: Piece, markup: Markup) -> str:
     return "".join(f"\\{character}" if character in specials else character for character in piece)
 
 
-def with_markup(words: str, markup: Markup, links: Links) -> str:
+def with_markup(words: str, markup: Markup, links: RstLinks) -> str:
     if markup.defines in links.fixed_names:
         return markup.written
     if address := links.addresses.get(markup.refers_to):

@@ -7,7 +7,7 @@ from itertools import chain
 
 from nmtserve.text.markup.dialects.scanner import view_of
 from nmtserve.text.markup.dialects.tags import is_html
-from nmtserve.text.markup.dialects.view import Mark, Role
+from nmtserve.text.markup.dialects.view import Role, SyntaxMark
 from nmtserve.text.markup.element_names import CONTROLS
 from nmtserve.text.markup.front_matter import read_front_matter
 from nmtserve.text.markup.labels import LABEL, defined_labels, label_key
@@ -134,7 +134,7 @@ def mark_values(nodes: list[Node]) -> Iterator[MarkupValue]:
             yield from mark_values(node.children)
 
 
-def add_mark(source: str, mark: Mark, siblings: list[Node], open_tags: defaultdict[str, list[int]]) -> None:
+def add_mark(source: str, mark: SyntaxMark, siblings: list[Node], open_tags: defaultdict[str, list[int]]) -> None:
     """Add a mark as a node of its own, unless it closes an earlier sibling or belongs to the last one."""
     if mark.role is Role.END_TAG and open_tags[mark.name]:
         close_element(mark, siblings, open_tags)
@@ -151,7 +151,7 @@ def add_mark(source: str, mark: Mark, siblings: list[Node], open_tags: defaultdi
     siblings.append(empty_node(NODE_NAMES.get(mark.role, OPAQUE), mark.start, mark.end))
 
 
-def close_element(end_tag: Mark, siblings: list[Node], open_tags: dict[str, list[int]]) -> None:
+def close_element(end_tag: SyntaxMark, siblings: list[Node], open_tags: dict[str, list[int]]) -> None:
     """Replace the last open tag of that name, and the siblings after it, with one element."""
     name = end_tag.name
     index = open_tags[name].pop()

@@ -8,7 +8,7 @@ import numpy as np
 import pyromark
 from pyromark import Options
 
-from nmtserve.text.markup.dialects.view import Mark, View
+from nmtserve.text.markup.dialects.view import SyntaxMark, View
 from nmtserve.text.markup.tree import Node, check_depth
 
 OPTIONS = (
@@ -32,7 +32,7 @@ INLINE_NODES = TEXT_NODES | EMPHASIS_NODES | EMBEDDED_NODES | {"Link", "LabelLin
 class MarkNode(Node):
     """A tag, or another piece of a site's syntax, among the inline nodes."""
 
-    mark: Mark = field(kw_only=True)
+    mark: SyntaxMark = field(kw_only=True)
 
 
 def parse(view: View) -> Node:
@@ -62,7 +62,7 @@ def parse(view: View) -> Node:
     return root
 
 
-def text_and_marks(start: int, end: int, marks: list[Mark]) -> Iterator[Node]:
+def text_and_marks(start: int, end: int, marks: list[SyntaxMark]) -> Iterator[Node]:
     """Yield the nodes for a range of the source that the parser took for text."""
     for mark in marks:
         if start < mark.start:

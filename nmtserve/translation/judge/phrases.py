@@ -26,7 +26,7 @@ GRAMMAR_WORDS = {
 SHORTEST_CONTENT_WORD = 4  # in size, for the languages without such a list: not "der", "的" or "في"
 
 
-class Phrase(NamedTuple):
+class MarkedPhrase(NamedTuple):
     """The words under one element."""
 
     words: range  # their indexes among the sentence's
@@ -49,7 +49,7 @@ def has_lost_phrase(hypothesis: RawHypothesis) -> bool:
     return any(translated.isdisjoint(phrase.words) for phrase in neglected)
 
 
-def neglected_phrases(hypothesis: RawHypothesis) -> list[Phrase]:
+def neglected_phrases(hypothesis: RawHypothesis) -> list[MarkedPhrase]:
     """Return the phrases whose tokens got much less attention than the sentence's others."""
     masked = hypothesis.masked
     phrases = list(phrases_to_check(masked))
@@ -61,7 +61,7 @@ def neglected_phrases(hypothesis: RawHypothesis) -> list[Phrase]:
     return [phrases[index] for index in is_neglected.nonzero()[0]]
 
 
-def phrases_to_check(masked: MaskedSentence) -> Iterator[Phrase]:
+def phrases_to_check(masked: MaskedSentence) -> Iterator[MarkedPhrase]:
     """Yield the phrases that a translation must have a word for, and that no other check looks after."""
     sentence = masked.sentence
     masked_words, source_words = masked.words()
@@ -77,7 +77,7 @@ def phrases_to_check(masked: MaskedSentence) -> Iterator[Phrase]:
         if has_content([masked.prose[start:end] for start, end in words], sentence.plan.source_language):
             start, _ = masked_words[first]
             _, end = masked_words[stop - 1]
-            yield Phrase(range(first, stop), (start, end))
+            yield MarkedPhrase(range(first, stop), (start, end))
 
 
 def has_content(words: list[str], language: str) -> bool:

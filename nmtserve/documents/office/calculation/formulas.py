@@ -39,7 +39,7 @@ FUNCTION_PREFIX = re.compile(r"^(?:_XL[A-Z]+\.|COM\.MICROSOFT\.|ORG\.[A-Z]+\.)+"
 OPERATORS = ({"=", "<>", "!="}, "="), ({"<", ">", "<=", ">="}, "<"), ({"&"}, "CONCAT"), (set("+-*/^%"), "+")
 
 
-class Call(NamedTuple):
+class FunctionCall(NamedTuple):
     """A function, or an operator by its name in OPERATORS. A group, such as an array, has no name."""
 
     name: str
@@ -67,7 +67,7 @@ class Formula(NamedTuple):
     is_ods: bool = False
 
 
-class Line(NamedTuple):
+class RowOrColumn(NamedTuple):
     """One column or row of a table, such as that in which VLOOKUP searches."""
 
     table: "Expression"
@@ -75,14 +75,14 @@ class Line(NamedTuple):
     is_row: bool
 
 
-Expression = str | float | Area | Name | TableColumns | Line | Call | Formula
+Expression = str | float | Area | Name | TableColumns | RowOrColumn | FunctionCall | Formula
 
 
-class Operator(NamedTuple):
+class FormulaOperator(NamedTuple):
     symbol: str
 
 
-Term = Expression | Operator
+Term = Expression | FormulaOperator
 
 
 class OpenCall(NamedTuple):
@@ -93,7 +93,7 @@ class OpenCall(NamedTuple):
 
     def closed(self) -> Expression:
         arguments = [expression_of(terms) for terms in self.arguments]
-        return arguments[0] if not self.name and len(arguments) == 1 else Call(self.name, arguments)
+        return arguments[0] if not self.name and len(arguments) == 1 else FunctionCall(self.name, arguments)
 
 
 def parse(formula: Formula) -> Expression:
@@ -136,33 +136,33 @@ def term_of(token: re.Match[str], formula: Formula) -> Term:
             return reference_to(partial(area_of, token["addresses"], None if is_many_sheets else sheet), formula.spread)
         case "ods_range":
             return reference_to(partial(ods_area_of, token["ods_range"], formula.sheet), formula.spread)
-    return Operator(token[0])
+    return FormulaOperator(token[0])
 
 
 def reference_to(read_area: Callable[[Spread], Area], spread: Spread) -> Expression:
     """Return the area. If it moves with its formula, put it in a group, as its rows and columns cannot be counted."""
     area = read_area(spread)
-    return area if spread == NO_SPREAD or area == read_area(NO_SPREAD) else Call("", [area])
+    return area if spread == NO_SPREAD or area == read_area(NO_SPREAD) else FunctionCall("", [area])
 
 
 def expression_of(terms: list[Term]) -> Expression:
     """Return one expression for the operands and operators of an argument."""
-    operands = [term for term in terms if not isinstance(term, Operator)]
+    operands = [term for term in terms if not isinstance(term, FormulaOperator)]
     if len(operands) < len(terms):
-        present = {term.symbol for term in terms if isinstance(term, Operator)}
+        present = {term.symbol for term in terms if isinstance(term, FormulaOperator)}
         for symbols, name in OPERATORS:
             if present & symbols:
-                return Call(name, [expression_of(side) for side in split_at(terms, symbols)])
+                return FunctionCall(name, [expression_of(side) for side in split_at(terms, symbols)])
     if len(operands) == 1:
         return operands[0]
     corners = [operand for operand in operands if isinstance(operand, Area)]  # of Orders!A1:Orders!B2
-    return Call("", [*operands, bounds_of(corners)] if len(corners) > 1 else operands)
+    return FunctionCall("", [*operands, bounds_of(corners)] if len(corners) > 1 else operands)
 
 
 def split_at(terms: list[Term], symbols: set[str]) -> list[list[Term]]:
     sides: list[list[Term]] = [[]]
     for term in terms:
-        if isinstance(term, Operator) and term.symbol in symbols:
+        if isinstance(term, FormulaOperator) and term.symbol in symbols:
             sides.append([])
         else:
             sides[-1].append(term)

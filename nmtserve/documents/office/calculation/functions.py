@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from nmtserve.documents.document import has_letters
 from nmtserve.documents.office.calculation.areas import LAST_COLUMN, LAST_ROW, Area
-from nmtserve.documents.office.calculation.formulas import Call, Expression, Formula, Line, Name
+from nmtserve.documents.office.calculation.formulas import Expression, Formula, FunctionCall, Name, RowOrColumn
 
 
 class Use(Enum):
@@ -64,12 +64,12 @@ CRITERION_OF_EXCERPT = {"LEFT": "{}*", "RIGHT": "*{}", "MID": "*{}*"}
 
 NAMES_IN_DATE = re.compile("mmm|ddd", re.I)  # the formats that TEXT spells a month or a day with
 ADDRESSES_AT_END = re.compile(r"[!.](\$?[A-Z]{1,3}\$?[0-9]*(?::\$?[A-Z]{1,3}\$?[0-9]*)?)$")  # of "'!A1:B9"
-NOTHING = Call("NOTHING", ())  # an argument that is left out
-EMPTY = Call("", [])  # one that is only a comma
-FALSE = 0.0, Name("false"), Call("FALSE", [EMPTY]), EMPTY
+NOTHING = FunctionCall("NOTHING", ())  # an argument that is left out
+EMPTY = FunctionCall("", [])  # one that is only a comma
+FALSE = 0.0, Name("false"), FunctionCall("FALSE", [EMPTY]), EMPTY
 
 
-def uses_in(call: Call, use: Use) -> Uses:
+def uses_in(call: FunctionCall, use: Use) -> Uses:
     """Yield the use of each of a call's arguments, given that of its result. Those left out are only shown."""
     name = call.name
     arguments = call.arguments
@@ -193,18 +193,18 @@ def uses_in_comparison(left: Expression, right: Expression, is_order: bool) -> U
         yield from all_as([left, right], Use.SPELLED)
     elif not isinstance(right, str):
         yield from all_as([left, right], Use.COMPARED)
-    elif isinstance(left, Call) and left.name in CRITERION_OF_EXCERPT:  # LEFT(A1, 3) = "INV"
+    elif isinstance(left, FunctionCall) and left.name in CRITERION_OF_EXCERPT:  # LEFT(A1, 3) = "INV"
         yield from uses_in_test(left.arguments[0], CRITERION_OF_EXCERPT[left.name].format(right))
     else:
         yield left, Use.MATCHED
 
 
-def operands_of(call: Call) -> Sequence[Expression]:
+def operands_of(call: FunctionCall) -> Sequence[Expression]:
     """Return a call's arguments, but without a function around one that needs less than that function does alone."""
     if call.name not in ("=", "<") or len(call.arguments) != 2:
         return call.arguments
     left, right = call.arguments
-    if isinstance(left, Call):
+    if isinstance(left, FunctionCall):
         asks_if_empty = left.name == "LEN" and right == 0.0
         is_excerpt = left.name in CRITERION_OF_EXCERPT and isinstance(right, str) and call.name == "="
         if asks_if_empty or is_excerpt:
@@ -213,12 +213,12 @@ def operands_of(call: Call) -> Sequence[Expression]:
 
 
 def is_number(expression: Expression) -> bool:
-    return isinstance(expression, float) or (isinstance(expression, Call) and expression.name == "+")
+    return isinstance(expression, float) or (isinstance(expression, FunctionCall) and expression.name == "+")
 
 
 def is_nearest_match(match_mode: Expression, search_mode: Expression) -> bool:
     """Return whether the modes of XLOOKUP or XMATCH rely on the order of texts."""
-    minus_one = Call("+", [EMPTY, 1.0])
+    minus_one = FunctionCall("+", [EMPTY, 1.0])
     return match_mode not in (*FALSE, NOTHING, 2.0) or search_mode not in (*FALSE, NOTHING, 1.0, minus_one)
 
 
@@ -226,12 +226,12 @@ def line_of(table: Expression, number: Expression, is_row: bool = False) -> Expr
     """Return a table's column or row of that number, or all of it if the number is not known."""
     if not isinstance(number, float) or number > LAST_ROW:
         return table
-    return Line(table, int(number) - 1, is_row)
+    return RowOrColumn(table, int(number) - 1, is_row)
 
 
 def reach_of_offset(start: Expression, columns: Expression, width: Expression) -> Area:
     """Return the cells that OFFSET can reach."""
-    if isinstance(start, Call) and not start.name and len(start.arguments) == 1:
+    if isinstance(start, FunctionCall) and not start.name and len(start.arguments) == 1:
         [start] = start.arguments
     if not isinstance(start, Area):
         return Area(None)
@@ -242,7 +242,7 @@ def reach_of_offset(start: Expression, columns: Expression, width: Expression) -
 
 def reach_of_indirect(reference: Expression) -> Expression:
     """Return the cells that INDIRECT can reach."""
-    is_joined = isinstance(reference, Call) and reference.name in JOINERS
-    ending = reference.arguments[-1] if isinstance(reference, Call) and is_joined else reference
+    is_joined = isinstance(reference, FunctionCall) and reference.name in JOINERS
+    ending = reference.arguments[-1] if isinstance(reference, FunctionCall) and is_joined else reference
     addresses = ADDRESSES_AT_END.search(ending) if isinstance(ending, str) else None
     return Formula(addresses[1], sheet=None) if addresses else Area(None)

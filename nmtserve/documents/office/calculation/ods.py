@@ -6,7 +6,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from nmtserve.documents.office.calculation.areas import LAST_ROW, NO_SPREAD, Area, bounds_of, spread_over
-from nmtserve.documents.office.calculation.formulas import QUOTED_SHEET, Call, Expression, Formula, ods_area_of, parse
+from nmtserve.documents.office.calculation.formulas import (
+    QUOTED_SHEET,
+    Expression,
+    Formula,
+    FunctionCall,
+    ods_area_of,
+    parse,
+)
 from nmtserve.documents.office.calculation.workbook import Cell, Workbook
 from nmtserve.documents.part import Element
 
@@ -135,7 +142,7 @@ def filters_in(database_range: Element, area: Area) -> Iterator[Expression]:
     for element in database_range.walk():
         attributes = element.attributes
         if source := attributes.get("condition-source-range-address"):  # an advanced filter works as DSUM does
-            yield Call("DSUM", [area, 1.0, ods_area_of(source, area.sheet)])
+            yield FunctionCall("DSUM", [area, 1.0, ods_area_of(source, area.sheet)])
         if element.name != "table:filter-condition":
             continue
         index = attributes.get("field-number", "")
@@ -143,13 +150,13 @@ def filters_in(database_range: Element, area: Area) -> Iterator[Expression]:
         operator = attributes.get("operator", "=")
         for value in (item.attributes.get("value", "") for item in element.walk()):
             if operator in ("=", "!="):
-                yield Call("=", [cells, value])
+                yield FunctionCall("=", [cells, value])
             if "match" in operator:  # a regular expression, whatever the settings are
-                yield Call("LEN", [cells])
+                yield FunctionCall("LEN", [cells])
             elif operator in ("<", ">", "<=", ">="):
-                yield Call("COUNTIF", [cells, operator + value])
+                yield FunctionCall("COUNTIF", [cells, operator + value])
             else:
-                yield Call("COUNTIF", [cells, criterion_for(operator, value)])
+                yield FunctionCall("COUNTIF", [cells, criterion_for(operator, value)])
 
 
 def criterion_for(test: str, value: str) -> str:
@@ -167,16 +174,16 @@ def conditions_of(text: str, cells: Area, rule: Element) -> Iterator[Expression]
     yield operand
 
     if kind in ("duplicate", "unique"):
-        yield Call("UNIQUE", [cells])
+        yield FunctionCall("UNIQUE", [cells])
     elif kind in ("", "cell-content"):
         is_equality = rest.lstrip().startswith(("=", "!=", "<>"))
-        yield Call("=" if is_equality else "<", [cells, operand])
+        yield FunctionCall("=" if is_equality else "<", [cells, operand])
     elif kind == "cell-content-is-in-list":
-        yield Call("=", [cells, operand])
-    elif kind in ("between", "not-between") and isinstance(operand, Call):
-        yield from (Call("<", [cells, bound]) for bound in operand.arguments)
+        yield FunctionCall("=", [cells, operand])
+    elif kind in ("between", "not-between") and isinstance(operand, FunctionCall):
+        yield from (FunctionCall("<", [cells, bound]) for bound in operand.arguments)
     elif kind.endswith(("-with", "contains-text")):
         if isinstance(operand, str):
-            yield Call("COUNTIF", [cells, criterion_for(kind, operand)])
+            yield FunctionCall("COUNTIF", [cells, criterion_for(kind, operand)])
         else:
-            yield Call("SEARCH", [operand, cells])
+            yield FunctionCall("SEARCH", [operand, cells])

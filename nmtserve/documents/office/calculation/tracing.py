@@ -6,7 +6,15 @@ from functools import cached_property
 from nmtserve.documents.document import has_letters
 from nmtserve.documents.office.calculation.areas import Area
 from nmtserve.documents.office.calculation.criteria import Criteria, without_operator
-from nmtserve.documents.office.calculation.formulas import Call, Expression, Formula, Line, Name, TableColumns, parse
+from nmtserve.documents.office.calculation.formulas import (
+    Expression,
+    Formula,
+    FunctionCall,
+    Name,
+    RowOrColumn,
+    TableColumns,
+    parse,
+)
 from nmtserve.documents.office.calculation.functions import CONVERTERS, UNKNOWN_TEXT, Use, operands_of, uses_in
 from nmtserve.documents.office.calculation.workbook import Grid, Workbook
 
@@ -33,7 +41,7 @@ class Tracer:
         self._workbook = workbook
         self._pending: list[tuple[Expression, Use]] = []
         self._seen: set[tuple[object, Use]] = set()
-        self._visited_calls: dict[tuple[int, Use], Call] = {}
+        self._visited_calls: dict[tuple[int, Use], FunctionCall] = {}
         self._uses_of_name: dict[str, set[Use]] = {}
         self._converted: set[str] = set()
         self._has_indirect = False
@@ -57,7 +65,7 @@ class Tracer:
         for root in self._expressions():
             expressions = [parse(root) if isinstance(root, Formula) else root]
             while expressions:
-                if isinstance(call := expressions.pop(), Call):
+                if isinstance(call := expressions.pop(), FunctionCall):
                     expressions += call.arguments
                     for argument in call.arguments if call.name in CONVERTERS else ():
                         self._follow(argument, Use.CONVERTED)
@@ -80,7 +88,7 @@ class Tracer:
     def _visit(self, expression: Expression, use: Use) -> None:
         if isinstance(expression, str):
             self._visit_string(expression, use)
-        elif isinstance(expression, Call):
+        elif isinstance(expression, FunctionCall):
             self._visit_call(expression, use)
         elif isinstance(expression, Formula):
             if use is Use.SHOWN or self._is_new(expression, use):
@@ -95,7 +103,7 @@ class Tracer:
         self._seen.add((key, use))
         return is_new
 
-    def _visit_call(self, call: Call, use: Use) -> None:
+    def _visit_call(self, call: FunctionCall, use: Use) -> None:
         """Visit it for its use. Each formula is visited as shown once, which reaches all the calls inside it."""
         if use is not Use.SHOWN:
             if (id(call), use) in self._visited_calls:
@@ -137,7 +145,7 @@ class Tracer:
             self.criteria.match_everything |= use in MEETS_OTHER_TEXTS
         elif isinstance(reference, Area):
             self._visit_area(reference, use)
-        elif isinstance(reference, Line):
+        elif isinstance(reference, RowOrColumn):
             self._pending.append((self._narrowed(reference), use))
         elif isinstance(reference, TableColumns):
             self._pending += [(area, use) for area in self._areas_of(reference)]
@@ -147,7 +155,7 @@ class Tracer:
             self._uses_of_name.setdefault(reference.text, set()).add(use)
             self._pending += [(definition, use) for definition in self._workbook.names.get(reference.text, ())]
 
-    def _narrowed(self, line: Line) -> Expression:
+    def _narrowed(self, line: RowOrColumn) -> Expression:
         """Return the area of the line, or all of its table if that is not plainly one area."""
         table = line.table
         if isinstance(table, Name) and table.text in self._workbook.tables:

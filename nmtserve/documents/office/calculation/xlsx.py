@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from nmtserve.documents.office.calculation.areas import Area, area_of, bounds_of, spread_over
-from nmtserve.documents.office.calculation.formulas import Call, Expression, Formula, parse
+from nmtserve.documents.office.calculation.formulas import Expression, Formula, FunctionCall, parse
 from nmtserve.documents.office.calculation.workbook import Table, Workbook
 from nmtserve.documents.office.sheets import Sheet, cells_of, formulas_of, text_of_string, unescaped
 from nmtserve.documents.package import Package
@@ -77,7 +77,7 @@ def add_names(workbook: Workbook, root: Element) -> None:
             name = element.attributes.get("name", "").lower()
             workbook.names[name].append(parse(formula))
             if name == "_xlnm.criteria":  # of an advanced filter, which works as DSUM does
-                workbook.rules.append(Call("DSUM", [Area(None), 1.0, formula]))
+                workbook.rules.append(FunctionCall("DSUM", [Area(None), 1.0, formula]))
 
 
 def add_table(workbook: Workbook, root: Element, sheet: str | None) -> None:
@@ -129,10 +129,10 @@ def filters_in(auto_filter: Element, sheet: str | None) -> Iterator[Expression]:
             value = unescaped(test.attributes.get("val", ""))
             kind = test.name.removeprefix("s:")
             if kind == "filter":
-                yield Call("=", [cells, value])
+                yield FunctionCall("=", [cells, value])
             elif kind == "customFilter":
                 is_equality = test.attributes.get("operator", "equal") in EQUALITY_OPERATORS
-                yield Call("COUNTIF", [cells, f"={value}" if is_equality else f">{value}"])
+                yield FunctionCall("COUNTIF", [cells, f"={value}" if is_equality else f">{value}"])
 
 
 def cells_under(rule: Element, sheet: str | None) -> Area:
@@ -148,15 +148,15 @@ def conditions_in(rule: Element, cells: Area) -> Iterator[Expression]:
     yield from formulas
 
     if kind in CRITERION_OF_RULE and "text" in rule.attributes:
-        yield Call("COUNTIF", [cells, CRITERION_OF_RULE[kind].format(rule.attributes["text"])])
+        yield FunctionCall("COUNTIF", [cells, CRITERION_OF_RULE[kind].format(rule.attributes["text"])])
     elif kind in ("duplicateValues", "uniqueValues"):
-        yield Call("UNIQUE", [cells])
+        yield FunctionCall("UNIQUE", [cells])
     elif kind == "cellIs":
         operator = "=" if rule.attributes.get("operator") in EQUALITY_OPERATORS else "<"
-        yield from (Call(operator, [cells, formula]) for formula in formulas)
+        yield from (FunctionCall(operator, [cells, formula]) for formula in formulas)
     elif kind == "list":
         for choices in formulas:
             if isinstance(choices, str):
                 yield from choices.split(",")
             else:
-                yield Call("=", [cells, choices])
+                yield FunctionCall("=", [cells, choices])

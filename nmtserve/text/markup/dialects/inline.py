@@ -9,7 +9,7 @@ from nmtserve.messages.icu import CHOICE_START
 from nmtserve.text.markup.dialects.arguments import argument_values
 from nmtserve.text.markup.dialects.lines import LINE_END
 from nmtserve.text.markup.dialects.tags import TagReader
-from nmtserve.text.markup.dialects.view import Mark, Role
+from nmtserve.text.markup.dialects.view import Role, SyntaxMark
 from nmtserve.text.markup.labels import label_key
 from nmtserve.text.verbatim import ICON_CODE
 
@@ -73,9 +73,9 @@ class InlineReader:
         self._next_blank_line = -1
         self._message_end = 0  # up to which braces are those of an ICU message or a placeholder
 
-    def read(self, line: Line, end: int) -> tuple[list[Mark | Rewrite], int]:
+    def read(self, line: Line, end: int) -> tuple[list[SyntaxMark | Rewrite], int]:
         """Return the syntax in a line, up to `end` at most, and where the line ends. A mark may take in line breaks."""
-        found: list[Mark | Rewrite] = []
+        found: list[SyntaxMark | Rewrite] = []
         position = line.start
         while token := TOKEN.search(self._source, position, end):
             if token["newline"]:
@@ -85,15 +85,15 @@ class InlineReader:
             position = pieces[-1].end if pieces else token.end()
         return found, end
 
-    def _syntax_at(self, token: regex.Match[str], line: Line) -> list[Mark | Rewrite]:
+    def _syntax_at(self, token: regex.Match[str], line: Line) -> list[SyntaxMark | Rewrite]:
         start, end = token.span()
-        piece: Mark | Rewrite | None = None
+        piece: SyntaxMark | Rewrite | None = None
         if token["pair"]:
             return [Rewrite(start, start + 2, "**"), Rewrite(end - 2, end, "**")]
         if token["word"] or (token["escape"] and line.is_html):
-            piece = Mark(start, end, Role.WORD)
+            piece = SyntaxMark(start, end, Role.WORD)
         elif token["icon"]:
-            piece = Mark(start, end, Role.ICON)
+            piece = SyntaxMark(start, end, Role.ICON)
         elif token["angle"]:
             piece = self._tags.angle_tag(start, line.quote_depth) or self._hidden(start)
         elif token["label"]:
@@ -102,19 +102,19 @@ class InlineReader:
             piece = self._braces(start, token.start("brace"), line)
         return [piece] if piece else []
 
-    def _hidden(self, start: int) -> Mark | None:
+    def _hidden(self, start: int) -> SyntaxMark | None:
         """Return the comment, declaration or nameless tag that starts there, if one does."""
         if fragment := FRAGMENT_TAG.match(self._source, start):
-            return Mark(start, fragment.end(), Role.BREAK) if self.is_mdx else None
+            return SyntaxMark(start, fragment.end(), Role.BREAK) if self.is_mdx else None
         for opening, closing in HIDDEN_ENDS.items():
             if self._source.startswith(opening, start) and closing not in self._missing_ends:
                 end = self._source.find(closing, start + len("<!"))
                 if end >= 0:
-                    return Mark(start, end + len(closing), Role.INVISIBLE)
+                    return SyntaxMark(start, end + len(closing), Role.INVISIBLE)
                 self._missing_ends.add(closing)
         return None
 
-    def _braces(self, start: int, brace: int, line: Line) -> Mark | Rewrite | None:
+    def _braces(self, start: int, brace: int, line: Line) -> SyntaxMark | Rewrite | None:
         """Return what the braces that open at `brace` are. A backslash may stand before them, at `start`."""
         source = self._source
         end = self.closing_braces.get(brace)
@@ -123,7 +123,7 @@ class InlineReader:
         if TEMPLATE_TAG.match(source, brace):
             return self._tags.template_tag(brace, end)
         if source.startswith("{/*", brace):
-            return Mark(start, end, Role.BREAK if AT_LINE_END.match(source, end) else Role.INVISIBLE)
+            return SyntaxMark(start, end, Role.BREAK if AT_LINE_END.match(source, end) else Role.INVISIBLE)
         if ATTRIBUTE_LIST.fullmatch(source, brace, end):
             return None if self._is_placeholder(start, end, line) else self._attribute_list(start, end)
         if CHOICE_START.match(source, brace, end) or PLACEHOLDER.fullmatch(source, brace, end):
@@ -131,7 +131,7 @@ class InlineReader:
             return None
         if not self.is_mdx and self._has_blank_line(brace, end):
             return None
-        return Mark(start, end, Role.WORD)
+        return SyntaxMark(start, end, Role.WORD)
 
     def _is_placeholder(self, start: int, end: int, line: Line) -> bool:
         """Return whether what looks like an attribute list is a word of a sentence, such as {#n} or {:.2f}."""
@@ -146,12 +146,12 @@ class InlineReader:
         is_defined = label_key(label["label"]) in self._defined_labels
         return None if is_defined else Rewrite(*label.span(), "()")
 
-    def _attribute_list(self, start: int, end: int) -> Mark | Rewrite:
+    def _attribute_list(self, start: int, end: int) -> SyntaxMark | Rewrite:
         span = BRACKETED_TEXT.match(self._source, 0, start)
         if span and label_key(span["text"]) not in self._defined_labels:
             return Rewrite(start, end, "()")  # Pandoc's [text]{.mark}, which moves as a link does
         values = argument_values(self._source, (start, end), "liquid")
-        return Mark(start, end, Role.ATTRIBUTES, values=values)
+        return SyntaxMark(start, end, Role.ATTRIBUTES, values=values)
 
     def _has_blank_line(self, start: int, end: int) -> bool:
         if self._next_blank_line < start:

@@ -10,7 +10,7 @@ from nmtserve.text.markup.dialects.arguments import argument_values
 from nmtserve.text.markup.dialects.containers import ANY_INDENT, CODE_INDENT, Containers, width_of
 from nmtserve.text.markup.dialects.inline import InlineReader, Line, Rewrite
 from nmtserve.text.markup.dialects.tags import is_component, is_html, is_liquid
-from nmtserve.text.markup.dialects.view import Mark, Role, View
+from nmtserve.text.markup.dialects.view import Role, SyntaxMark, View
 from nmtserve.text.markup.element_names import BLOCKS
 
 # A line of syntax is shown as a heading: that ends the block before it, takes in no later line, and may have a title.
@@ -158,12 +158,12 @@ class Scanner:
         self._view.replace(start, start, HEADING)
         if not syntax.groupdict().get("title"):
             values = argument_values(self._source, (start, end), "liquid")  # ::: {.callout title="Mind the gap"}
-            self._view.mask(Mark(start, end, Role.BREAK, values=values))
+            self._view.mask(SyntaxMark(start, end, Role.BREAK, values=values))
             return end
 
         title_start, title_end = syntax.span("title")
         pieces, _ = self._inline.read(Line(title_start), title_end)
-        self._add([Mark(start, title_start, Role.BREAK), *pieces, Mark(title_end, end, Role.BREAK)])
+        self._add([SyntaxMark(start, title_start, Role.BREAK), *pieces, SyntaxMark(title_end, end, Role.BREAK)])
         return end
 
     def _read_module_code(self, line: regex.Match[str]) -> int | None:
@@ -177,7 +177,7 @@ class Scanner:
 
         self._inline.is_mdx = True
         self._view.replace(start, start, HEADING)
-        self._view.mask(Mark(start, end, Role.BREAK))
+        self._view.mask(SyntaxMark(start, end, Role.BREAK))
         return end
 
     def _read_text(self, line: regex.Match[str]) -> int:
@@ -185,7 +185,7 @@ class Scanner:
         start = line.end()
         text = Line(start, quote_depth=line["markers"].count(">"), is_html=self._is_in_html)
         pieces, end = self._inline.read(text, len(self._source))
-        marks = [piece for piece in pieces if isinstance(piece, Mark)]
+        marks = [piece for piece in pieces if isinstance(piece, SyntaxMark)]
         is_all_marks = bool(marks) and self._is_all_marks(start, end, marks)
         if marks and marks[0].start == start and marks[0].name:
             self._enter_tag_line(line, marks[0], is_all_marks)
@@ -203,12 +203,12 @@ class Scanner:
         self._is_in_paragraph = not is_block and start < end and self._source[start] != "#"
         return end
 
-    def _is_all_marks(self, start: int, end: int, marks: list[Mark]) -> bool:
+    def _is_all_marks(self, start: int, end: int, marks: list[SyntaxMark]) -> bool:
         gap_starts = [start, *(mark.end for mark in marks)]
         gap_ends = [*(mark.start for mark in marks), end]
         return not any(self._source[first:last].strip() for first, last in zip(gap_starts, gap_ends, strict=True))
 
-    def _enter_tag_line(self, line: regex.Match[str], tag: Mark, is_all_marks: bool) -> None:
+    def _enter_tag_line(self, line: regex.Match[str], tag: SyntaxMark, is_all_marks: bool) -> None:
         """Note what follows from the tag that a line starts with."""
         is_closed = tag.role is Role.START_TAG or self._source.endswith("/>", 0, tag.end)  # unlike <YOUR_KEY>
         may_be_code = width_of(line["indent"]) >= CODE_INDENT
@@ -222,7 +222,7 @@ class Scanner:
         if is_html(tag.name) and not self._inline.is_mdx:
             self._is_in_html = not MARKDOWN_ATTRIBUTE.search(self._source, tag.start, tag.end)
 
-    def _may_be_block(self, mark: Mark) -> bool:
+    def _may_be_block(self, mark: SyntaxMark) -> bool:
         """Return whether a mark stands apart from the lines around it, if it has no text beside it."""
         if is_html(mark.name):
             return mark.name in BLOCK_NAMES
@@ -230,20 +230,20 @@ class Scanner:
             return bool(mark.name) and not self._is_in_paragraph
         return mark.role is not Role.ICON
 
-    def _is_break(self, mark: Mark) -> bool:
+    def _is_break(self, mark: SyntaxMark) -> bool:
         """Return whether a mark ends a sentence wherever it stands. Liquid's branches must keep their order."""
         return mark.name in BLOCK_NAMES or (is_liquid(mark.name) and mark.role is not Role.WORD)
 
-    def _track_element(self, mark: Mark) -> None:
+    def _track_element(self, mark: SyntaxMark) -> None:
         if mark.role is Role.END_TAG:
             self._containers.close_element(mark.name)
         elif mark.role is Role.START_TAG and (mark.name in BLOCK_NAMES or not is_html(mark.name)):
             has_indented_code = not (self._inline.is_mdx or is_component(mark.name))
             self._containers.open_element(mark.name, body_indent=0 if has_indented_code else ANY_INDENT)
 
-    def _add(self, pieces: list[Mark | Rewrite]) -> None:
+    def _add(self, pieces: list[SyntaxMark | Rewrite]) -> None:
         for piece in pieces:
-            if isinstance(piece, Mark):
+            if isinstance(piece, SyntaxMark):
                 self._view.mask(piece)
             else:
                 self._view.replace(*piece)

@@ -8,7 +8,7 @@ import regex
 
 from nmtserve.text.markup.attributes import is_marked_untranslatable, readable_values
 from nmtserve.text.markup.dialects.arguments import argument_values, can_be_escaped, readable_arguments
-from nmtserve.text.markup.dialects.view import Mark, Role
+from nmtserve.text.markup.dialects.view import Role, SyntaxMark
 from nmtserve.text.markup.element_names import BLOCKS, INLINE, UNTRANSLATED, VOID
 from nmtserve.text.markup.tree import empty_node
 
@@ -49,7 +49,7 @@ class TagReader:
         self._closing_braces = closing_braces
         self._tabs_hold_code: bool | None = None  # as the last set of tabs said, if it did
 
-    def angle_tag(self, start: int, quote_depth: int) -> Mark | None:
+    def angle_tag(self, start: int, quote_depth: int) -> SyntaxMark | None:
         """Return the tag of HTML or JSX that starts there, if one does."""
         opening = TAG_START.match(self._source, start)
         parsed = self._attributes(opening.end(), quote_depth) if opening else None
@@ -58,7 +58,7 @@ class TagReader:
         attributes, end = parsed
         name = tag_name(opening)
         if opening["slash"]:
-            return Mark(start, end, Role.END_TAG, name)
+            return SyntaxMark(start, end, Role.END_TAG, name)
 
         element = empty_node(name, start, end)
         holds_code = name in UNTRANSLATED or name in CODE_COMPONENTS
@@ -66,29 +66,29 @@ class TagReader:
             if whole := self._whole_element(name, start):
                 return whole
             if not holds_code:
-                return Mark(start, end, Role.INVISIBLE, name)
+                return SyntaxMark(start, end, Role.INVISIBLE, name)
 
         if is_html(name):
             values = [value for value in readable_values(self._source, element) if can_be_escaped(value.source)]
-            return Mark(start, end, Role.INVISIBLE if name in VOID else Role.START_TAG, name, values)
+            return SyntaxMark(start, end, Role.INVISIBLE if name in VOID else Role.START_TAG, name, values)
         values = list(readable_arguments(attributes, (start, end), "attribute"))
-        return Mark(start, end, self._role_of_start(start), name, values)
+        return SyntaxMark(start, end, self._role_of_start(start), name, values)
 
-    def template_tag(self, start: int, end: int) -> Mark:
+    def template_tag(self, start: int, end: int) -> SyntaxMark:
         """Return the mark for a shortcode of Hugo's, or a tag of Liquid's."""
         opening = TAG_START.match(self._source, start, end)
         if not opening:  # such as {{</* figure */>}}, which shows a shortcode
-            return Mark(start, end, Role.WORD)
+            return SyntaxMark(start, end, Role.WORD)
         name = tag_name(opening)
         if opening["slash"]:
-            return Mark(start, end, Role.END_TAG, name)
+            return SyntaxMark(start, end, Role.END_TAG, name)
         if self._holds_code(opening, end) and (whole := self._whole_element(name, start)):
             return whole
 
         if is_liquid(name) and opening["name"] in LIQUID_BRANCHES:
-            return Mark(start, end, Role.BREAK, name)
+            return SyntaxMark(start, end, Role.BREAK, name)
         values = argument_values(self._source, (start, end), "liquid" if is_liquid(name) else "hugo")
-        return Mark(start, end, self._role_of_start(start), name, values)
+        return SyntaxMark(start, end, self._role_of_start(start), name, values)
 
     def _attributes(self, position: int, quote_depth: int = 0) -> tuple[list[regex.Match[str]], int] | None:
         """Return the attributes after a tag's name, and where the tag ends; or None if it is no tag."""
@@ -126,12 +126,12 @@ class TagReader:
     def _role_of_start(self, start: int) -> Role:
         return Role.START_TAG if start in self._end_tags else Role.WORD
 
-    def _whole_element(self, name: str, start: int) -> Mark | None:
+    def _whole_element(self, name: str, start: int) -> SyntaxMark | None:
         """Return one mark from a start tag to its end tag, if it has one."""
         end_tag = self._end_tags.get(start)
         if end_tag is None:
             return None
-        return Mark(start, self._end_of(end_tag), Role.WORD, name)
+        return SyntaxMark(start, self._end_of(end_tag), Role.WORD, name)
 
     @cached_property
     def _end_tags(self) -> dict[int, regex.Match[str]]:

@@ -24,7 +24,7 @@ class Role(Enum):
 
 
 @dataclass(slots=True)
-class Mark:
+class SyntaxMark:
     """A piece of syntax that is not Markdown. It comes back as it is written, but for its values."""
 
     start: int
@@ -45,7 +45,7 @@ class View:
         self._view_ends = [0]
         self._source_starts = [0]
         self._source_ends = [start]
-        self._marks: list[Mark] = []
+        self._marks: list[SyntaxMark] = []
         self._mark_positions: list[int] = []
         self.html_blocks: list[Range] = []  # of the source, where a backslash escapes nothing
 
@@ -58,7 +58,7 @@ class View:
         self._source_starts.append(start)
         self._source_ends.append(end)
 
-    def mask(self, mark: Mark) -> None:
+    def mask(self, mark: SyntaxMark) -> None:
         self.replace(mark.start, mark.end, STAND_IN)
         self._marks.append(mark)
         self._mark_positions.append(self._view_starts[-1])
@@ -66,7 +66,7 @@ class View:
     def text(self) -> str:
         return "".join(self._parts) + self._source[self._source_ends[-1] :]
 
-    def marks_in(self, start: int, end: int) -> list[Mark]:
+    def marks_in(self, start: int, end: int) -> list[SyntaxMark]:
         """Return the marks in a range of the view."""
         return self._marks[bisect_left(self._mark_positions, start) : bisect_left(self._mark_positions, end)]
 
