@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from nmtserve.messages.placeholders import PLACEHOLDER_IN_PROSE
-from nmtserve.text.verbatim import EMBEDDED as EMBEDDED
-from nmtserve.text.verbatim import EMOJI as EMOJI
 from nmtserve.text.verbatim import HIDDEN, HIDDEN_CLUE, NEIGHBOUR, NEIGHBOURING_LETTERS, WATCHED, WATCHED_CLUE
 from nmtserve.text.words import WORD
 

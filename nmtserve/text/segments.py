@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 import regex
 import sentencex
 
-from nmtserve.text.protect import EMOJI, Span, cover, spans_in
+from nmtserve.text.protect import Span, cover, spans_in
+from nmtserve.text.verbatim import EMOJI
 from nmtserve.text.words import UNSPACED, Range
 
 LINE = regex.compile(r"(?:[^\n\r\v\f\t\x1c-\x1e\x85\u2028\u2029|]++|(?<!\s)\|)++")  # tabs and " |" separate cells

@@ -6,9 +6,9 @@ from itertools import groupby, pairwise
 
 import regex
 
-from nmtserve.text.protect import Span
+from nmtserve.text.protect import Span, blank_out
 from nmtserve.text.punctuation import CLOSERS, ENDING, WIDE
-from nmtserve.text.segments import LEADING
+from nmtserve.text.segments import LEADING, shield
 from nmtserve.text.words import Range
 
 ESCAPES = {r"\n": "\n ", r"\N": "\n ", r"\r": "\n ", r"\r\n": "\n   ", r"\t": "\t "}  # at the same length
@@ -55,6 +55,11 @@ def unescape(text: str, breaks: Sequence[Span]) -> str:
         position = end
     parts.append(text[position:])
     return "".join(parts)
+
+
+def without_wrapping(text: str, spans: Sequence[Span]) -> str:
+    """Return the text with spaces for the line breaks that only wrap a sentence. Those inside a span stay."""
+    return blank_out(text, [Span(*line_break) for line_break in wrapping_breaks(shield(text, spans))])
 
 
 def wrapping_breaks(text: str) -> Iterator[Range]:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from nmtserve.contract.errors import InvalidInput
 from nmtserve.record.paragraphs import markdown_paragraphs
 from nmtserve.text.markup.markdown import Markdown
-from nmtserve.text.protect import EMBEDDED
+from nmtserve.text.verbatim import EMBEDDED
 
 CONTAINERS = [
     '!!! warning "«Hot *surface*»"\n\n    «Do not touch.»\n\n        code\n\n«After.»\n\n    code\n',

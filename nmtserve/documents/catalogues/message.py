@@ -19,9 +19,9 @@ from nmtserve.messages.message import ParsedMessage, message_sentences, read_mes
 from nmtserve.messages.phrase import Count, TranslatedText
 from nmtserve.messages.placeholders import count_in
 from nmtserve.messages.plurals import Samples
-from nmtserve.text.protect import Span, blank_out, hidden_spans
+from nmtserve.text.protect import hidden_spans
 from nmtserve.text.segments import find_segments, shield
-from nmtserve.text.wrapping import wrapping_breaks
+from nmtserve.text.wrapping import without_wrapping
 
 ICU_ARGUMENT = re.compile(r"(?<!\{)\{\w+[,}]")  # {name} or {n, number}, but not {{name}}
 APOSTROPHE_BEFORE_SYNTAX = re.compile(f"{QUOTING_APOSTROPHE.pattern}(?=.)")
@@ -113,6 +113,5 @@ def without_quoting_apostrophes(text: str) -> str:
 
 
 def sentences_of(text: str, language: str) -> Iterator[tuple[int, int]]:
-    shielded = shield(text, hidden_spans(text))
-    unwrapped = blank_out(shielded, [Span(*line_break) for line_break in wrapping_breaks(shielded)])
-    return find_segments(unwrapped, language)
+    spans = hidden_spans(text)
+    return find_segments(shield(without_wrapping(text, spans), spans), language)

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 import regex
 
 from nmtserve.text.markup.elements import InlineElement
-from nmtserve.text.protect import EMBEDDED
+from nmtserve.text.verbatim import EMBEDDED
 from nmtserve.text.words import Range, Word
 
 LETTER = regex.compile(rf"[\w{EMBEDDED}]")

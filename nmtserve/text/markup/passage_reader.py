@@ -12,7 +12,7 @@ from nmtserve.text.markup.passage import HARD_BREAK, SOFT_BREAK, Passage, Syntax
 from nmtserve.text.markup.superscripts import formula_spans
 from nmtserve.text.markup.tree import CDATA, OPAQUE, TEXT, Node
 from nmtserve.text.markup.values import MARKDOWN_SPECIALS
-from nmtserve.text.protect import EMBEDDED
+from nmtserve.text.verbatim import EMBEDDED
 from nmtserve.text.words import Range
 
 INVISIBLE = frozenset((OPAQUE, "script", "style"))

@@ -7,7 +7,7 @@ from nmtserve.text.markup.layout import Layout
 from nmtserve.text.markup.markdown_safety import has_same_syntax, turn_emphasis_into_html, with_backslashes
 from nmtserve.text.markup.passage import SOFT_BREAK, Passage
 from nmtserve.text.markup.values import MARKDOWN_SPECIALS
-from nmtserve.text.protect import EMBEDDED
+from nmtserve.text.verbatim import EMBEDDED
 from nmtserve.text.words import Range, Word, copy_words, join
 
 MARKUP_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}

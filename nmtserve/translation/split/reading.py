@@ -7,10 +7,10 @@ from nmtserve.config.layers import ResolvedConfig
 from nmtserve.config.model import ModelConfig
 from nmtserve.text.glossary import find_terms
 from nmtserve.text.markup.passage import SOFT_BREAK
-from nmtserve.text.protect import Span, blank_out, hidden_spans, merge_spans
+from nmtserve.text.protect import Span, hidden_spans, merge_spans
 from nmtserve.text.segments import find_segments, shield
 from nmtserve.text.words import Range
-from nmtserve.text.wrapping import is_escaped_break, unescape, wrapping_breaks
+from nmtserve.text.wrapping import is_escaped_break, unescape, without_wrapping
 from nmtserve.translation.prepare.masking import marker_lookalikes
 
 
@@ -51,4 +51,4 @@ def with_sentence_breaks_only(text: str, spans: Sequence[Span], config: ModelCon
         return text.replace(SOFT_BREAK, "\n") if config.format == "markdown" else text
     if "\n" not in text and "\r" not in text:
         return text
-    return blank_out(text, [Span(*line_break) for line_break in wrapping_breaks(shield(text, spans))])
+    return without_wrapping(text, spans)
