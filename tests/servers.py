@@ -111,7 +111,12 @@ class Process:
 
     def named(self, name):
         """Return the descendants whose program name starts with `name`."""
-        return [child for child in self.family() if child.name().startswith(name)]
+        found = []
+        for child in self.family():
+            with contextlib.suppress(psutil.NoSuchProcess):  # it has ended since it was listed
+                if child.name().startswith(name):
+                    found.append(child)
+        return found
 
     def model_processes(self):
         return self.named("triton_python")
